@@ -1,0 +1,1 @@
+"""Adaptive priors that borrow from a historical model."""

@@ -1,0 +1,1 @@
+"""CmdStan, background jobs and the bound on cores."""

@@ -1,0 +1,108 @@
+"""Background work, shared by content, cached within a bound, and cancelled when unwanted."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any
+
+import joblib
+from cachetools import LRUCache
+
+from adaptive_core.errors import AdaptiveBayesError, Cancelled
+from adaptive_core.progress import Monitor, monitored
+
+CACHE_BYTES = 256 * 2**20
+_SMALLEST_ENTRY_BYTES = 2**16
+_REAP_SECONDS = 1.0
+
+
+@dataclass(eq=False)
+class Job:
+    key: str
+    monitor: Monitor = field(default_factory=Monitor)
+    finished: threading.Event = field(default_factory=threading.Event)
+    result: Any = None
+    error: BaseException | None = None
+
+
+def content_key(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
+    """A hash of a call. An argument that has a `fingerprint` is not hashed again."""
+    values = [getattr(value, "fingerprint", value) for value in (*args, *kwargs.values())]
+    code = getattr(function, "__code__", None)
+    name = (function.__module__, function.__qualname__, code and code.co_filename)
+    return str(joblib.hash((name, list(kwargs), values)))
+
+
+def approximate_bytes(value: Any) -> int:
+    """The memory held in a result's arrays and tables."""
+    if hasattr(value, "nbytes"):
+        return int(value.nbytes)
+    if hasattr(value, "memory_usage"):
+        return int(value.memory_usage().sum())
+    if is_dataclass(value):
+        value = [getattr(value, member.name) for member in fields(value)]
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return sum(map(approximate_bytes, value))
+    return len(value) if isinstance(value, str | bytes) else 8
+
+
+class JobBoard:
+    """Each waiter holds one job. A job that no waiter holds is cancelled."""
+
+    def __init__(self, is_present: Callable[[Any], bool], cache_bytes: int = CACHE_BYTES) -> None:
+        self._is_present = is_present
+        self._lock = threading.RLock()
+        self._held: dict[Hashable, Job] = {}
+        self._done: LRUCache[str, Job] = LRUCache(
+            cache_bytes, lambda job: approximate_bytes(job.result) + _SMALLEST_ENTRY_BYTES
+        )
+        threading.Thread(target=self._reap, daemon=True).start()
+
+    def request(self, waiter: Hashable, key: str, work: Callable[[], Any]) -> Job:
+        """The job for `key`, started if need be. `waiter` lets go of the one it held."""
+        with self._lock:
+            job = self._held.get(waiter)
+            if job is not None and job.key == key:
+                return job
+            shared = (j for j in self._held.values() if j.key == key and j.error is None)
+            job = self._done.get(key) or next(shared, None)
+            if job is None:
+                job = Job(key)
+                threading.Thread(target=self._run, args=(job, work), daemon=True).start()
+            self.release(lambda other: other == waiter)
+            self._held[waiter] = job
+            return job
+
+    def held_by(self, waiter: Hashable) -> Job | None:
+        return self._held.get(waiter)
+
+    def release(self, which: Callable[[Any], bool]) -> None:
+        with self._lock:
+            dropped = [self._held.pop(waiter) for waiter in list(self._held) if which(waiter)]
+            for job in dropped:
+                if job not in self._held.values():
+                    job.monitor.cancelled.set()
+
+    def _run(self, job: Job, work: Callable[[], Any]) -> None:
+        try:
+            with monitored(job.monitor):
+                job.result = work()
+            with self._lock:
+                if self._done.getsizeof(job) <= self._done.maxsize:
+                    self._done[job.key] = job
+        except (AdaptiveBayesError, Cancelled) as error:
+            job.error = error
+        except Exception as error:
+            logging.getLogger(__name__).exception("A background job failed")
+            job.error = error
+        finally:
+            job.finished.set()
+
+    def _reap(self) -> None:
+        while True:
+            time.sleep(_REAP_SECONDS)
+            self.release(lambda waiter: not self._is_present(waiter))

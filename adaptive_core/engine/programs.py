@@ -1,0 +1,109 @@
+"""Compile Stan programs once, into the user's cache."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+import psutil
+
+from adaptive_core import progress
+from adaptive_core.engine.cache import cache_folder, locked
+from adaptive_core.engine.cores import POLL_SECONDS, core
+from adaptive_core.engine.toolchain import Toolchain, find_toolchain
+from adaptive_core.errors import SetupError
+from adaptive_core.locations import STAN_FOLDER
+
+_OPTIONS = {
+    "stanc_options": {"O1": True},
+    "cpp_options": {"STAN_NO_RANGE_CHECKS": True, "STAN_CPP_OPTIMS": True},
+}
+_TYPICAL_COMPILE_SECONDS = 45
+# cmdstanpy changes the working directory while it compiles, so it gets a process of its own.
+_COMPILE = (
+    "import cmdstanpy, json, sys; cmdstanpy.set_cmdstan_path(sys.argv[1]);"
+    "cmdstanpy.compile_stan_file(sys.argv[2], **json.loads(sys.argv[3]))"
+)
+
+
+def executable(program: str | Path) -> Path:
+    """The binary of `stan/<program>.stan`, or of the file at a path. A damaged one is rebuilt."""
+    path = program if isinstance(program, Path) else STAN_FOLDER / f"{program}.stan"
+    source = _with_includes(path)
+    try:
+        toolchain = find_toolchain()
+        identity = json.dumps([source, _OPTIONS, toolchain.version, str(toolchain.cmdstan)])
+        key = hashlib.sha256(identity.encode()).hexdigest()[:16]
+        folder = cache_folder() / "programs" / f"{path.stem}-{key}"
+        binary = folder / (path.stem + (".exe" if os.name == "nt" else ""))
+        if not _is_intact(binary):
+            label = "First run: compiling the Stan model (about a minute)"
+            with progress.announce(label), locked(folder.name):
+                if not _is_intact(binary):
+                    _compile(source, binary, toolchain)
+    except OSError as error:
+        raise SetupError(
+            f"The cache folder cannot be written ({error}). Free some disk space, or set "
+            "ADAPTIVE_BAYES_CACHE to another folder."
+        ) from error
+    return binary
+
+
+def _with_includes(path: Path) -> str:
+    return re.sub(
+        r"^\s*#include\s+(\S+)",
+        lambda match: _with_includes(path.parent / match[1]),
+        path.read_text(encoding="utf-8"),
+        flags=re.MULTILINE,
+    )
+
+
+@lru_cache(maxsize=32)
+def _checksum(binary: Path, changed: int) -> str:
+    return hashlib.sha256(binary.read_bytes()).hexdigest()
+
+
+def _is_intact(binary: Path) -> bool:
+    recorded = binary.with_suffix(".sha256")
+    return (
+        recorded.exists()
+        and os.access(binary, os.X_OK)
+        and recorded.read_bytes() == _checksum(binary, binary.stat().st_ctime_ns).encode()
+    )
+
+
+def _compile(source: str, binary: Path, toolchain: Toolchain) -> None:
+    folder = binary.parent
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    stan_file, log = binary.with_suffix(".stan"), folder / "compile.log"
+    stan_file.write_text(source, encoding="utf-8")
+    arguments = [sys.executable, "-c", _COMPILE, str(toolchain.cmdstan), str(stan_file)]
+    command = toolchain.command([*arguments, json.dumps(_OPTIONS)], folder)
+    with core(), log.open("w") as output:
+        process = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT)
+        started = time.monotonic()
+        try:
+            while process.poll() is None:
+                elapsed = time.monotonic() - started
+                progress.report(0.5 * elapsed / (elapsed + _TYPICAL_COMPILE_SECONDS))
+                time.sleep(POLL_SECONDS)
+        except BaseException:
+            for member in [process, *process.children(recursive=True)]:
+                with suppress(psutil.Error):
+                    member.kill()
+            process.wait()
+            raise
+    if process.returncode:
+        raise SetupError(
+            f"The Stan model did not compile with the CmdStan in {toolchain.cmdstan}. Check that "
+            f"the disk has space and, if that CmdStan is your own, its compiler. See {log}."
+        )
+    binary.with_suffix(".sha256").write_text(_checksum(binary, binary.stat().st_ctime_ns))

@@ -1,0 +1,85 @@
+"""Logistic regression by Newton's method, under an optional Gaussian prior."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from adaptive_core.numerics.types import Array
+
+_TOLERANCE = 1e-10
+_HALVINGS = 30
+
+
+@dataclass(frozen=True)
+class LogisticFit:
+    """`information` is the likelihood's alone; `covariance` includes the prior."""
+
+    coefficients: Array
+    information: Array
+    covariance: Array
+    log_likelihood: float
+    converged: bool
+
+
+def with_intercept(x: Array) -> Array:
+    return np.column_stack([np.ones(len(x)), x])
+
+
+def pointwise_log_likelihood(linear_predictor: Array, y: Array) -> Array:
+    return y * linear_predictor - np.logaddexp(0.0, linear_predictor)
+
+
+def fit_logistic(
+    x: Array,
+    y: Array,
+    *,
+    prior_precision: Array | float = 0.0,
+    offset: Array | float = 0.0,
+    start: Array | None = None,
+    max_steps: int = 50,
+) -> LogisticFit:
+    """The posterior mode under independent N(0, 1 / prior_precision) priors, one a column.
+
+    With no prior it is the maximum-likelihood estimate, and separation leaves `converged` false.
+    """
+    precision = np.broadcast_to(prior_precision, x.shape[1])
+    coefficients = np.zeros(x.shape[1]) if start is None else start
+
+    def objective(candidate: Array) -> tuple[float, Array]:
+        linear = x @ candidate + offset
+        penalty = 0.5 * precision @ candidate**2
+        return float(pointwise_log_likelihood(linear, y).sum() - penalty), linear
+
+    value, linear = objective(coefficients)
+    converged = False
+    for steps_left in range(max_steps, -1, -1):
+        risk = expit(linear)
+        weighted = x * np.sqrt(risk * (1 - risk))[:, None]
+        information = weighted.T @ weighted
+        covariance = _inverse(information + np.diag(precision))
+        step = covariance @ (x.T @ (y - risk) - precision * coefficients)
+        converged = bool(np.mean((x @ step) ** 2) < _TOLERANCE**1.5)
+        if converged or not steps_left:
+            break
+        for _ in range(_HALVINGS):
+            trial, trial_linear = objective(coefficients + step)
+            if trial >= value - _TOLERANCE * abs(value):
+                break
+            step = step / 2
+        else:
+            break
+        coefficients, value, linear = coefficients + step, trial, trial_linear
+    # Under separation the steps also vanish, once the risks have rounded to 0 or 1.
+    finite = bool(
+        precision.any() or np.abs(linear - offset).max() < 30 or steps_left > max_steps - 25
+    )
+    log_likelihood = value + 0.5 * float(precision @ coefficients**2)
+    return LogisticFit(coefficients, information, covariance, log_likelihood, converged and finite)
+
+
+def _inverse(matrix: Array) -> Array:
+    """A pseudo-inverse that does not depend on the columns' units, so duplicates are harmless."""
+    scale = np.sqrt(np.diag(matrix))
+    scale = np.outer(*2 * [np.where(scale > 0, scale, 1.0)])
+    return np.linalg.pinv(matrix / scale, rcond=1e-13, hermitian=True) / scale

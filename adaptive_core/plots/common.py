@@ -1,0 +1,165 @@
+"""Charts that any fit can use."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from scipy.ndimage import gaussian_filter1d
+
+from adaptive_core.numerics.types import Array
+from adaptive_core.plots.theme import COLORS, SERIES, figure, label, translucent
+
+SYMBOLS = ["square", "diamond", "triangle-up", "circle", "cross", "star"]
+_DENSITY_BINS = 240
+_TRACE_POINTS = 1000
+
+
+def series_colors(names: Sequence[str]) -> dict[str, str]:
+    """A name that the theme knows, in any letter case, keeps its colour."""
+    known = {name: COLORS[name.lower()] for name in names if name.lower() in COLORS}
+    spare = cycle([color for color in SERIES if color not in known.values()])
+    return {name: known.get(name) or next(spare) for name in names}
+
+
+def row_axis(names: Sequence[str]) -> dict[str, object]:
+    """A y axis with `names` at 0, 1, 2 and so on, from the top."""
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": ["<br>".join(map(label, textwrap.wrap(name, 20))) for name in names],
+        "range": [len(names) - 0.5, -0.5],
+        "showgrid": False,
+        "zeroline": False,
+    }
+
+
+def reference_line(*, x: float | None = None, y: float | None = None) -> dict[str, object]:
+    """A dotted line across the chart, as a layout shape (`add_vline` takes 20 ms)."""
+    along, across, at = ("x", "y", x) if y is None else ("y", "x", y)
+    return {
+        "type": "line",
+        f"{along}0": at,
+        f"{along}1": at,
+        f"{across}ref": "paper",
+        f"{across}0": 0,
+        f"{across}1": 1,
+        "line": {"color": COLORS["reference"], "width": 1, "dash": "dot"},
+    }
+
+
+def log_ticks(low: float, high: float) -> dict[str, object]:
+    """A log axis with round, written-out ticks between `low` and `high`."""
+    decades = np.log10(high / low)
+    steps = [1] if decades > 3 else [1, 2, 5] if decades > 0.9 else [1, 1.5, 2, 3, 5, 7]
+    ticks = [float(f"{step}e{power}") for power in range(-6, 7) for step in steps]
+    if not 0.4 < decades < 8:
+        return {"type": "log"}
+    return {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
+
+
+def interval_plot(
+    summaries: Mapping[str, pd.DataFrame],
+    title: str,
+    x: str,
+    *,
+    truth: Mapping[str, float] | None = None,
+    ratios: bool = False,
+    colors: Mapping[str, str] | None = None,
+) -> go.Figure:
+    """Mean and interval (`mean`, `q05`, `q95`) of each row, the tables side by side.
+
+    With `ratios`, the values are logs and are shown as ratios on a log axis.
+    """
+    terms = list(dict.fromkeys(term for table in summaries.values() for term in table.index))
+    row_of = {term: row for row, term in enumerate(terms)}
+    shown = np.exp if ratios else np.asarray
+    colors = colors or series_colors(list(summaries))
+    chart = figure(title, x, height=110 + len(terms) * max(26, 8 + 9 * len(summaries)))
+    for index, (name, table) in enumerate(summaries.items()):
+        centre, low, high = shown(table[["mean", "q05", "q95"]].to_numpy(float).T)
+        offset = 0.7 * ((index + 0.5) / len(summaries) - 0.5)
+        chart.add_scatter(
+            x=centre,
+            y=[row_of[term] + offset for term in table.index],
+            error_x={"array": high - centre, "arrayminus": centre - low, "width": 0},
+            mode="markers",
+            marker={"color": colors[name], "size": 8, "symbol": SYMBOLS[index % len(SYMBOLS)]},
+            name=label(name),
+            hovertext=[
+                f"{label(term)}: {mid:.3g} ({lower:.3g} to {upper:.3g})"
+                for term, mid, lower, upper in zip(table.index, centre, low, high, strict=True)
+            ],
+            hoverinfo="text+name",
+        )
+    if truth:
+        known = [term for term in terms if term in truth]
+        chart.add_scatter(
+            x=shown([truth[term] for term in known]),
+            y=[row_of[term] for term in known],
+            mode="markers",
+            marker={
+                "symbol": "line-ns",
+                "size": 22,
+                "line": {"color": COLORS["truth"], "width": 2},
+            },
+            name="Truth",
+            hoverinfo="x+name",
+        )
+    chart.update_layout(yaxis=row_axis(terms), shapes=[reference_line(x=float(ratios))])
+    if ratios:
+        ends = shown(
+            np.concatenate([t[["q05", "q95"]].to_numpy(float) for t in summaries.values()])
+        )
+        chart.update_layout(xaxis=log_ticks(ends.min(), ends.max()))
+    return chart
+
+
+def density_plot(
+    draws: Mapping[str, Array],
+    title: str,
+    x: str,
+    *,
+    bounds: tuple[float, float] | None = None,
+    colors: Mapping[str, str] | None = None,
+) -> go.Figure:
+    """A smoothed density of each set of draws. `bounds` are limits that no draw can pass."""
+    if bounds is None:
+        ends = np.array([np.quantile(values, [0.002, 0.998]) for values in draws.values()])
+        margin = 0.08 * (ends.max() - ends.min()) or 1.0
+        bounds = (ends.min() - margin, ends.max() + margin)
+    edges = np.linspace(*bounds, _DENSITY_BINS + 1)
+    width = edges[1] - edges[0]
+    colors = colors or series_colors(list(draws))
+    chart = figure(title, x, "Density")
+    for name, values in draws.items():
+        heights = np.histogram(values, edges)[0] / (values.size * width)
+        spread = min(values.std(), np.ptp(np.quantile(values, [0.25, 0.75])) / 1.34)
+        bandwidth = max(1.2 * spread * values.size**-0.2 / width, 0.7)
+        chart.add_scatter(
+            x=edges[:-1] + width / 2,
+            y=gaussian_filter1d(heights, bandwidth, mode="reflect"),
+            mode="lines",
+            line={"color": colors[name]},
+            fill="tozeroy",
+            fillcolor=translucent(colors[name], 0.12),
+            name=label(name),
+        )
+    return chart
+
+
+def trace_plot(draws: Array, title: str, y: str) -> go.Figure:
+    """Each chain of (chains, draws) in the order drawn."""
+    chart = figure(title, "Draw", y, height=320)
+    kept = np.arange(0, draws.shape[1], max(1, draws.shape[1] // _TRACE_POINTS))
+    for number, chain in enumerate(draws, start=1):
+        chart.add_scatter(
+            x=kept,
+            y=chain[kept],
+            mode="lines",
+            line={"width": 1},
+            opacity=0.7,
+            name=f"Chain {number}",
+        )
+    return chart.update_layout(showlegend=len(draws) <= len(SERIES))

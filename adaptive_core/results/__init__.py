@@ -1,0 +1,1 @@
+"""What every fit gives: draws, diagnostics, summaries, predictions and files."""

@@ -1,0 +1,95 @@
+"""Whether a sampler's draws can be trusted."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from adaptive_core.numerics.types import Array
+
+MAX_RHAT = 1.01
+MIN_ESS = 400
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """`seconds` covers the whole call, and `attempts` counts the first run and its retries."""
+
+    divergences: int
+    max_rhat: float
+    min_ess_bulk: float
+    seconds: float = 0.0
+    attempts: int = 1
+
+    @property
+    def faults(self) -> list[str]:
+        checks = [
+            (self.divergences == 0, f"{self.divergences} divergent transitions"),
+            (self.max_rhat <= MAX_RHAT, f"R-hat {self.max_rhat:.3f}, over {MAX_RHAT}"),
+            (self.min_ess_bulk >= MIN_ESS, f"bulk ESS {self.min_ess_bulk:.0f}, under {MIN_ESS}"),
+        ]
+        return [fault for passed, fault in checks if not passed]
+
+    @property
+    def ok(self) -> bool:
+        return not self.faults
+
+    @property
+    def problem(self) -> str | None:
+        """What to tell the user wherever the fit is shown, or None."""
+        if self.ok:
+            return None
+        retried = ", even with safer settings" if self.attempts > 1 else ""
+        return (
+            f"This fit failed its checks{retried} ({'; '.join(self.faults)}). "
+            "Do not rely on its numbers."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**asdict(self), "ok": self.ok}
+
+    @staticmethod
+    def worst(parts: Sequence["Diagnostics"]) -> "Diagnostics":
+        return Diagnostics(
+            sum(part.divergences for part in parts),
+            max(part.max_rhat for part in parts),
+            min(part.min_ess_bulk for part in parts),
+            sum(part.seconds for part in parts),
+            max(part.attempts for part in parts),
+        )
+
+
+def _by_quantity(draws: Array, statistic: Callable[[Any, Array], Array], constant: float) -> Array:
+    """Apply an arviz-stats function to each quantity that varies."""
+    from arviz_stats.base import array_stats
+
+    varies = np.ptp(draws, axis=(0, 1)) != 0
+    result = np.full(draws.shape[-1], constant)
+    if varies.any():
+        chains = np.ascontiguousarray(np.moveaxis(draws[..., varies], -1, 0), dtype=float)
+        if chains.shape[1] == 1:
+            # arviz-stats needs two chains for R-hat, and the halves of one will do.
+            chains = chains[:, 0, : chains.shape[2] // 2 * 2].reshape(len(chains), 2, -1)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            result[varies] = statistic(array_stats, chains)
+    return result
+
+
+def ess_bulk(draws: Array) -> Array:
+    """The bulk effective sample size of each quantity in (chains, draws, quantities)."""
+    total = float(draws.shape[0] * draws.shape[1])
+    return _by_quantity(draws, lambda stats, chains: stats.ess(chains, method="bulk"), total)
+
+
+def rhat(draws: Array) -> Array:
+    """The rank-normalized, split and folded R-hat of each quantity."""
+    return _by_quantity(draws, lambda stats, chains: stats.rhat(chains), 1.0)
+
+
+def mcse_mean(draws: Array) -> Array:
+    return _by_quantity(draws, lambda stats, chains: stats.mcse(chains, method="mean"), 0.0)
+
+
+def diagnose(draws: Array, *, divergences: int = 0, seconds: float = 0.0) -> Diagnostics:
+    return Diagnostics(divergences, float(rhat(draws).max()), float(ess_bulk(draws).min()), seconds)

@@ -1,0 +1,86 @@
+"""A fitted regression: equally weighted draws in the user's own units, and no patient rows."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from adaptive_core import progress
+from adaptive_core.data.encoder import Encoder
+from adaptive_core.numerics.types import Array
+from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.results.summary import INTERCEPT, describe, summarize
+
+_CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Draws are shaped (chains, draws), with a last axis of terms for `coefficients`."""
+
+    encoder: Encoder
+    intercept: Array
+    coefficients: Array
+    hyperparameters: dict[str, Array]
+    diagnostics: Diagnostics
+    settings: dict[str, Any]
+    link: Literal["logit", "identity"] = "logit"
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return tuple(self.encoder.terms)
+
+    @property
+    def flat_coefficients(self) -> Array:
+        """The coefficients' draws as (draws, terms), chain after chain."""
+        return self.coefficients.reshape(-1, len(self.terms))
+
+    def summary(self) -> pd.DataFrame:
+        """One row for the intercept and one for each term."""
+        draws = np.concatenate([self.intercept[..., None], self.coefficients], axis=-1)
+        return summarize(draws, [INTERCEPT, *self.terms])
+
+    def hyperparameter_summary(self) -> pd.DataFrame:
+        """Kept apart from `summary`, since a predictor may be named like a hyperparameter."""
+        if not self.hyperparameters:
+            return self.summary().iloc[:0]
+        draws = np.stack(list(self.hyperparameters.values()), axis=-1)
+        return summarize(draws, list(self.hyperparameters))
+
+    def risk_draws(self, rows: Any) -> Array:
+        """Draws (draws, rows) of the risk, or of the mean under the identity link."""
+        return self.risks_of(self.encoder.matrices(rows))
+
+    def risks_of(self, matrices: Array) -> Array:
+        """`risk_draws` for encoded rows. The draws take the imputations in turn."""
+        linear = np.empty((self.intercept.size, matrices.shape[1]))
+        for index, matrix in enumerate(matrices):
+            turn = slice(index, None, len(matrices))
+            linear[turn] = self.flat_coefficients[turn] @ matrix.T
+        linear += self.intercept.reshape(-1, 1)
+        return expit(linear, out=linear) if self.link == "logit" else linear
+
+    def predict(self, rows: Any) -> pd.DataFrame:
+        """Each row's mean risk and 90% interval. `rows` is a DataFrame or a file."""
+        matrices = self.encoder.matrices(rows)
+        step = max(1, _CELLS_AT_ONCE // self.intercept.size)
+        parts = [
+            describe(self.risks_of(matrices[:, start : start + step]))
+            for start in progress.track(range(0, matrices.shape[1], step), "Predicting")
+        ]
+        risks = pd.concat(parts, ignore_index=True).drop(columns="sd")
+        if isinstance(rows, pd.DataFrame) and len(rows) == len(risks):
+            risks.index = rows.index
+        return risks
+
+    def to_dict(self) -> dict[str, Any]:
+        summary = self.summary()
+        return {
+            "intercept": summary.iloc[0].to_dict(),
+            "coefficients": summary.iloc[1:].to_dict("index"),
+            "hyperparameters": self.hyperparameter_summary().to_dict("index"),
+            "diagnostics": self.diagnostics.to_dict(),
+            "settings": self.settings,
+        }

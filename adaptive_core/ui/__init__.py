@@ -1,0 +1,1 @@
+"""Streamlit state and widgets that pages share."""

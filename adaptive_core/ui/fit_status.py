@@ -1,0 +1,15 @@
+"""Say whether a fit can be trusted."""
+
+import streamlit as st
+
+from adaptive_core.results.diagnostics import Diagnostics
+
+
+def show_diagnostics(diagnostics: Diagnostics) -> None:
+    if diagnostics.problem:
+        st.warning(diagnostics.problem, icon=":material/warning:")
+    else:
+        st.caption(
+            f":material/check_circle: Checks passed: R-hat at most {diagnostics.max_rhat:.3f}, "
+            f"at least {diagnostics.min_ess_bulk:,.0f} effective draws."
+        )

@@ -1,0 +1,61 @@
+"""The pages, their order and their names."""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from adaptive_core.locations import APP_FOLDER
+
+# Section -> file stem -> (title, icon)
+SECTIONS = {
+    "": {"start": ("Start", "home")},
+    "Update a model": {
+        "data": ("Data", "table"),
+        "posterior": ("Posterior", "tune"),
+        "sensitivity": ("Sensitivity", "ssid_chart"),
+        "compare": ("Compare", "leaderboard"),
+        "clinician_review": ("Clinician review", "stethoscope"),
+    },
+    "Study the methods": {
+        "simulation": ("Simulation", "science"),
+        "choose_predictors": ("Choose predictors", "checklist"),
+    },
+    "Learn": {
+        "learn_horseshoe": ("The horseshoe", "compress"),
+        "learn_drift": ("Letting go of history", "history"),
+        "learn_projection": ("Adding a predictor", "call_split"),
+        "learn_training_samples": ("Training samples", "balance"),
+        "learn_heavy_tails": ("Heavy tails", "show_chart"),
+        "learn_factor_models": ("Factor models", "grid_on"),
+        "learn_item_response": ("Item response", "quiz"),
+        "learn_spherical_models": ("Spherical models", "public"),
+    },
+}
+_BUILT = "navigation_built"
+
+
+def page_file(stem: str) -> Path:
+    return APP_FOLDER / "pages" / f"{stem}.py"
+
+
+def navigation() -> Any:
+    """Declare the pages and return the one that the browser asks for."""
+    st.set_page_config(layout="wide", page_icon=":material/update:")
+    st.session_state[_BUILT] = True
+    pages = {
+        section: [
+            st.Page(page_file(stem), title=title, icon=f":material/{icon}:")
+            for stem, (title, icon) in entries.items()
+            if page_file(stem).exists()
+        ]
+        for section, entries in SECTIONS.items()
+    }
+    return st.navigation(pages, position="top")
+
+
+def ensure_navigation() -> None:
+    """A deep link into a cold server runs a page without app.py: go round through it."""
+    if not st.session_state.get(_BUILT):
+        navigation()
+        st.rerun()

@@ -1,0 +1,59 @@
+"""What every page is made of."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from adaptive_core.errors import AdaptiveBayesError
+from adaptive_core.plots.theme import PLOT_CONFIG
+from adaptive_core.ui.jobs import leave_other_pages
+from adaptive_core.ui.navigation import ensure_navigation, page_file
+from adaptive_core.ui.text import plain
+
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding-top: 4.2rem; max-width: 1400px; }
+@media (min-width: 740px) {
+  [data-testid="stMainBlockContainer"] { padding-left: 2.5rem; padding-right: 2.5rem; }
+}
+[data-testid="stMainBlockContainer"] h1 { font-size: 2rem; padding: 0; }
+</style>"""
+
+
+def start_page(title: str, purpose: str) -> None:
+    """The first call on every page."""
+    ensure_navigation()
+    leave_other_pages(title)
+    st.html(_STYLE)
+    st.title(title, anchor=False)
+    st.markdown(purpose)
+
+
+def chart(figure: go.Figure, *, key: str | None = None, **options: Any) -> Any:
+    """Draw `figure`. Its title is set as page text, which wraps on a phone as plotly's cannot."""
+    title = figure.layout.title.text
+    if title:
+        st.html(f'<div style="font-weight:600;margin-bottom:-.75rem">{title}</div>')
+        figure.layout.title.text = ""
+    try:
+        return st.plotly_chart(figure, key=key, config=PLOT_CONFIG, **options)
+    finally:
+        figure.layout.title.text = title
+
+
+def next_step(page_stem: str, text: str) -> None:
+    st.divider()
+    if page_file(page_stem).exists():
+        st.page_link(page_file(page_stem), label=text, icon=":material/arrow_forward:")
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """Show an expected failure as its message, and end the page there."""
+    try:
+        yield
+    except AdaptiveBayesError as error:
+        st.error(plain(error), icon=":material/error:")
+        st.stop()

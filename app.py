@@ -1,0 +1,3 @@
+from adaptive_core.ui.navigation import navigation
+
+navigation().run()
