@@ -1,0 +1,164 @@
+"""The options that name a command's data, declared once.
+
+A command under `@data_options` with a parameter of type `StudyFiles` or `DataFile` gets all of
+that class's fields as options, and calls `.load()` inside `reporting()`.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from adaptive_core.cli.output import warn
+from adaptive_core.errors import InputError
+
+if TYPE_CHECKING:
+    from adaptive_core.data.cohort import Cohort
+    from adaptive_core.data.study import Study
+
+
+def _option(help_text: str, metavar: str | None = None, *names: str, panel: str = "Data") -> Any:
+    return typer.Option(*names, help=help_text, metavar=metavar, rich_help_panel=panel)
+
+
+def _column_option(help_text: str, metavar: str, *names: str) -> Any:
+    return _option(f"{help_text} Repeatable.", metavar, *names, panel="Columns and terms")
+
+
+def _history_option(help_text: str, metavar: str | None = None) -> Any:
+    return _option(help_text, metavar, panel="History")
+
+
+SheetOption = Annotated[str | None, _option("The workbook's sheet.", "NAME")]
+DecimalOption = Annotated[
+    str | None, _option("The decimal mark, if the file leaves it in doubt.", ".|,")
+]
+
+
+def _pairs(items: list[str] | None, option: str, separator: str) -> dict[str, str]:
+    for item in items or []:
+        if separator not in item:
+            raise InputError(f"{option} takes two names joined by '{separator}', not '{item}'.")
+    return dict(item.split(separator, 1) for item in items or [])
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Columns:
+    outcome: Annotated[str, _option("The outcome's column.", "COL")]
+    event: Annotated[str | None, _option("The outcome's value that is the event.", "VALUE")] = None
+    sheet: SheetOption = None
+    decimal: DecimalOption = None
+    missing: Annotated[
+        str, _option("Impute gaps, or keep complete cases only.", "impute|complete")
+    ] = "impute"
+    imputations: Annotated[int, _option("How many imputations, 10 or more.", "N")] = 10
+    gap_codes: Annotated[
+        list[str] | None, _option("A value that means a gap, such as 999.", "VALUE", "--gap-code")
+    ] = None
+    detection_limits: Annotated[
+        str, _option("What to do with a cell such as <0.01.", "refuse|limit|half")
+    ] = "refuse"
+    ignore: Annotated[list[str] | None, _column_option("Leave a column out.", "COL")] = None
+    categorical: Annotated[
+        list[str] | None, _column_option("Use a column as a category.", "COL")
+    ] = None
+    numeric: Annotated[list[str] | None, _column_option("Use a column as a number.", "COL")] = None
+    references: Annotated[
+        list[str] | None, _column_option("A reference level.", "COL=LEVEL", "--reference")
+    ] = None
+    terms: Annotated[
+        list[str] | None,
+        _column_option("A derived term: log(x), x^2, x>65, rcs(x,4) or x:z.", "TERM", "--term"),
+    ] = None
+
+    def _keywords(self) -> dict[str, Any]:
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        return given | {"references": _pairs(self.references, "--reference", "=")}
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataFile(_Columns):
+    """DATA --outcome COL, for commands that take one table."""
+
+    source: Annotated[Path, typer.Argument(metavar="DATA", help="A table, one row a patient.")]
+
+    def load(self, *, continuous_outcome: bool = False, **overrides: Any) -> "Cohort":
+        from adaptive_core.data.load import load_cohort
+
+        cohort = load_cohort(**self._keywords() | overrides, continuous_outcome=continuous_outcome)
+        for note in cohort.notes:
+            warn(f"Note: {note}")
+        return cohort
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyFiles(_Columns):
+    """--current FILE --outcome COL, with --historical FILE or --historical-model FILE."""
+
+    current: Annotated[Path, _option("The current patients, one a row.", "FILE")]
+    standardize: Annotated[bool, _option("Centre and scale the terms inside the fit.")] = True
+    historical: Annotated[Path | None, _history_option("The historical patients.", "FILE")] = None
+    historical_model: Annotated[
+        Path | None, _history_option("The old model: a paper's table, or a covariance.", "FILE")
+    ] = None
+    historical_sheet: Annotated[str | None, _history_option("Its sheet.", "NAME")] = None
+    historical_event: Annotated[
+        str | None, _history_option("Its event, if coded differently.", "VALUE")
+    ] = None
+    match: Annotated[
+        list[str] | None,
+        _history_option("Match differently named columns or levels. Repeatable.", "OLD->NEW"),
+    ] = None
+    drop_historical: Annotated[
+        list[str] | None,
+        _history_option("Leave a column out of the historical rows only. Repeatable.", "COL"),
+    ] = None
+    interval_level: Annotated[
+        float | None, _history_option("The level of a paper's intervals, if not 95.", "PERCENT")
+    ] = None
+    correlations: Annotated[
+        str, _history_option("Where a paper's correlations come from.", "current|diagonal")
+    ] = "current"
+
+    def load(self) -> "Study":
+        from adaptive_core.data.load import load_study
+
+        # A shell reads an unquoted > as a redirection, so OLD=NEW serves for columns.
+        match = {}
+        for item in self.match or []:
+            match |= _pairs([item], "--match", "->" if "->" in item else "=")
+        study = load_study(**self._keywords() | {"match": match})
+        for note in study.notes:
+            warn(f"{'Warning' if note in study.warnings else 'Note'}: {note}")
+        return study
+
+
+def data_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each dataclass parameter of `command` in its place."""
+    own = inspect.signature(command).parameters
+    bundles: dict[str, Any] = {
+        name: parameter.annotation
+        for name, parameter in own.items()
+        if parameter.annotation in (StudyFiles, DataFile)
+    }
+    fields = {name: inspect.signature(bundle).parameters for name, bundle in bundles.items()}
+    parameters = [
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name in own
+        for parameter in (fields[name].values() if name in bundles else [own[name]])
+    ]
+    parameters.sort(key=lambda parameter: parameter.default is not inspect.Parameter.empty)
+
+    @functools.wraps(command)
+    def expanded(**values: Any) -> None:
+        for name, bundle in bundles.items():
+            values[name] = bundle(**{field: values.pop(field) for field in fields[name]})
+        command(**values)
+
+    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return expanded

@@ -1,0 +1,1 @@
+"""Files in, a typed table and then a study out."""

@@ -1,0 +1,51 @@
+"""What a fitted model needs to turn new patients into rows of its design matrix."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from adaptive_core.data.design import Design
+from adaptive_core.data.imputer import NEW_ROW_IMPUTATIONS, Imputer
+from adaptive_core.data.new_rows import read_values
+from adaptive_core.data.tables import Source
+from adaptive_core.data.variables import Variable
+from adaptive_core.numerics.types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """Holds no patient rows and knows nothing of the outcome."""
+
+    design: Design
+    imputer: Imputer
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return self.design.names
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """For each term, the predictor that it belongs to."""
+        return tuple(term.group for term in self.design.terms)
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return self.design.variables
+
+    def matrices(self, rows: Source) -> Array:
+        """(imputations, rows, terms) in natural units; one imputation unless there are gaps."""
+        return self.matrices_of(self.read(rows))
+
+    def read(self, rows: Source) -> Array:
+        """Checked values (rows, variables), to pass to `matrices_of` whole or in slices."""
+        return read_values(self.design, rows)
+
+    def matrices_of(self, values: Array) -> Array:
+        matrix = self.design.matrix(values)
+        gaps = np.isnan(values).any(axis=1)
+        if not gaps.any():
+            return matrix[None]
+        matrices = np.tile(matrix, (NEW_ROW_IMPUTATIONS, 1, 1))
+        for completed, imputed in zip(matrices, self.imputer.complete(values[gaps]), strict=True):
+            completed[gaps] = self.design.matrix(imputed)
+        return matrices

@@ -1,0 +1,64 @@
+"""The current data together with the history that it may borrow from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from adaptive_core.data.case_mix import cohort_table
+from adaptive_core.data.cohort import Cohort, content_hash
+from adaptive_core.data.historical import HistoricalModel
+from adaptive_core.data.names import listing
+from adaptive_core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The current terms start with the historical (original) ones, in the same order.
+
+    `truth` holds the true coefficients of simulated data. `warnings` are the notes that cast
+    doubt on the result.
+    """
+
+    current: Cohort
+    historical: Cohort | HistoricalModel
+    standardize: bool = True
+    truth: dict[str, float] | None = None
+    name: str = "Your data"
+    remarks: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.terms[: self.n_original] != self.historical.terms:
+            raise InputError(
+                f"The current terms must start with {listing(self.historical.terms)}, in order."
+            )
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return self.current.terms
+
+    @property
+    def n_original(self) -> int:
+        return len(self.historical.terms)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Everything that the user should be told about how the inputs were read."""
+        historical = self.historical.notes if isinstance(self.historical, Cohort) else ()
+        return (*self.warnings, *self.current.notes, *historical, *self.remarks)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        parts = self.current.fingerprint, self.historical.fingerprint
+        return content_hash(parts, self.standardize, self.truth, self.name, self.notes)
+
+    def subset(self, row_positions: ArrayLike) -> "Study":
+        """These current rows, with the whole history."""
+        return replace(self, current=self.current.subset(row_positions))
+
+    def cohort_table(self) -> pd.DataFrame:
+        """Rows, events, gaps and case mix as text, historical beside current."""
+        historical = self.historical if isinstance(self.historical, Cohort) else None
+        return cohort_table(self.current, historical)
