@@ -1,0 +1,1 @@
+"""Choosing predictors for logistic regression: model averaging and penalized fits."""
