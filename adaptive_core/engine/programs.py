@@ -21,9 +21,10 @@ from adaptive_core.engine.toolchain import Toolchain, find_toolchain
 from adaptive_core.errors import SetupError
 from adaptive_core.locations import STAN_FOLDER
 
+# Range checks are dropped for the program alone: the make flag would rebuild CmdStan's main.
 _OPTIONS = {
     "stanc_options": {"O1": True},
-    "cpp_options": {"STAN_NO_RANGE_CHECKS": True, "STAN_CPP_OPTIMS": True},
+    "cpp_options": {"CXXFLAGS_PROGRAM": "-DSTAN_NO_RANGE_CHECKS"},
 }
 _TYPICAL_COMPILE_SECONDS = 45
 # cmdstanpy changes the working directory while it compiles, so it gets a process of its own.

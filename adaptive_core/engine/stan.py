@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,9 @@ class SamplerSettings:
     max_depth: int = 10
     windows: tuple[int, int, int] = (75, 25, 50)
     step_size: float = 1.0
+
+    def changed(self, **changes: Any) -> "SamplerSettings":
+        return replace(self, **changes)
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,7 @@ def sample(
     variables: Sequence[str],
     seed: int,
     inits: Sequence[Mapping[str, Any]] | Mapping[str, Any] | float | None = None,
+    inverse_metric: Array | None = None,
     settings: SamplerSettings = SamplerSettings(),
 ) -> StanDraws:
     """Draw `variables` with NUTS. `inits` is one for all chains, or a list with one for each."""
@@ -99,6 +103,7 @@ def sample(
             "adapt_init_phase": settings.windows[0],
             "adapt_metric_window": settings.windows[1],
             "adapt_step_size": settings.windows[2],
+            "inv_metric": inverse_metric,
             "step_size": settings.step_size,
             "output_dir": output,
             "show_progress": False,
@@ -146,7 +151,7 @@ def _watch(
     except (RuntimeError, ValueError) as error:
         raise SamplingError(
             "The sampler stopped before it had finished. It may have been killed, or have run out "
-            f"of memory or disk space. Try again. ({' '.join(str(error).split()[:40])})"
+            "of memory or disk space. Try again."
         ) from error
 
 

@@ -46,6 +46,13 @@ class Diagnostics:
             "Do not rely on its numbers."
         )
 
+    @property
+    def verdict(self) -> str:
+        return self.problem or (
+            f"Checks passed: R-hat at most {self.max_rhat:.3f}, "
+            f"at least {self.min_ess_bulk:,.0f} effective draws."
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return {**asdict(self), "ok": self.ok}
 

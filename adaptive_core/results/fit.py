@@ -9,9 +9,10 @@ from scipy.special import expit
 
 from adaptive_core import progress
 from adaptive_core.data.encoder import Encoder
+from adaptive_core.data.names import INTERCEPT
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import Diagnostics
-from adaptive_core.results.summary import INTERCEPT, describe, summarize
+from adaptive_core.results.summary import describe, summarize
 
 _CELLS_AT_ONCE = 2_000_000
 
@@ -40,14 +41,17 @@ class Fit:
     def summary(self) -> pd.DataFrame:
         """One row for the intercept and one for each term."""
         draws = np.concatenate([self.intercept[..., None], self.coefficients], axis=-1)
-        return summarize(draws, [INTERCEPT, *self.terms])
+        return self._summarize(draws, [INTERCEPT, *self.terms])
 
     def hyperparameter_summary(self) -> pd.DataFrame:
         """Kept apart from `summary`, since a predictor may be named like a hyperparameter."""
         if not self.hyperparameters:
             return self.summary().iloc[:0]
         draws = np.stack(list(self.hyperparameters.values()), axis=-1)
-        return summarize(draws, list(self.hyperparameters))
+        return self._summarize(draws, list(self.hyperparameters))
+
+    def _summarize(self, draws: Array, names: list[str]) -> pd.DataFrame:
+        return summarize(draws, names, imputations=self.settings.get("imputations", 1))
 
     def risk_draws(self, rows: Any) -> Array:
         """Draws (draws, rows) of the risk, or of the mean under the identity link."""
@@ -64,11 +68,11 @@ class Fit:
 
     def predict(self, rows: Any) -> pd.DataFrame:
         """Each row's mean risk and 90% interval. `rows` is a DataFrame or a file."""
-        matrices = self.encoder.matrices(rows)
+        values = self.encoder.read(rows)
         step = max(1, _CELLS_AT_ONCE // self.intercept.size)
         parts = [
-            describe(self.risks_of(matrices[:, start : start + step]))
-            for start in progress.track(range(0, matrices.shape[1], step), "Predicting")
+            describe(self.risks_of(self.encoder.matrices_of(values[start : start + step])))
+            for start in progress.track(range(0, len(values), step), "Predicting")
         ]
         risks = pd.concat(parts, ignore_index=True).drop(columns="sd")
         if isinstance(rows, pd.DataFrame) and len(rows) == len(risks):

@@ -8,8 +8,6 @@ import pandas as pd
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import ess_bulk, rhat
 
-INTERCEPT = "(Intercept)"
-
 
 def describe(draws: Array, names: Sequence[str] | None = None) -> pd.DataFrame:
     """Mean, SD and the central 90% interval of each quantity on the last axis."""
@@ -19,6 +17,13 @@ def describe(draws: Array, names: Sequence[str] | None = None) -> pd.DataFrame:
     return pd.DataFrame(columns, index=None if names is None else pd.Index(names, name="term"))
 
 
-def summarize(draws: Array, names: Sequence[str]) -> pd.DataFrame:
-    """`describe`, with bulk ESS and R-hat, for draws shaped (chains, draws, quantities)."""
-    return describe(draws, names).assign(ess_bulk=ess_bulk(draws), rhat=rhat(draws))
+def summarize(draws: Array, names: Sequence[str], *, imputations: int = 1) -> pd.DataFrame:
+    """`describe`, with bulk ESS and R-hat, for draws shaped (chains, draws, quantities).
+
+    Chains of different imputations rightly differ, so both are taken within each imputation.
+    """
+    groups = np.split(draws, imputations)
+    return describe(draws, names).assign(
+        ess_bulk=np.sum([ess_bulk(group) for group in groups], axis=0),
+        rhat=np.max([rhat(group) for group in groups], axis=0),
+    )

@@ -9,7 +9,4 @@ def show_diagnostics(diagnostics: Diagnostics) -> None:
     if diagnostics.problem:
         st.warning(diagnostics.problem, icon=":material/warning:")
     else:
-        st.caption(
-            f":material/check_circle: Checks passed: R-hat at most {diagnostics.max_rhat:.3f}, "
-            f"at least {diagnostics.min_ess_bulk:,.0f} effective draws."
-        )
+        st.caption(f":material/check_circle: {diagnostics.verdict}")

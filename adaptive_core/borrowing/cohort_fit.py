@@ -1,0 +1,75 @@
+"""Fit each imputation of a cohort, and pool them."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+from adaptive_core.borrowing.chains import Target
+from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.prior_draws import draw_prior
+from adaptive_core.borrowing.problem import Problem
+from adaptive_core.borrowing.result import BorrowingFit, assemble
+from adaptive_core.borrowing.sampling import Sample, sample_posterior
+from adaptive_core.data.cohort import Cohort
+from adaptive_core.engine.cores import parallel_map
+from adaptive_core.errors import InputError
+from adaptive_core.results.diagnostics import Diagnostics, diagnose
+
+DEFAULT_CHAINS = 4
+DEFAULT_DRAWS = 1000
+MAX_STORED_NUMBERS = 50_000_000
+# Keeps the seeds of one imputation's retries and ladder apart from the next one's.
+SEED_STRIDE = 10_007
+
+
+def fit_problems(
+    cohort: Cohort,
+    problems: Sequence[Problem],
+    prior: Prior,
+    *,
+    seed: int,
+    chains: int = DEFAULT_CHAINS,
+    draws: int = DEFAULT_DRAWS,
+    prior_only: bool = False,
+    **settings: Any,
+) -> BorrowingFit:
+    """With several imputations each gets half the chains, and is checked on its own."""
+    started = time.perf_counter()
+    if len(problems) > 1:
+        chains = max(chains // 2, min(chains, 2))
+
+    def sample_one(index: int) -> tuple[Target, Sample]:
+        own_seed = seed + SEED_STRIDE * index
+        target = Target.of(problems[index], prior, own_seed)
+        if prior_only:
+            exact = draw_prior(target, chains * draws, own_seed)
+            return target, Sample(exact, chains, diagnose(exact.beta.reshape(chains, draws, -1)))
+        return target, sample_posterior(target, chains=chains, draws=draws, seed=own_seed)
+
+    samples = parallel_map(sample_one, range(len(problems)))
+    diagnostics = Diagnostics.worst([sample.diagnostics for _, sample in samples])
+    return assemble(
+        cohort,
+        [(target, sample.draws) for target, sample in samples],
+        chains=chains,
+        diagnostics=replace(diagnostics, seconds=time.perf_counter() - started),
+        settings={"seed": seed, "prior_only": prior_only, **settings},
+    )
+
+
+def check_run(cohort: Cohort, seed: int, chains: int, draws: int) -> None:
+    for name, value, low, high in [
+        ("seed", seed, 0, 2**63),
+        ("chains", chains, 1, 64),
+        ("draws", draws, 10, 1_000_000),
+    ]:
+        if not isinstance(value, Integral) or not low <= int(value) <= high:
+            raise InputError(
+                f"{name} must be a whole number from {low} to {high:,}, not {value!r}."
+            )
+    if chains * draws * len(cohort.terms) > MAX_STORED_NUMBERS:
+        raise InputError(f"chains x draws x terms may be at most {MAX_STORED_NUMBERS:,}.")
+    if cohort.event is None:
+        raise InputError(f"The outcome {cohort.outcome!r} must have exactly two values.")

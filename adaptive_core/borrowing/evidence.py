@@ -1,0 +1,86 @@
+"""The evidence p(y | phi), from short fits on a ladder of phi that is dense near 0."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logsumexp, softmax
+
+from adaptive_core.borrowing.chains import QUICK, Target, run_chains
+from adaptive_core.borrowing.phi import FLAT_PHI, Tilt, log_jacobian, log_phi_density
+from adaptive_core.engine.cores import parallel_map
+from adaptive_core.numerics.types import Array
+from adaptive_core.numerics.weights import mixture_offsets
+
+_RUNG_SPACING = 1.5
+_TOP_RUNG = 5.0
+_KNOT_SPACING = 0.25
+_BANDWIDTH = 0.35
+# A valley is raised to this many nats below its lower rim: deeper would hold chains back, and
+# level would waste draws on it.
+_DEPTH_LEFT = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """log p(y | phi), 0 at its largest, on an even grid of logit(phi)."""
+
+    logit_phi: Array
+    log_evidence: Array
+
+    @property
+    def phi(self) -> Array:
+        return expit(self.logit_phi)
+
+    def log_posterior(self, phi_mean: float, phi_sd: float) -> Array:
+        """The log density of logit(phi), up to a constant."""
+        prior = log_phi_density(self.phi, phi_mean, phi_sd) + log_jacobian(self.logit_phi)
+        return self.log_evidence + prior
+
+    def bridge(self, phi_mean: float, phi_sd: float) -> Tilt | None:
+        """The tilt that fills the valley between this prior's modes, if it has one."""
+        density = self.log_posterior(phi_mean, phi_sd)
+        fill = _filled(density) - density
+        return Tilt(self.logit_phi, fill) if fill.any() else None
+
+    def spread(self) -> Tilt:
+        """The tilt of a flat prior whose draws cover every phi that a slider may favour."""
+        jacobian = log_jacobian(self.logit_phi)
+        flat_posterior = self.log_evidence + jacobian
+        wanted = (
+            0.6 * softmax(jacobian)
+            + 0.15 * softmax(jacobian - np.log(self.phi + 0.01))
+            + 0.25 * softmax(flat_posterior)
+        )
+        return Tilt(self.logit_phi, _filled(np.log(wanted)) - flat_posterior)
+
+
+def _filled(log_density: Array) -> Array:
+    from_left = np.maximum.accumulate(log_density)
+    from_right = np.maximum.accumulate(log_density[::-1])[::-1]
+    return np.maximum(log_density, np.minimum(from_left, from_right) - _DEPTH_LEFT)
+
+
+def estimate_evidence(target: Target, seed: int, draws: int = 400) -> Evidence:
+    """Each rung holds logit(phi) in a window, and the windows' overlap links their constants."""
+    flat = target.changed(prior=target.prior.with_settings(**FLAT_PHI), tilt=None)
+    lowest = min(np.log(flat.pilot.trust) - 3, -7)
+    windows = [Tilt.window(at, 1.0) for at in np.arange(_TOP_RUNG, lowest - 1, -_RUNG_SPACING)]
+
+    def climb(rung: int) -> Array:
+        settings = QUICK.changed(chains=1, draws=draws, adapt_delta=0.9)
+        return run_chains(flat.changed(tilt=windows[rung]), settings, seed + 1000 + rung)[
+            0
+        ].logit_phi
+
+    pooled = np.concatenate(parallel_map(climb, range(len(windows)), "Weighing values of phi"))
+    log_densities = np.array([window(pooled) + log_jacobian(pooled) for window in windows])
+    offsets = mixture_offsets(log_densities, np.full(len(windows), draws))
+    log_weights = -logsumexp(log_densities + offsets[:, None], axis=0)
+
+    # A kernel estimate, corrected by the kernel's mean so that a steep slope leaves no bias.
+    grid = np.arange(*np.quantile(pooled, [0.01, 0.99]), _KNOT_SPACING)
+    distance = (pooled - grid[:, None]) / _BANDWIDTH
+    local = log_weights - 0.5 * distance**2
+    shift = (softmax(local, axis=1) * distance).sum(axis=1)
+    log_evidence = logsumexp(local, axis=1) - 0.5 * shift**2
+    return Evidence(grid, log_evidence - log_evidence.max())

@@ -1,0 +1,95 @@
+"""Fit the updated model."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from adaptive_core import progress
+from adaptive_core.borrowing.cohort_fit import (
+    DEFAULT_CHAINS,
+    DEFAULT_DRAWS,
+    check_run,
+    fit_problems,
+)
+from adaptive_core.borrowing.history import problems_of, with_history_checked
+from adaptive_core.borrowing.prior import DEFAULT_SEED, METHOD_NAMES, Prior
+from adaptive_core.borrowing.problem import Problem
+from adaptive_core.borrowing.result import BorrowingFit
+from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.study import Study
+from adaptive_core.errors import InputError
+
+
+def fit(
+    study: Study,
+    prior: Prior = Prior(),
+    *,
+    seed: int = DEFAULT_SEED,
+    chains: int = DEFAULT_CHAINS,
+    draws: int = DEFAULT_DRAWS,
+    prior_only: bool = False,
+) -> BorrowingFit:
+    """Sample the posterior of the current model, or with `prior_only` its prior.
+
+    `draws` is for each chain. A run that fails its checks is repeated with safer settings and, if
+    it mixed badly, more draws. `diagnostics.problem` says if it still fails.
+    """
+    started = time.perf_counter()
+    check_run(study.current, seed, chains, draws)
+    preparation = 0.4 if prior.borrows and isinstance(study.historical, Cohort) else 0.0
+    with progress.span(0, preparation):
+        problems = problems_of(study, prior, seed)
+    with progress.span(preparation, 1, f"Sampling {METHOD_NAMES[prior.method]}"):
+        fitted = fit_problems(
+            study.current,
+            problems,
+            prior,
+            seed=seed,
+            chains=chains,
+            draws=draws,
+            prior_only=prior_only,
+            standardize=study.standardize,
+        )
+    diagnostics = fitted.diagnostics
+    if prior.borrows:
+        diagnostics = with_history_checked(diagnostics, study, seed)
+    return replace(fitted, diagnostics=replace(diagnostics, seconds=time.perf_counter() - started))
+
+
+def fit_pooled(
+    study: Study,
+    *,
+    seed: int = DEFAULT_SEED,
+    chains: int = DEFAULT_CHAINS,
+    draws: int = DEFAULT_DRAWS,
+) -> BorrowingFit:
+    """The horseshoe on both data sets and the original predictors, with an intercept for each.
+
+    The result describes current patients. Its coefficients for the added terms are 0.
+    """
+    old, new, p = study.historical, study.current, study.n_original
+    if not isinstance(old, Cohort):
+        raise InputError("A pooled fit needs the historical rows, not only a historical model.")
+    check_run(new, seed, chains, draws)
+    y, is_current = np.concatenate([old.y, new.y]), np.repeat([0.0, 1.0], [len(old.y), len(new.y)])
+    before, after = old.completed(seed), new.completed(seed)
+    problems = [
+        Problem.of(
+            np.vstack([before[index % len(before)], after[index % len(after)][:, :p]]),
+            y,
+            standardize=study.standardize,
+            is_current=is_current,
+        )
+        for index in range(max(len(before), len(after)))
+    ]
+    fitted = fit_problems(
+        new, problems, Prior("horseshoe"), seed=seed, chains=chains, draws=draws, pooled=True
+    )
+    added = (0, len(new.terms) - p)
+    return replace(
+        fitted,
+        coefficients=np.pad(fitted.coefficients, [(0, 0), (0, 0), added]),
+        kappa=np.pad(fitted.kappa, [(0, 0), (0, 0), added], constant_values=1.0),
+        shares=np.vstack([fitted.shares, np.tile([0.0, 0.0, 1.0], (added[1], 1))]),
+    )

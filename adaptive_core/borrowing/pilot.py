@@ -1,0 +1,129 @@
+"""A rough Gaussian posterior, from which the Stan program gets its coordinates.
+
+Expectation propagation, at one typical value of phi. Nothing here changes the posterior that is
+sampled; it only decides how fast NUTS explores it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from adaptive_core import progress
+from adaptive_core.borrowing.conditional import Structure
+from adaptive_core.borrowing.phi import PhiRange, Tilt, phi_range
+from adaptive_core.borrowing.prior import ETA_SHAPE, Prior
+from adaptive_core.borrowing.problem import Problem
+from adaptive_core.borrowing.scale_grid import ScaleGrid, ScaleMoments
+from adaptive_core.numerics.types import Array
+
+_ROUNDS = 8
+_DAMPING = 0.6
+_LOG_TRUST = np.linspace(-16, 1, 35)
+
+
+@dataclass(frozen=True, eq=False)
+class Quadratic:
+    """The log likelihood is about g'b - b'Jb / 2 in the slopes b.
+
+    Once `x_centre @ b` is added to them, the intercepts are independent of the slopes, with mean
+    `intercept_centre` and covariance root `intercept_root`. The marginal terms describe each slope
+    with the others integrated out. The fields carry the Stan program's names.
+    """
+
+    J: Array
+    g: Array
+    marginal_precision: Array
+    marginal_linear: Array
+    intercept_centre: Array
+    intercept_root: Array
+    x_centre: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Pilot:
+    """`trust` is the phi / eta that the data ask for, and `trust_information` how firmly."""
+
+    quadratic: Quadratic
+    slopes: Array
+    scales: ScaleMoments
+    phi: PhiRange
+    trust: float
+    trust_information: float
+
+
+def find_pilot(problem: Problem, structure: Structure, prior: Prior, tilt: Tilt | None) -> Pilot:
+    first, slopes = slice(problem.n_intercepts), slice(problem.n_intercepts, None)
+    mean, covariance = problem.ridge_fit.coefficients, problem.ridge_fit.covariance
+    trust, trust_information = _trust(structure, mean[slopes], covariance[slopes, slopes])
+    phi = phi_range(prior, tilt, trust)
+
+    # The history is taken to be N(m, diag(S) / weight).
+    weight = min(phi.typical, trust) if prior.samples_phi else min(phi.typical, trust * 10)
+    history_h = np.zeros(problem.K)
+    history_h[: len(structure.m)] = weight / np.diag(structure.S)
+    history_g = history_h * np.pad(structure.m, (0, problem.K - len(structure.m)))
+    c = structure.c / np.sqrt(np.maximum(1 - phi.typical * structure.released, 1e-12))
+    grid = ScaleGrid(c, prior, history_h, history_g)
+
+    site_h, site_g = problem.ridge_precision, np.zeros(problem.K)
+    for round_number in range(_ROUNDS):
+        progress.report()
+        information, linear = _expected_quadratic(problem, mean, covariance * min(round_number, 1))
+        precision = information + np.diag(np.concatenate([problem.intercept_precision, site_h]))
+        covariance = np.linalg.inv(precision)
+        shift = np.concatenate([np.zeros(problem.n_intercepts), site_g])
+        solved = covariance @ (linear + shift)
+        variance = np.diag(covariance)[slopes]
+        h = np.maximum(1 / variance - site_h, 0)
+        g = np.where(h > 0, solved[slopes] / variance - site_g, 0)
+        matched_mean, matched_variance = grid.coefficient_moments(h, g)
+        matched_h = np.clip(1 / matched_variance - h, 0.1 * problem.ridge_precision, 1e10)
+        site_h = site_h ** (1 - _DAMPING) * matched_h**_DAMPING
+        matched_mean = _DAMPING * matched_mean + (1 - _DAMPING) * solved[slopes]
+        site_g = matched_mean * (h + site_h) - g
+        mean = mean + _bounded_step(problem, solved - mean)
+
+    intercepts = np.linalg.inv(information[first, first] + np.diag(problem.intercept_precision))
+    x_centre = intercepts @ information[first, slopes]
+    J = information[slopes, slopes] - information[slopes, first] @ x_centre
+    quadratic = Quadratic(
+        J=(J + J.T) / 2,
+        g=linear[slopes] - x_centre.T @ linear[first],
+        marginal_precision=h,
+        marginal_linear=g,
+        intercept_centre=intercepts @ linear[first],
+        intercept_root=np.linalg.cholesky(intercepts),
+        x_centre=x_centre,
+    )
+    return Pilot(quadratic, mean[slopes], grid.scale_moments(h, g), phi, trust, trust_information)
+
+
+def _expected_quadratic(problem: Problem, mean: Array, covariance: Array) -> tuple[Array, Array]:
+    """The likelihood's information and linear term, averaged over N(mean, covariance)."""
+    design = problem.design
+    spread = np.einsum("ij,ij->i", design @ covariance, design)
+    flattening = 1 / np.sqrt(1 + np.pi / 8 * spread)
+    risk = expit(flattening * (design @ mean))
+    weighted = design * np.sqrt(flattening * risk * (1 - risk))[:, None]
+    information = weighted.T @ weighted
+    return information, information @ mean + design.T @ (problem.y - risk)
+
+
+def _bounded_step(problem: Problem, step: Array) -> Array:
+    """Newton's step overshoots when it moves the log odds by much more than 1."""
+    size = np.linalg.norm(problem.design @ step) / np.sqrt(max(problem.n, 1))
+    return step / max(1.0, float(size))
+
+
+def _trust(structure: Structure, slopes: Array, covariance: Array) -> tuple[float, float]:
+    """The most plausible phi / eta under a flat prior on phi, and the information on its log."""
+    whiten = np.linalg.inv(np.linalg.cholesky(structure.S))
+    projection = whiten @ structure.A
+    noise, axes = np.linalg.eigh(projection @ covariance @ projection.T)
+    gap = axes.T @ (projection @ slopes - whiten @ structure.m)
+    spread = np.exp(-_LOG_TRUST)[:, None]
+    fit = -0.5 * (np.log(noise + spread) + gap**2 / (noise + spread)).sum(axis=1)
+    best = int(np.argmax(fit + np.minimum(_LOG_TRUST, -ETA_SHAPE * _LOG_TRUST)))
+    information = 0.5 * np.sum((spread[best] / (noise + spread[best])) ** 2)
+    return float(np.exp(_LOG_TRUST[best])), float(information)

@@ -1,0 +1,94 @@
+"""The settings of a prior, and the constants that the paper fixes."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+from adaptive_core.errors import InputError
+
+METHOD_NAMES = {"horseshoe": "Horseshoe", "nab": "NAB", "sab": "SAB"}
+PRESETS = {
+    "agnostic": {"phi_mean": 0.5, "phi_sd": 2.5},
+    "optimist": {"phi_mean": 1.0, "phi_sd": 0.25},
+}
+SLIDER_RANGES = {"phi_mean": (0.0, 1.0), "phi_sd": (0.0, 3.0), "c": (1e-4, 10.0), "d": (0.5, 50.0)}
+DEFAULT_SEED = 1
+
+DEFAULT_SLAB = 15.0
+INTERCEPT_SCALES = (5.0, 2.5)
+ETA_SHAPE = 2.5
+TILDE_SHAPE = 0.5
+# At phi = 0 the history's prior has this variance for every coefficient.
+VAGUE_HISTORY_VARIANCE = 225.0
+
+_SCALE = (1e-8, 1e4)
+_ALLOWED = {
+    "phi_mean": (0.0, 1.0),
+    "phi_sd": (0.0, 1e4),
+    "c": _SCALE,
+    "c_added": _SCALE,
+    "c_tilde": _SCALE,
+    "d": (1e-3, 1e4),
+    "local_df": (0.5, 1e3),
+    "global_df": (0.5, 1e3),
+}
+_CHOICES = {"method": tuple(METHOD_NAMES), "projection": ("linear", "imputed")}
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A regularized horseshoe, or an adaptive prior that borrows from history.
+
+    method: "sab", "nab" or "horseshoe".
+    phi_mean, phi_sd: the normal prior of phi, truncated to [0, 1]. `phi_sd=0` fixes phi.
+    c: the global scale; None solves for K^(1/3) - 1/2 effective parameters.
+    d: the slab's scale.
+    c_added: a separate global scale for the added predictors.
+    c_tilde: the scale of NAB's extra shrinkage of the added predictors.
+    local_df, global_df: the degrees of freedom of the half-t scales.
+    projection: how SAB gets P, "linear" or "imputed".
+    """
+
+    method: str = "sab"
+    phi_mean: float = PRESETS["agnostic"]["phi_mean"]
+    phi_sd: float = PRESETS["agnostic"]["phi_sd"]
+    c: float | None = None
+    d: float = DEFAULT_SLAB
+    c_added: float | None = None
+    c_tilde: float = 0.05
+    local_df: float = 1.0
+    global_df: float = 1.0
+    projection: str = "linear"
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            choice = str(getattr(self, name)).lower()
+            if choice not in choices:
+                raise InputError(f"{name} must be one of {', '.join(choices)}, not {choice!r}.")
+            object.__setattr__(self, name, choice)
+        for name, (low, high) in _ALLOWED.items():
+            value = getattr(self, name)
+            if value is None and name in ("c", "c_added"):
+                continue
+            if not isinstance(value, Real) or math.isnan(value) or not low <= float(value) <= high:
+                raise InputError(
+                    f"{name} must be a number from {low:g} to {high:g}, not {value!r}."
+                )
+            object.__setattr__(self, name, float(value))
+
+    @property
+    def borrows(self) -> bool:
+        return self.method != "horseshoe"
+
+    @property
+    def samples_phi(self) -> bool:
+        return self.borrows and self.phi_sd > 0
+
+    def with_settings(self, **settings: Any) -> "Prior":
+        return replace(self, **settings)
+
+    def for_method(self, method: str) -> "Prior":
+        """These settings under `method`. The horseshoe has no phi, so its fits can be shared."""
+        unused = PRESETS["agnostic"] if method == "horseshoe" else {}
+        return self.with_settings(method=method, **unused)

@@ -1,0 +1,40 @@
+"""The baseline: the published parameterization of the same posterior, as its authors run it."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+from adaptive_core.borrowing.chains import Target
+from adaptive_core.borrowing.history import problems_of
+from adaptive_core.borrowing.prior import Prior
+from adaptive_core.data.study import Study
+from adaptive_core.engine import stan
+from adaptive_core.engine.programs import executable
+from adaptive_core.results.diagnostics import Diagnostics, diagnose
+
+PROGRAM = Path(__file__).with_name("published.stan")
+
+
+def fit_published(
+    study: Study, prior: Prior, *, adapt_delta: float = 0.999, chains: int = 4, seed: int = 1
+) -> Diagnostics:
+    """1,000 + 1,000 draws a chain. `seconds` leaves out preparation and diagnostics."""
+    executable(PROGRAM)
+    (problem,) = problems_of(study, prior, seed)
+    data = Target.of(problem, prior, seed).stan_data() | {
+        "x": problem.x,
+        "y": problem.y.astype(int),
+    }
+    started = time.perf_counter()
+    draws = stan.sample(
+        PROGRAM,
+        {name: value for name, value in data.items() if not name.startswith("signed")}
+        | {"n": problem.n},
+        variables=["beta", "phi"] if prior.borrows else ["beta"],
+        seed=seed,
+        settings=stan.SamplerSettings(chains, 1000, 1000, adapt_delta),
+    )
+    seconds = time.perf_counter() - started
+    monitored = np.concatenate(list(draws.values.values()), axis=-1)
+    return diagnose(monitored, divergences=draws.divergences, seconds=seconds)
