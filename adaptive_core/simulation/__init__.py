@@ -1,0 +1,1 @@
+"""Simulation studies: their designs, a resumable runner, and stored results."""

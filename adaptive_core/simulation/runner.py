@@ -1,0 +1,96 @@
+"""Run an experiment into a folder, doing only the replicates that the folder lacks."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from itertools import islice
+from numbers import Integral
+from pathlib import Path
+
+from adaptive_core import progress
+from adaptive_core.engine.cores import CORES, POLL_SECONDS
+from adaptive_core.errors import InputError
+from adaptive_core.simulation.cluster import cluster_workers
+from adaptive_core.simulation.experiment import Experiment, Row
+from adaptive_core.simulation.store import Store, open_store
+from adaptive_core.simulation.workers import Workers, local_workers
+
+MAX_REPLICATES = 10_000
+_QUEUED_PER_WORKER = 2
+
+
+def check_whole(name: str, value: object, low: int, high: int) -> int:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")
+    return int(value)
+
+
+def run_experiment(
+    experiment: Experiment,
+    folder: str | Path,
+    replicates: int,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    command: str = "",
+) -> None:
+    """Bring every cell up to `replicates`; `store.load_run` reads the results.
+
+    Every cell gets its first replicate before any gets its second, so a run that stops early is
+    balanced. `command` is kept as the run's label.
+    """
+    replicates = check_whole("replicates", replicates, 1, MAX_REPLICATES)
+    count = min(check_whole("workers", CORES if workers is None else workers, 1, 4096), CORES)
+    with open_store(Path(folder), experiment, replicates, command) as store:
+        total = replicates * len(experiment.cells)
+        left = sum(1 for _ in _missing(experiment, store, replicates))
+        if not left:
+            return
+        starting = (
+            cluster_workers(experiment, scheduler)
+            if scheduler
+            else local_workers(experiment, min(count, left))
+        )
+        with starting as pool:
+            began = time.monotonic()
+            for made in _work(experiment, store, pool, _missing(experiment, store, replicates)):
+                done = total - left + made
+                label = f"{done:,} of {total:,} data sets"
+                if made:
+                    seconds = (time.monotonic() - began) / made * (total - done)
+                    label += f", {duration(seconds)} left"
+                progress.report(done / total, label)
+
+
+def _missing(experiment: Experiment, store: Store, replicates: int) -> Iterator[tuple[int, int]]:
+    for replicate in range(1, replicates + 1):
+        for cell in range(len(experiment.cells)):
+            if not store.has(cell, replicate):
+                yield cell, replicate
+
+
+def _work(
+    experiment: Experiment, store: Store, pool: Workers, missing: Iterator[tuple[int, int]]
+) -> Iterator[int]:
+    """Keep a short queue, so that memory is flat. Yields the number saved, every moment."""
+    running: dict[Future[list[Row]], tuple[int, int]] = {}
+    made = 0
+    while True:
+        room = _QUEUED_PER_WORKER * max(pool.count(), 1) - len(running)
+        for key in islice(missing, max(room, 0)):
+            running[pool.submit(experiment.task(*key))] = key
+        if not running:
+            return
+        finished, _ = wait(running, 2 * POLL_SECONDS, FIRST_COMPLETED)
+        for future in finished:
+            store.save(*running.pop(future), future.result())
+            made += 1
+        yield made
+
+
+def duration(seconds: float) -> str:
+    if seconds < 50:
+        return "under a minute"
+    if seconds < 90 * 60:
+        return f"about {round(seconds / 60)} min"
+    return f"about {seconds / 3600:.1f} h"

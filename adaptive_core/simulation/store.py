@@ -1,0 +1,183 @@
+"""Results on disk: a folder with one file for each finished replicate, or one packed file."""
+
+import gzip
+import json
+import math
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from adaptive_core.errors import InputError
+from adaptive_core.simulation.experiment import Experiment, Row
+
+FORMAT = {"format": "adaptive-bayes simulation", "version": 1}
+MANIFEST = "run.json"
+RECORDED_FOLDER = Path(__file__).with_name("recorded")
+_REPLICATES, _LOCK, _PARTIAL = "replicates", ".lock", ".partial"
+_REPLICATE_NAME = re.compile(r"cell(\d+)-replicate(\d+)\.json")
+_PACKED_DIGITS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`rows` has the cell's entries, `replicate` (from 1), and what the replicate returned.
+
+    `manifest` has the experiment's kind, seed, cells and settings, the `replicates` asked for,
+    and the `command` that asks for them.
+    """
+
+    manifest: dict[str, Any]
+    rows: pd.DataFrame
+
+    @property
+    def command(self) -> str:
+        return str(self.manifest["command"])
+
+
+@dataclass(frozen=True)
+class Store:
+    """A folder that this process alone is writing to."""
+
+    folder: Path
+
+    def path(self, cell: int, replicate: int) -> Path:
+        return self.folder / _REPLICATES / f"cell{cell:03}-replicate{replicate:05}.json"
+
+    def has(self, cell: int, replicate: int) -> bool:
+        """A file damaged from outside counts as missing, so that a run makes it again."""
+        return _read_rows(self.path(cell, replicate)) is not None
+
+    def save(self, cell: int, replicate: int, rows: list[Row]) -> None:
+        plain = [{name: _plain(value) for name, value in row.items()} for row in rows]
+        self.write(self.path(cell, replicate), plain)
+
+    def write(self, path: Path, content: Any) -> None:
+        partial = self.folder / _PARTIAL
+        try:
+            with partial.open("w", encoding="utf-8") as stream:
+                json.dump(content, stream, allow_nan=False)
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.replace(path)
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.folder}: {error.strerror}.") from error
+
+
+@contextmanager
+def open_store(
+    folder: Path, experiment: Experiment, replicates: int, command: str
+) -> Iterator[Store]:
+    """Start a run in `folder`, or take up the same run where it stopped."""
+    description = experiment.description()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _asked_before(folder, description)
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another run is writing to {folder}. Wait for it, or stop it.") from None
+    except OSError as error:
+        raise InputError(f"Cannot use {folder} as a folder: {error.strerror}.") from error
+    with lock:
+        store = Store(folder)
+        if replicates > _asked_before(folder, description):
+            manifest = FORMAT | description | {"replicates": replicates, "command": command}
+            store.write(folder / MANIFEST, manifest)
+        (folder / _REPLICATES).mkdir(exist_ok=True)
+        yield store
+
+
+def _asked_before(folder: Path, description: dict[str, Any]) -> int:
+    """How many replicates the folder was last asked for. Refuses one that holds anything else."""
+    if not (folder / MANIFEST).exists():
+        if any(not entry.name.startswith(".") for entry in folder.iterdir()):
+            raise InputError(f"{folder} holds other files. Choose a new or empty folder.")
+        return 0
+    manifest = read_manifest(folder)
+    ours, theirs = (
+        {**part["settings"], **{name: part[name] for name in ("kind", "seed", "cells")}}
+        for part in (description, manifest)
+    )
+    differing = sorted(name for name in ours | theirs if ours.get(name) != theirs.get(name))
+    if differing:
+        made_by = f" It was made by: {manifest['command']}" if manifest["command"] else ""
+        raise InputError(
+            f"{folder} holds a run with different settings ({', '.join(differing)}). "
+            f"Choose another folder, or repeat its settings.{made_by}"
+        )
+    return int(manifest["replicates"])
+
+
+def read_manifest(source: Path) -> dict[str, Any]:
+    """Of a run's folder, or of a packed run."""
+    path = source / MANIFEST if source.is_dir() else source
+    try:
+        content = path.read_bytes()
+        manifest = json.loads(gzip.decompress(content) if path.suffix == ".gz" else content)
+    except (OSError, EOFError, ValueError) as error:
+        raise InputError(f"{source} holds no readable simulation run.") from error
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT["format"]:
+        raise InputError(f"{path} does not describe a simulation run.")
+    if manifest.get("version") != FORMAT["version"]:
+        raise InputError(
+            f"{source} is in version {manifest.get('version')} of the format, and this release "
+            f"reads version {FORMAT['version']}."
+        )
+    shapes = dict(kind=str, seed=int, cells=list, settings=dict, replicates=int, command=str)  # noqa: C408
+    if not all(isinstance(manifest.get(name), shape) for name, shape in shapes.items()):
+        raise InputError(f"{path} is damaged: some of its entries are missing.")
+    return manifest
+
+
+def stored_replicates(folder: Path) -> Iterator[tuple[int, int]]:
+    """The (cell, replicate) of each file, in no order."""
+    for path in (folder / _REPLICATES).glob("*.json"):
+        if name := _REPLICATE_NAME.fullmatch(path.name):
+            yield int(name[1]), int(name[2])
+
+
+def load_run(source: str | Path) -> Run:
+    """What a folder holds so far, or a packed run."""
+    source = Path(source)
+    manifest = read_manifest(source)
+    if "columns" in manifest:
+        return Run(manifest, pd.DataFrame(manifest.pop("columns")))
+    folder = source if source.is_dir() else source.parent
+    rows = (
+        {**manifest["cells"][cell], "replicate": replicate, **row}
+        for cell, replicate in sorted(stored_replicates(folder))
+        if cell < len(manifest["cells"])
+        for row in _read_rows(Store(folder).path(cell, replicate)) or ()
+    )
+    return Run(manifest, pd.DataFrame(rows))
+
+
+def pack_run(run: Run, path: Path) -> None:
+    """Write a run as one small file (.json.gz), with four significant digits."""
+
+    def rounded(value: Any) -> Any:
+        return float(f"{value:.{_PACKED_DIGITS}g}") if isinstance(value, float) else value
+
+    columns = {name: [rounded(_plain(v)) for v in run.rows[name]] for name in run.rows}
+    text = json.dumps(run.manifest | {"columns": columns}, separators=(",", ":"))
+    path.write_bytes(gzip.compress(text.encode(), mtime=0))
+
+
+def _plain(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _read_rows(path: Path) -> list[Row] | None:
+    try:
+        rows = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+    return rows if isinstance(rows, list) and all(isinstance(row, dict) for row in rows) else None
