@@ -1,0 +1,1 @@
+"""Gaussian linear models: Bayes factors from training samples, and heavy-tailed priors."""

@@ -1,0 +1,10 @@
+"""How the sampler's functions are compiled."""
+
+from numba import njit
+
+# `fastmath` lets sums use vector instructions, while infinities keep their meaning.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+
+entry = njit(cache=True, nogil=True, **_OPTIONS)
+# For functions that only compiled code may call. Their Python wrappers would take long to build.
+inner = njit(no_cpython_wrapper=True, **_OPTIONS)
