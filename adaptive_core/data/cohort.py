@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from adaptive_core.data.design import Design, plain_terms
+from adaptive_core.data.design import Design, Term
 from adaptive_core.data.encoder import Encoder
 from adaptive_core.data.imputation import impute
 from adaptive_core.data.imputer import Imputer
@@ -58,7 +58,7 @@ class Cohort:
         if values.shape != (len(response), len(terms)):
             raise InputError(f"x must be {len(response)} by {len(terms)}, not {values.shape}.")
         variables = tuple(map(numeric_variable, terms, values.T))
-        design = Design(variables, tuple(plain_terms(variable)[0] for variable in variables))
+        design = Design(variables, tuple(Term(name, ("column", name), name) for name in terms))
         binary = bool(((response == 0) | (response == 1)).all())
         return cls(design, values, response, outcome, "1" if binary else None)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,8 +14,9 @@ from adaptive_core.numerics.types import Array
 Expression: TypeAlias = tuple[Any, ...]
 
 
-def _spline(x: Array, knot: float, first: float, next_to_last: float, last: float) -> Array:
+def _spline(x: Array, number: float, *knots: float) -> Array:
     """One nonlinear term of a restricted cubic spline, scaled as in Harrell's rms."""
+    knot, first, next_to_last, last = knots[int(number) - 1], knots[0], *knots[-2:]
 
     def cube(at: float) -> Array:
         return np.maximum(x - at, 0.0) ** 3
@@ -32,6 +33,8 @@ OPERATIONS: dict[str, Callable[..., Array]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
+    ":": lambda *factors: reduce(np.multiply, factors),
+    "&": np.multiply,
     "/": np.divide,
     "^": np.power,
     "<": _indicator(np.less),
@@ -70,17 +73,6 @@ class Term:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(leaf[1] for leaf in leaves(self.expression)))
-
-
-def level_term(column: str, level: str) -> Term:
-    return Term(f"{column}={level}", ("level", column, level), column)
-
-
-def plain_terms(variable: Variable) -> list[Term]:
-    """A number itself, or an indicator for each level but the reference."""
-    if variable.is_category:
-        return [level_term(variable.name, level) for level in variable.levels[1:]]
-    return [Term(variable.name, ("column", variable.name), variable.name)]
 
 
 @dataclass(frozen=True)

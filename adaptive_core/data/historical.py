@@ -1,12 +1,14 @@
 """An old model known by its coefficients alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from adaptive_core.data.cohort import content_hash
-from adaptive_core.data.names import quote
+from adaptive_core.data.names import INTERCEPT, quote
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
 
@@ -37,6 +39,19 @@ class HistoricalModel:
     @property
     def standard_errors(self) -> Array:
         return np.sqrt(self.covariance.diagonal())
+
+    def to_frame(self, references: Sequence[str] = ()) -> pd.DataFrame:
+        """As a historical model file. `references` holds each term's reference level, or ""."""
+        rows = [
+            [term, mean, *row]
+            for term, mean, row in zip(self.terms, self.mean, self.covariance, strict=True)
+        ]
+        frame = pd.DataFrame(rows, columns=["term", "estimate", *self.terms])
+        if any(references):
+            frame.insert(2, "reference", list(references), allow_duplicates=True)
+        if self.intercept is not None:
+            frame.loc[len(frame)] = [INTERCEPT, self.intercept, *[np.nan] * (frame.shape[1] - 2)]
+        return frame
 
     @cached_property
     def fingerprint(self) -> str:

@@ -1,42 +1,67 @@
 """Files in, a cohort or a study out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.design import Design, plain_terms
+from adaptive_core import progress
+from adaptive_core.data.checks import history_warnings
+from adaptive_core.data.choices import Choices
+from adaptive_core.data.cohort import DEFAULT_IMPUTATIONS, Cohort
+from adaptive_core.data.columns import Table
+from adaptive_core.data.from_model import study_from_model
+from adaptive_core.data.from_rows import study_from_rows
 from adaptive_core.data.historical import HistoricalModel
+from adaptive_core.data.names import require
+from adaptive_core.data.patients import read_patients
+from adaptive_core.data.predictors import Predictors, predictor_kinds
 from adaptive_core.data.study import Study
-from adaptive_core.data.tables import Source, read_table
-from adaptive_core.data.variables import category_variable, numeric_variable
+from adaptive_core.data.tables import Source, open_table
+from adaptive_core.errors import InputError
+
+
+def _check_names(choices: Choices, *tables: Table) -> None:
+    """A misspelt column must not be passed over, leaving the real one in the model."""
+    names = list(dict.fromkeys(name for table in tables for name in table.names))
+    owners = [code.rpartition("=")[0] for code in choices.gap_codes if "=" in code]
+    roles = (*choices.ignore, *choices.categorical, *choices.numeric, *choices.references)
+    for name in (*roles, *owners):
+        require(name, names, tables[0].name)
+
+
+def build_cohort(table: Table, choices: Choices, *, continuous_outcome: bool = False) -> Cohort:
+    _check_names(choices, table)
+    patients = read_patients(table, choices, continuous=continuous_outcome)
+    predictors = Predictors.read(patients, predictor_kinds(patients, choices), choices)
+    predictors, terms = predictors.varying(predictors.terms())
+    return predictors.cohort(terms)
+
+
+def build_study(current: Table, history: Table, choices: Choices, *, is_model: bool) -> Study:
+    _check_names(choices, current, *([] if is_model else [history]))
+    if history.name == current.name:
+        current = replace(current, name=f"{current.name} (current)")
+        history = replace(history, name=f"{history.name} (historical)")
+    patients = read_patients(current, choices)
+    study = (study_from_model if is_model else study_from_rows)(patients, history, choices)
+    doubts = history_warnings(study.current, study.historical)
+    name = f"{current.name}, with history from {history.name}"
+    return replace(study, name=name, warnings=(*doubts, *study.warnings))
 
 
 def load_cohort(
     source: Source,
     outcome: str,
     *,
-    ignore: Sequence[str] = (),
-    categorical: Sequence[str] = (),
     continuous_outcome: bool = False,
-    **options: Any,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    **choices: Any,
 ) -> Cohort:
-    rows = read_table(source)
-    variables, columns = [], {}
-    for name in rows.columns.drop([outcome, *ignore]):
-        if name in categorical or not pd.api.types.is_numeric_dtype(rows[name]):
-            codes, levels = pd.factorize(rows[name].astype(str), sort=True)
-            columns[name] = codes.astype(float)
-            variables.append(category_variable(name, tuple(levels), columns[name]))
-        else:
-            columns[name] = rows[name].to_numpy(float)
-            variables.append(numeric_variable(name, columns[name]))
-    design = Design(tuple(variables), tuple(t for v in variables for t in plain_terms(v)))
-    event = None if continuous_outcome else "1"
-    values = pd.DataFrame(columns).to_numpy()
-    return Cohort(design, values, rows[outcome].to_numpy(float), outcome, event)
+    """One table, ready to model. Takes the keywords of `load_study` that concern one table."""
+    chosen = Choices(outcome=outcome, **choices)
+    table = open_table(source, sheet=sheet, decimal=decimal, name="The table")
+    return build_cohort(table, chosen, continuous_outcome=continuous_outcome)
 
 
 def load_study(
@@ -44,19 +69,63 @@ def load_study(
     outcome: str,
     *,
     historical: Source | None = None,
-    historical_model: Source | None = None,
+    historical_model: Source | HistoricalModel | None = None,
+    event: object = None,
+    ignore: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    numeric: Sequence[str] = (),
+    references: Mapping[str, object] | None = None,
+    terms: Sequence[str] = (),
+    missing: str = "impute",
+    imputations: int = DEFAULT_IMPUTATIONS,
+    gap_codes: Sequence[object] = (),
+    detection_limits: str = "refuse",
+    historical_event: object = None,
+    match: Mapping[str, str] | None = None,
+    drop_historical: Sequence[str] = (),
+    interval_level: float | None = None,
+    correlations: str = "current",
     standardize: bool = True,
-    **options: Any,
+    sheet: str | None = None,
+    historical_sheet: str | None = None,
+    decimal: str | None = None,
 ) -> Study:
-    history: Cohort | HistoricalModel
-    if historical is not None:
-        history = load_cohort(historical, outcome)
-    else:
-        assert historical_model is not None
-        table = read_table(historical_model).set_index("term")
-        terms = list(table.index)
-        history = HistoricalModel(tuple(terms), table["estimate"], table[terms])
-    cohort = load_cohort(current, outcome, **options)
-    order = list(dict.fromkeys(history.terms + cohort.terms))
-    ordered = tuple(sorted(cohort.design.terms, key=lambda term: order.index(term.name)))
-    return Study(replace(cohort, design=Design(cohort.variables, ordered)), history, standardize)
+    """The current patients with their history: `historical` rows or a `historical_model` table.
+
+    Each is a path or a DataFrame. Read `Study.notes` to see what was inferred.
+
+    event, historical_event: the outcome's value that is the event, where usage does not say.
+    ignore, categorical, numeric: columns whose inferred role should change.
+    references: the reference level of a category, by column.
+    terms: derived terms, such as "log(crp)", "age^2", "age>65", "rcs(age,4)" or "age:sex".
+    missing: "impute" (`imputations` times) or "complete" cases.
+    gap_codes: values that mean a gap, such as 999, or "age=999" for one column.
+    detection_limits: "refuse" a cell such as <0.01, or use its "limit" or "half" of it.
+    match: current names by historical ones, for columns or for levels ("sex=M": "male").
+    drop_historical: columns to leave out of the historical rows only.
+    interval_level: the level of a paper's intervals, if not 95.
+    correlations: a paper's estimates are correlated as in the "current" data, or "diagonal".
+    standardize: whether the fit centres and scales the terms. Results are in natural units.
+    sheet, historical_sheet, decimal: for files that leave these in doubt.
+    """
+    given: dict[str, Any] = dict(locals())
+    choices = Choices(**{name: given[name] for name in Choices.__dataclass_fields__})
+    if (historical is None) == (historical_model is None):
+        raise InputError(
+            "Give the history as rows (--historical) or as a model (--historical-model), "
+            "one of the two."
+        )
+    source = historical if historical_model is None else historical_model
+    assert source is not None
+    is_model = historical is None
+    with progress.span(0, 0.4):
+        table = open_table(current, sheet=sheet, decimal=decimal, name="Current data")
+    with progress.span(0.4, 0.8):
+        history = open_table(
+            source.to_frame() if isinstance(source, HistoricalModel) else source,
+            sheet=historical_sheet,
+            decimal=decimal,
+            name="Historical model" if is_model else "Historical data",
+            patients=not is_model,
+        )
+    return build_study(table, history, choices, is_model=is_model)

@@ -4,11 +4,12 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from adaptive_core.errors import InputError
 
 INTERCEPT = "(Intercept)"
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+_INVISIBLE = dict.fromkeys(map(ord, "\x00\x1a\ufeff\u200b\u200e\u200f\u2060"))
 _LONGEST_QUOTE = 60
 
 
@@ -17,9 +18,12 @@ def tidy(text: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(text)).translate(_INVISIBLE).split())
 
 
+@lru_cache(maxsize=20_000, typed=True)
 def key(text: object) -> str:
     """What two spellings of one name share. SPSS, Stata and SAS write a space as `_`."""
-    folded = tidy(text).casefold()
+    folded = unicodedata.normalize("NFKC", tidy(text)).casefold()
+    if folded.startswith(("'=", "'+", "'-", "'@")):
+        folded = folded[1:]  # An exported cell's guard against being run as a formula.
     return " ".join(folded.replace("_", " ").split()) or folded
 
 

@@ -1,23 +1,202 @@
-"""Any supported file as a table."""
+"""Any supported file as a table. The content decides the format, not the file's name."""
 
+import gzip
 import io
 import os
-from dataclasses import dataclass
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
 import pandas as pd
 
+from adaptive_core.data.columns import Table
+from adaptive_core.data.formats import excel
+from adaptive_core.data.formats.delimited import read_delimited
+from adaptive_core.data.formats.frames import read_frame, read_parquet
+from adaptive_core.data.formats.packages import read_package_file
+from adaptive_core.data.layout import patient_rows, without_empty_rows
+from adaptive_core.data.limits import MAX_BYTES, check_bytes
+from adaptive_core.data.names import listing, quote, tidy
+from adaptive_core.errors import AdaptiveBayesError, InputError
+
+EXTENSIONS = (
+    *("csv", "tsv", "txt", "dat", "xlsx", "xlsm", "xls", "sav", "zsav", "dta", "sas7bdat", "xpt"),
+    *("parquet", "gz", "zip"),
+)
+_SAS = bytes(12) + b"\xc2\xea\x81"
+_SIGNATURES = {
+    "zip": (b"PK\x03\x04",),
+    "gzip": (b"\x1f\x8b",),
+    "excel": (b"\xd0\xcf\x11\xe0",),
+    "parquet": (b"PAR1",),
+    "sav": (b"$FL2", b"$FL3"),
+    "dta": (b"<stata_dta>", *(bytes([v, order, 1]) for v in range(104, 116) for order in (1, 2))),
+    "sas7bdat": (_SAS + b"\x60",),
+    "catalog": (_SAS + b"\x63",),
+    "xport": (b"HEADER RECORD*******",),
+}
+_FORMAT_NAMES = {
+    "zip": "an Excel workbook or a zip file",
+    "gzip": "a gzip file",
+    "excel": "an Excel workbook",
+    "parquet": "a Parquet file",
+    "sav": "an SPSS file",
+    "dta": "a Stata file",
+    "sas7bdat": "a SAS file",
+    "xport": "a SAS transport file",
+}
+
 
 @dataclass(frozen=True)
 class Upload:
+    """A file held in memory."""
+
     name: str
-    content: bytes
+    content: bytes = field(repr=False)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return f"{self.name}:{sha256(self.content).hexdigest()}"
 
 
-Source: TypeAlias = str | os.PathLike[str] | Upload | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | Upload | pd.DataFrame | Table
 
 
-def read_table(source: Source, *, sheet: str | None = None) -> pd.DataFrame:
-    if isinstance(source, pd.DataFrame):
+def read_file(source: str | os.PathLike[str] | Upload) -> Upload:
+    if not isinstance(source, Upload):
+        if not isinstance(source, str | os.PathLike):
+            raise InputError(f"Give a file's path or a DataFrame, not a {type(source).__name__}.")
+        path = Path(source).expanduser()
+        try:
+            check_bytes(path.stat().st_size, path.name)
+            with path.open("rb") as file:
+                source = Upload(tidy(path.name), file.read(MAX_BYTES + 1))
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    check_bytes(len(source.content), source.name)
+    return source
+
+
+def _kind(content: bytes) -> str:
+    return next(
+        (kind for kind, starts in _SIGNATURES.items() if content.startswith(starts)), "text"
+    )
+
+
+@contextmanager
+def damage_reported(name: str, expected: str) -> Iterator[None]:
+    """Libraries report a damaged file by any exception at all, and Rust ones by a panic."""
+    try:
+        yield
+    except BaseException as error:
+        is_damage = isinstance(error, Exception) or type(error).__name__ == "PanicException"
+        if isinstance(error, AdaptiveBayesError) or not is_damage:
+            raise
+        raise InputError(
+            f"{name} cannot be read as {expected}. It may be damaged, cut short or protected by a "
+            f"password. The reader said {quote(tidy(error))}."
+        ) from error
+
+
+def open_archive(file: Upload) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(io.BytesIO(file.content))
+    check_bytes(sum(member.file_size for member in archive.infolist()), file.name, unpacked=True)
+    return archive
+
+
+def _unpack(file: Upload, nested: bool = False) -> tuple[str, bytes, bytes | None]:
+    """The format, the content, and any SAS catalog that was zipped with it."""
+    kind, catalogs = _kind(file.content), []
+    if kind not in ("zip", "gzip"):
+        return kind, file.content, None
+    with damage_reported(file.name, _FORMAT_NAMES[kind]):
+        if kind == "gzip":
+            content = gzip.GzipFile(fileobj=io.BytesIO(file.content)).read(MAX_BYTES + 1)
+            check_bytes(len(content), file.name, unpacked=True)
+        else:
+            archive = open_archive(file)
+            names = archive.namelist()
+            if "xl/workbook.xml" in names:
+                excel.check_extent(archive, file.name)
+                return "excel", file.content, None
+            if {"[Content_Types].xml", "mimetype"} & set(names):
+                raise InputError(
+                    f"{file.name} is not an .xlsx workbook. Save it as one, or as CSV."
+                )
+            names = [n for n in names if n[-1:] != "/" and PurePosixPath(n).name[:1] != "."]
+            catalogs = [archive.read(n) for n in names if n.lower().endswith(".sas7bcat")]
+            tables = [n for n in names if not n.lower().endswith(".sas7bcat")]
+            if len(tables) != 1:
+                raise InputError(f"{file.name} must hold one table, not {listing(tables) or 0}.")
+            content = archive.read(tables[0])
+    if nested:
+        raise InputError(f"{file.name} is an archive inside an archive. Unpack it first.")
+    kind, content, _ = _unpack(Upload(file.name, content), nested=True)
+    return kind, content, next(iter(catalogs), None)
+
+
+def _catalog_beside(source: object) -> bytes | None:
+    if not isinstance(source, str | os.PathLike):
+        return None
+    path = Path(source).expanduser()
+    candidates = path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")
+    return next((read_file(found).content for found in candidates if found.is_file()), None)
+
+
+def sheet_names(source: str | os.PathLike[str] | Upload) -> list[str]:
+    """A workbook's sheets that hold anything; none for other formats."""
+    file = read_file(source)
+    kind, content, _ = _unpack(file)
+    with damage_reported(file.name, _FORMAT_NAMES["excel"]):
+        return excel.sheet_names(content) if kind == "excel" else []
+
+
+def open_table(
+    source: Source,
+    *,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    name: str = "The table",
+    patients: bool = True,
+) -> Table:
+    """`name` stands in for a DataFrame's. A table not of `patients` keeps all its filled rows."""
+    if decimal not in (None, ".", ","):
+        raise InputError(f"The decimal mark must be '.' or ',', not {quote(decimal)}.")
+    if isinstance(source, Table):
         return source
-    return pd.read_csv(io.BytesIO(source.content) if isinstance(source, Upload) else source)
+    if isinstance(source, pd.DataFrame):
+        return read_frame(source, name, decimal)
+    file = read_file(source)
+    kind, content, catalog = _unpack(file)
+    if kind == "catalog":
+        raise InputError(f"{file.name} holds only labels. Zip it together with its SAS data set.")
+    if sheet is not None and kind != "excel":
+        raise InputError(f"{file.name} is not a workbook, so it has no sheet {quote(sheet)}.")
+    if kind == "text":
+        table = read_delimited(content, file.name, decimal, ragged=not patients)
+    else:
+        with damage_reported(file.name, _FORMAT_NAMES[kind]):
+            if kind == "parquet":
+                return read_parquet(content, file.name, decimal)
+            if kind != "excel":
+                if kind == "sas7bdat":
+                    catalog = catalog or _catalog_beside(source)
+                return read_package_file(content, file.name, kind, decimal, catalog)
+            table = excel.read_excel(content, file.name, sheet, decimal)
+    table = without_empty_rows(table)
+    return patient_rows(table) if patients else table
+
+
+def read_table(
+    source: Source, *, sheet: str | None = None, decimal: str | None = None
+) -> pd.DataFrame:
+    """A file's table, with a column of numbers as floats, any other as text, and gaps as NaN."""
+    table = open_table(source, sheet=sheet, decimal=decimal)
+    for column in table.columns:
+        table.check_decimal_mark(column)
+    return table.to_frame()

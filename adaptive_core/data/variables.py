@@ -15,6 +15,7 @@ class Variable:
     In arrays a category is its level's position, and a gap is NaN.
     `typical` is the median or the commonest level. A `binary` number takes only `low` and `high`.
     `aliases` pairs other spellings, such as an SPSS file's codes, with their levels.
+    `gap_codes` and `detection_limits` are the user's choices, kept for reading new rows.
     """
 
     name: str
@@ -25,6 +26,8 @@ class Variable:
     typical: float | str = 0.0
     binary: bool = False
     aliases: tuple[tuple[str, str], ...] = ()
+    gap_codes: tuple[str, ...] = ()
+    detection_limits: str = "refuse"
 
     @property
     def is_category(self) -> bool:

@@ -1,0 +1,155 @@
+"""Text cells to numbers, words and gaps, under either decimal mark."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from adaptive_core import progress
+from adaptive_core.data.columns import NO_WORD, Column
+from adaptive_core.data.names import quote, tidy
+from adaptive_core.numerics.types import Array, IntArray
+
+# "None" is not here: it is a level, as in None, Mild, Severe.
+GAP_WORDS = frozenset(
+    {"", ".", "?", "na", "n/a", "n.a.", "#n/a", "#null!", "<na>", "nan", "nat", "null", "missing"}
+)
+_MARKS = (".", ",")
+
+
+def _number_pattern(mark: str) -> str:
+    groups = "|".join(rf"(?:[{group}]\d{{3}})+" for group in (",."[mark == ","], " ", "'’"))
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{groups}))"
+    return rf"^[+-]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d{{1,3}})?$"
+
+
+_PATTERNS = {mark: _number_pattern(mark) for mark in _MARKS}
+_NUMBER = re.compile("|".join(_PATTERNS.values()), re.ASCII)
+_LOOKALIKES = str.maketrans({"−": "-", "–": "-", "·": ".", "٫": "."})
+
+
+def _as_typed_number(text: str) -> str:
+    """`text` with a typeset or full-width number in plain characters."""
+    if re.search("[²³¹⁰-⁹]", text):
+        return text
+    plain = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+    return plain if _NUMBER.match(plain) else text
+
+
+def looks_like_number(text: str) -> bool:
+    return bool(_NUMBER.match(_as_typed_number(text)))
+
+
+def parse_number(text: str) -> float | None:
+    """One number typed on its own, where a lone point or comma is the decimal mark."""
+    plain = _as_typed_number(tidy(text))
+    if not _NUMBER.match(plain):
+        return None
+    if plain.count(",") == 1 and plain.rfind(",") > plain.rfind("."):
+        plain = plain.replace(".", "").replace(",", ".")
+    elif plain.count(".") > 1:
+        plain = plain.replace(".", "")
+    return float(re.sub("[, '’]", "", plain))
+
+
+def _mask(array: pa.Array) -> np.ndarray:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def _read_numbers(texts: pa.Array, mark: str) -> Array:
+    matches = pc.match_substring_regex(texts, _PATTERNS[mark])
+    digits = pc.replace_substring_regex(texts.filter(matches), f"[{',.'[mark == ',']} '’]", "")
+    numbers = np.full(len(texts), np.nan)
+    numbers[_mask(matches)] = pc.cast(pc.replace_substring(digits, ",", "."), pa.float64())
+    return np.where(np.isinf(numbers), np.nan, numbers)
+
+
+def _tidied(texts: pa.Array) -> pa.Array:
+    texts = pc.utf8_trim_whitespace(texts)
+    unusual = pc.match_substring_regex(texts, "[^ -~]|  ")
+    if pc.any(unusual).as_py():
+        cleaned = [_as_typed_number(tidy(text)) for text in texts.filter(unusual).to_pylist()]
+        texts = pc.replace_with_mask(texts, unusual, pa.array(cleaned, texts.type))
+    return texts
+
+
+@dataclass(frozen=True, eq=False)
+class TextCells:
+    """A column's distinct texts, each read under both decimal marks.
+
+    `stored` holds the cells that the file itself stores as numbers, and NaN elsewhere.
+    """
+
+    codes: IntArray
+    texts: pa.Array
+    is_gap: np.ndarray
+    readings: dict[str, Array]
+    stored: Array | None = field(default=None)
+
+    @classmethod
+    def of(cls, cells: pa.Array | pa.ChunkedArray, stored: Array | None = None) -> "TextCells":
+        progress.report()
+        encoded = pc.dictionary_encode(cells, null_encoding="encode")
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.combine_chunks()
+        texts = _tidied(encoded.dictionary.cast(pa.large_string()).fill_null(""))
+        gaps = pa.array(sorted(GAP_WORDS), pa.large_string())
+        is_gap = _mask(pc.is_in(pc.ascii_lower(texts), gaps))
+        digits = texts
+        # Only when every cell has the sign: a bare 0.45 beside 45% could mean either.
+        if stored is None and (_mask(pc.ends_with(texts, "%")) | is_gap).all():
+            digits = pc.utf8_rtrim(texts, "% ")
+        readings = {mark: _read_numbers(digits, mark) for mark in _MARKS}
+        return cls(encoded.indices.to_numpy(), texts, is_gap, readings, stored)
+
+    @property
+    def marks(self) -> set[str]:
+        """The decimal marks that some cell must be using."""
+        point, comma = (~np.isnan(self.readings[mark]) for mark in _MARKS)
+        if (point | comma).sum() < (~self.is_gap).sum() / 2:
+            return set()
+        return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+    def column(self, name: str, marks: set[str], usual: str | None) -> Column:
+        """Read 1,234 by `marks`; with none, read 1.234 by the `usual` mark of such a file."""
+        point, comma = self.readings["."], self.readings[","]
+        unclear = (point != comma) & ~np.isnan(point + comma)
+        mark = next(iter(marks)) if len(marks) == 1 else usual or "."
+        if len(marks) == 1:
+            unclear[:] = False
+        elif not marks and usual:
+            unclear &= ~_mask(pc.match_substring(self.texts, usual))
+        first, second = (point, comma) if mark == "." else (comma, point)
+        numbers = np.where(np.isnan(first), second, first)
+        is_word = np.isnan(numbers) & ~self.is_gap
+        word_codes = np.where(is_word, np.cumsum(is_word) - 1, NO_WORD).astype(np.int32)
+        values = numbers[self.codes]
+        if self.stored is not None:
+            values = np.where(np.isnan(self.stored), values, self.stored)
+        doubt = None
+        if unclear.any():
+            at = int(unclear.argmax())
+            doubt = f"{quote(self.texts[at].as_py())} could be {point[at]:g} or {comma[at]:g}"
+        words = tuple(self.texts.filter(is_word).to_pylist())
+        return Column(name, values, word_codes[self.codes] if words else None, words, doubt=doubt)
+
+
+def settle_columns(
+    names: Sequence[str],
+    cells: Sequence[TextCells | Column],
+    decimal: str | None,
+    usual: str | None = ".",
+) -> tuple[Column, ...]:
+    """Each column by the mark given, or else by its own cells, or else by the other columns'."""
+    own = [part.marks if isinstance(part, TextCells) else set() for part in cells]
+    shared = set().union(*own)
+    return tuple(
+        part.column(name, {decimal} if decimal else marks or shared, usual)
+        if isinstance(part, TextCells)
+        else part
+        for name, part, marks in zip(names, cells, own, strict=True)
+    )

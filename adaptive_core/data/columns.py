@@ -1,0 +1,137 @@
+"""A table as read: each cell is a number, a word or a gap, and none has been guessed at."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from adaptive_core.data.names import key, number_text, quote, require
+from adaptive_core.errors import InputError
+from adaptive_core.numerics.types import Array, IntArray
+
+NO_WORD = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`numbers` is NaN where a cell is no number; `word_codes` then points into `words`.
+
+    `value_labels` are a statistics package's names for numbers. `doubt` describes a number that
+    reads differently under the two decimal marks, which matters only if the column is used.
+    """
+
+    name: str
+    numbers: Array = field(repr=False)
+    word_codes: IntArray | None = field(default=None, repr=False)
+    words: tuple[str, ...] = field(default=(), repr=False)
+    value_labels: Mapping[float, str] = field(default_factory=dict)
+    is_date: bool = False
+    is_unnamed: bool = False
+    doubt: str | None = None
+
+    @cached_property
+    def has_word(self) -> np.ndarray:
+        if self.word_codes is None:
+            return np.zeros(len(self.numbers), bool)
+        return self.word_codes != NO_WORD
+
+    @cached_property
+    def is_filled(self) -> np.ndarray:
+        return self.has_word | ~np.isnan(self.numbers)
+
+    @cached_property
+    def word_counts(self) -> dict[str, int]:
+        if self.word_codes is None:
+            return {}
+        counts = np.bincount(self.word_codes[self.has_word], minlength=len(self.words))
+        return {self.words[code]: int(counts[code]) for code in np.flatnonzero(counts)}
+
+    @cached_property
+    def distinct_numbers(self) -> Array:
+        return np.unique(self.numbers[~np.isnan(self.numbers)])
+
+    def text(self, row: int) -> str:
+        if self.word_codes is not None and self.has_word[row]:
+            return self.words[self.word_codes[row]]
+        number = self.numbers[row]
+        return "" if np.isnan(number) else self.value_labels.get(number) or number_text(number)
+
+    def rows_with(self, words: Iterable[str]) -> np.ndarray:
+        wanted = set(words)
+        if self.word_codes is None or not wanted:
+            return np.zeros(len(self.numbers), bool)
+        return np.array([*(word in wanted for word in self.words), False])[self.word_codes]
+
+    def take(self, rows: np.ndarray) -> "Column":
+        codes = None if self.word_codes is None else self.word_codes[rows]
+        return replace(self, numbers=self.numbers[rows], word_codes=codes)
+
+    def blanked(self, rows: np.ndarray) -> "Column":
+        if not rows.any():
+            return self
+        codes = None if self.word_codes is None else np.where(rows, NO_WORD, self.word_codes)
+        return replace(self, numbers=np.where(rows, np.nan, self.numbers), word_codes=codes)
+
+    def to_series(self) -> pd.Series:
+        """Numbers, unless some cell is a word or has a label: then text."""
+        if not self.word_counts and not self.value_labels:
+            return pd.Series(self.numbers)
+        return pd.Series([self.text(row) or None for row in range(len(self.numbers))], dtype="str")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`lines` holds each row's number as the user sees it in the file."""
+
+    name: str
+    columns: tuple[Column, ...]
+    lines: IntArray = field(repr=False)
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def _by_key(self) -> dict[str, Column]:
+        return {key(column.name): column for column in self.columns}
+
+    def get(self, name: str) -> Column | None:
+        return self._by_key.get(key(name))
+
+    def __getitem__(self, name: str) -> Column:
+        return self.get(name) or self._by_key[key(require(name, self.names, self.name))]
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """The rows where the mask `rows` is true."""
+        if rows.all():
+            return self
+        columns = tuple(column.take(rows) for column in self.columns)
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+    def with_notes(self, *notes: str) -> "Table":
+        return replace(self, notes=(*self.notes, *(f"{self.name}: {note}" for note in notes)))
+
+    def cell_error(self, column: Column, rows: np.ndarray, problem: str) -> InputError:
+        """An error that names the first cell of the mask `rows`."""
+        row, others = int(rows.argmax()), int(rows.sum()) - 1
+        more = f" (and {others:,} more)" if others else ""
+        return InputError(
+            f"{self.name}, row {self.lines[row]}, column {quote(column.name)}: "
+            f"{quote(column.text(row))}{more} {problem}"
+        )
+
+    def check_decimal_mark(self, column: Column) -> None:
+        if column.doubt:
+            raise InputError(
+                f"{self.name}, column {quote(column.name)}: {column.doubt}. "
+                "Say which decimal mark the file uses (--decimal)."
+            )
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({column.name: column.to_series() for column in self.columns})

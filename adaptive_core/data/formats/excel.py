@@ -1,0 +1,119 @@
+"""Excel workbooks."""
+
+import io
+import re
+import zipfile
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from adaptive_core import progress
+from adaptive_core.data.cells import TextCells, settle_columns
+from adaptive_core.data.columns import Table
+from adaptive_core.data.layout import HEAD_ROWS, assemble, find_header
+from adaptive_core.data.limits import MAX_SHEET_CELLS, SPARE_ROWS, check_shape
+from adaptive_core.data.names import listing, number_text, quote, require
+from adaptive_core.errors import InputError
+
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d+)["'][^>]*+(?<!/)>""")
+_SCAN_BYTES = 2**23
+
+
+def check_extent(archive: zipfile.ZipFile, name: str) -> None:
+    """Refuse a sheet whose farthest cell would make the reader reserve too much memory."""
+    for member in archive.namelist():
+        if not member.lower().endswith(".xml") or "calcchain" in member.lower():
+            continue
+        rows = columns = 0
+        with archive.open(member) as stream:
+            tail = b""
+            while chunk := stream.read(_SCAN_BYTES):
+                progress.report()
+                cells = _FILLED_CELL.findall(tail + chunk)
+                tail = chunk[-1000:]
+                if cells:
+                    letters, numbers = map(set, zip(*cells, strict=True))
+                    rows = max(rows, *map(int, numbers))
+                    columns = max(columns, *map(_column_number, letters))
+                    check_shape(max(rows - SPARE_ROWS, 1), columns, name, MAX_SHEET_CELLS)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[::-1]))
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return number_text(cell)
+    return str(getattr(cell, "value", cell))
+
+
+def _cells(cells: Sequence[Any]) -> TextCells:
+    is_number = [type(cell) in (float, int) for cell in cells]
+    pairs = list(zip(cells, is_number, strict=True))
+    stored = np.array([cell if number else np.nan for cell, number in pairs], float)
+    texts = pa.array(["" if number else _text(cell) for cell, number in pairs], pa.string())
+    return TextCells.of(texts, stored if any(is_number) else None)
+
+
+def _open(content: bytes) -> Any:
+    from python_calamine import CalamineWorkbook
+
+    return CalamineWorkbook.from_filelike(io.BytesIO(content))
+
+
+def _filled_sheets(workbook: Any) -> dict[str, Any]:
+    """The visible sheets that hold anything."""
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    sheets = {
+        about.name: workbook.get_sheet_by_name(about.name)
+        for about in workbook.sheets_metadata
+        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
+    }
+    return {title: sheet for title, sheet in sheets.items() if sheet.end is not None}
+
+
+def sheet_names(content: bytes) -> list[str]:
+    return list(_filled_sheets(_open(content)))
+
+
+def _only_table(sheets: dict[str, Any], name: str) -> str:
+    """The one sheet that looks like data, beside any that look like notes."""
+    if not sheets:
+        raise InputError(f"{name} is empty.")
+    tables = [
+        title
+        for title, sheet in sheets.items()
+        if sheet.width > 1
+        and sum(float in map(type, row) for row in islice(sheet.iter_rows(), HEAD_ROWS)) > 1
+    ] or [title for title, sheet in sheets.items() if sheet.width > 1 and sheet.height > 1]
+    if len(tables or sheets) > 1:
+        raise InputError(f"{name} has the sheets {listing(sheets)}. Choose one (--sheet).")
+    return next(iter(tables or sheets))
+
+
+def read_excel(content: bytes, name: str, sheet: str | None, decimal: str | None) -> Table:
+    workbook, notes = _open(content), []
+    if sheet is None:
+        sheets = _filled_sheets(workbook)
+        title = _only_table(sheets, name)
+        chosen = sheets[title]
+        if len(sheets) > 1:
+            notes.append(f"the sheet {quote(title)} was read; the others hold no table of numbers.")
+    else:
+        title = require(sheet, workbook.sheet_names, name, "sheet")
+        chosen = workbook.get_sheet_by_name(title)
+        name = f"{name} [{title}]"
+    rows = chosen.to_python(preserve_errors=True)
+    at = find_header([list(map(_text, row)) for row in rows[:HEAD_ROWS]], name)
+    header, body = list(map(_text, rows[at])), rows[at + 1 :]
+    cells = [
+        _cells([row[index] for row in body])
+        for index in progress.track(range(len(header)), f"Reading {name}")
+    ]
+    lines = np.arange(len(body)) + chosen.start[0] + at + 2
+    return assemble(name, header, settle_columns(header, cells, decimal), lines).with_notes(*notes)

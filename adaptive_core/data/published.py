@@ -1,0 +1,94 @@
+"""A historical model file as effects per unit, on the log scale."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from adaptive_core.data.columns import Table
+from adaptive_core.data.limits import check_terms
+from adaptive_core.data.model_table import INTERCEPTS, ModelTable
+from adaptive_core.data.names import key, listing
+from adaptive_core.errors import InputError
+from adaptive_core.numerics.types import Array
+
+_PER_IN_TERM = re.compile(r"(.+)(?: ?\(per (.+)\)|(?<!,),? per (.+))", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line of the table. A reference level or a heading has no estimate."""
+
+    term: str
+    estimate: float | None = None
+    se: float = math.nan
+    reference: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Published:
+    """`covariance` follows the rows, and is None for a paper's table."""
+
+    name: str
+    rows: tuple[Row, ...]
+    covariance: Array | None
+    intercept: float | None
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def _split_per(
+    cells: ModelTable, at: int, term: str, is_column: Callable[[str], bool]
+) -> tuple[str, float]:
+    """The term without its "per 10 years", and the units that its effect spans."""
+    sizes = {cells.per(cells.text("per", at), at)} if cells.text("per", at) else set()
+    inline = _PER_IN_TERM.fullmatch(term)
+    if inline and not is_column(term) and term.count("(") == term.count(")"):
+        name = inline[1].strip(" ,")
+        if name.count("(") == name.count(")") and (is_column(name) or "(" in name):
+            term = name
+            sizes.add(cells.per(inline[2] or inline[3], at))
+    if len(sizes) > 1:
+        raise cells.error(at, "its name and the column 'per' disagree.")
+    return term, sizes.pop() if sizes else 1.0
+
+
+def read_published(
+    table: Table, is_column: Callable[[str], bool], interval_level: float | None = None
+) -> Published:
+    """`is_column` tells "Cigarettes per day", a column, from "Age per 10 years", a unit."""
+    check_terms(len(table) // 2, table.name)
+    cells = ModelTable(table, interval_level)
+    rows, sizes, intercepts, term = [], [], [], ""
+    for at in range(len(table)):
+        level = cells.text("level", at)
+        term = cells.text("term", at) or (term if level else "")
+        if key(term) in INTERCEPTS and not is_column(term):
+            intercepts.append(cells.effect(at, needs_se=False))
+            if len(intercepts) > 1:
+                raise cells.error(at, "the intercept is given twice.")
+            continue
+        effect = cells.effect(at)
+        if effect is None and cells.lacks_estimate(at):
+            raise cells.error(at, "the estimate is blank.")
+        if not term:
+            if effect is None:
+                continue
+            raise cells.error(at, "the term has no name.")
+        name, size = _split_per(cells, at, f"{term}={level}" if level else term, is_column)
+        estimate, se = (effect[0] / size, effect[1] / abs(size)) if effect else (None, math.nan)
+        rows.append(Row(name, estimate, se, cells.text("reference", at)))
+        sizes.append(size)
+    if all(row.estimate is None for row in rows):
+        raise InputError(f"{table.name} has no term with an estimate.")
+    unread = f"{table.name}: no use was made of {listing(cells.unread)}."
+    return Published(
+        table.name,
+        tuple(rows),
+        cells.covariance() / np.outer(sizes, sizes) if cells.by_term else None,
+        intercepts[0][0] if intercepts and intercepts[0] else None,
+        (*table.notes, *([unread] if cells.unread else [])),
+        tuple(cells.warnings),
+    )
