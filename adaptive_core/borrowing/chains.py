@@ -67,6 +67,12 @@ class Target:
     def changed(self, **changes: Any) -> "Target":
         return replace(self, **changes)
 
+    def under(self, prior: Prior, tilt: Tilt | None) -> "Target":
+        """The same data and projection, under a prior that differs only in the sliders."""
+        assert prior.c is not None
+        structure = replace(self.structure, c=np.full(self.problem.K, prior.c))
+        return Target(self.problem, prior, structure, tilt)
+
     @cached_property
     def pilot(self) -> Pilot:
         return find_pilot(self.problem, self.structure, self.prior, self.tilt)

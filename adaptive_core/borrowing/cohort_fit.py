@@ -1,21 +1,17 @@
-"""Fit each imputation of a cohort, and pool them."""
+"""Sample each imputation of a cohort."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import replace
 from numbers import Integral
-from typing import Any
 
 from adaptive_core.borrowing.chains import Target
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.borrowing.prior_draws import draw_prior
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.result import BorrowingFit, assemble
 from adaptive_core.borrowing.sampling import Sample, sample_posterior
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.errors import InputError
-from adaptive_core.results.diagnostics import Diagnostics, diagnose
+from adaptive_core.results.diagnostics import diagnose
 
 DEFAULT_CHAINS = 4
 DEFAULT_DRAWS = 1000
@@ -24,8 +20,7 @@ MAX_STORED_NUMBERS = 50_000_000
 SEED_STRIDE = 10_007
 
 
-def fit_problems(
-    cohort: Cohort,
+def sample_problems(
     problems: Sequence[Problem],
     prior: Prior,
     *,
@@ -33,30 +28,20 @@ def fit_problems(
     chains: int = DEFAULT_CHAINS,
     draws: int = DEFAULT_DRAWS,
     prior_only: bool = False,
-    **settings: Any,
-) -> BorrowingFit:
+) -> list[Sample]:
     """With several imputations each gets half the chains, and is checked on its own."""
-    started = time.perf_counter()
     if len(problems) > 1:
         chains = max(chains // 2, min(chains, 2))
 
-    def sample_one(index: int) -> tuple[Target, Sample]:
+    def sample_one(index: int) -> Sample:
         own_seed = seed + SEED_STRIDE * index
         target = Target.of(problems[index], prior, own_seed)
         if prior_only:
             exact = draw_prior(target, chains * draws, own_seed)
-            return target, Sample(exact, chains, diagnose(exact.beta.reshape(chains, draws, -1)))
-        return target, sample_posterior(target, chains=chains, draws=draws, seed=own_seed)
+            return Sample(target, exact, chains, diagnose(exact.beta.reshape(chains, draws, -1)))
+        return sample_posterior(target, chains=chains, draws=draws, seed=own_seed)
 
-    samples = parallel_map(sample_one, range(len(problems)))
-    diagnostics = Diagnostics.worst([sample.diagnostics for _, sample in samples])
-    return assemble(
-        cohort,
-        [(target, sample.draws) for target, sample in samples],
-        chains=chains,
-        diagnostics=replace(diagnostics, seconds=time.perf_counter() - started),
-        settings={"seed": seed, "prior_only": prior_only, **settings},
-    )
+    return parallel_map(sample_one, range(len(problems)))
 
 
 def check_run(cohort: Cohort, seed: int, chains: int, draws: int) -> None:

@@ -46,7 +46,7 @@ class Structure:
         return np.diag(self.S) / VAGUE_HISTORY_VARIANCE
 
     def pull(self, phi: Array, not_phi: Array, log_scale: Array, log_tilde: Array) -> Array:
-        """1/theta^2 less the slab's 1/d^2. `not_phi` is 1 - phi, and `log_scale` log(tau lambda)."""
+        """1/theta^2 less 1/d^2. `not_phi` is 1 - phi, and `log_scale` is log(tau lambda)."""
         kept = np.where(self.released, not_phi[..., None], 1.0)
         pull = kept * np.exp(-2 * log_scale) / self.c**2
         pull[..., len(self.c) - self.n_tilde :] += (

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,15 +11,17 @@ from adaptive_core.borrowing.cohort_fit import (
     DEFAULT_CHAINS,
     DEFAULT_DRAWS,
     check_run,
-    fit_problems,
+    sample_problems,
 )
-from adaptive_core.borrowing.history import problems_of, with_history_checked
+from adaptive_core.borrowing.history import history_diagnostics, problems_of
 from adaptive_core.borrowing.prior import DEFAULT_SEED, METHOD_NAMES, Prior
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.result import BorrowingFit
+from adaptive_core.borrowing.result import BorrowingFit, assemble
+from adaptive_core.borrowing.sampling import Sample
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.study import Study
 from adaptive_core.errors import InputError
+from adaptive_core.results.diagnostics import Diagnostics
 
 
 def fit(
@@ -37,24 +40,29 @@ def fit(
     """
     started = time.perf_counter()
     check_run(study.current, seed, chains, draws)
+    samples = sample_study(
+        study, prior, seed=seed, chains=chains, draws=draws, prior_only=prior_only
+    )
+    return fit_from(study, samples, seed, started, prior_only=prior_only)
+
+
+def sample_study(study: Study, prior: Prior, *, seed: int, **run: Any) -> list[Sample]:
     preparation = 0.4 if prior.borrows and isinstance(study.historical, Cohort) else 0.0
     with progress.span(0, preparation):
         problems = problems_of(study, prior, seed)
     with progress.span(preparation, 1, f"Sampling {METHOD_NAMES[prior.method]}"):
-        fitted = fit_problems(
-            study.current,
-            problems,
-            prior,
-            seed=seed,
-            chains=chains,
-            draws=draws,
-            prior_only=prior_only,
-            standardize=study.standardize,
-        )
-    diagnostics = fitted.diagnostics
-    if prior.borrows:
-        diagnostics = with_history_checked(diagnostics, study, seed)
-    return replace(fitted, diagnostics=replace(diagnostics, seconds=time.perf_counter() - started))
+        return sample_problems(problems, prior, seed=seed, **run)
+
+
+def fit_from(
+    study: Study, samples: list[Sample], seed: int, started: float, **settings: Any
+) -> BorrowingFit:
+    """The result of `samples`, timed from `started`."""
+    fitted = assemble(study.current, samples, seed=seed, standardize=study.standardize, **settings)
+    checks = Diagnostics.worst(
+        [fitted.diagnostics, *history_diagnostics(study, fitted.prior, seed)]
+    )
+    return replace(fitted, diagnostics=replace(checks, seconds=time.perf_counter() - started))
 
 
 def fit_pooled(
@@ -68,6 +76,7 @@ def fit_pooled(
 
     The result describes current patients. Its coefficients for the added terms are 0.
     """
+    started = time.perf_counter()
     old, new, p = study.historical, study.current, study.n_original
     if not isinstance(old, Cohort):
         raise InputError("A pooled fit needs the historical rows, not only a historical model.")
@@ -83,9 +92,8 @@ def fit_pooled(
         )
         for index in range(max(len(before), len(after)))
     ]
-    fitted = fit_problems(
-        new, problems, Prior("horseshoe"), seed=seed, chains=chains, draws=draws, pooled=True
-    )
+    samples = sample_problems(problems, Prior("horseshoe"), seed=seed, chains=chains, draws=draws)
+    fitted = fit_from(study, samples, seed, started, pooled=True)
     added = (0, len(new.terms) - p)
     return replace(
         fitted,

@@ -3,9 +3,10 @@
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.borrowing.cohort_fit import fit_problems
+from adaptive_core.borrowing.cohort_fit import sample_problems
 from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.problem import Problem
+from adaptive_core.borrowing.result import assemble
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.historical import HistoricalModel
 from adaptive_core.data.study import Study
@@ -25,7 +26,8 @@ def historical_fit(study: Study, *, seed: int = DEFAULT_SEED) -> Fit | None:
 def _fit_rows(rows: Cohort, standardize: bool, seed: int) -> Fit:
     with progress.span(0, 1, "Fitting the historical model"):
         problems = [Problem.of(x, rows.y, standardize=standardize) for x in rows.completed(seed)]
-        return fit_problems(rows, problems, Prior("horseshoe"), seed=seed, standardize=standardize)
+        samples = sample_problems(problems, Prior("horseshoe"), seed=seed)
+    return assemble(rows, samples, seed=seed, standardize=standardize)
 
 
 def historical_model(study: Study, *, seed: int = DEFAULT_SEED) -> HistoricalModel:
@@ -40,12 +42,10 @@ def historical_model(study: Study, *, seed: int = DEFAULT_SEED) -> HistoricalMod
     )
 
 
-def with_history_checked(diagnostics: Diagnostics, study: Study, seed: int) -> Diagnostics:
-    """A failed historical fit taints every fit that borrows from it."""
-    history = historical_fit(study, seed=seed)
-    if history is None or history.diagnostics.ok:
-        return diagnostics
-    return Diagnostics.worst([diagnostics, history.diagnostics])
+def history_diagnostics(study: Study, prior: Prior, seed: int) -> list[Diagnostics]:
+    """The historical fit's diagnostics if it failed, since that taints whatever borrows from it."""
+    history = historical_fit(study, seed=seed) if prior.borrows else None
+    return [] if history is None or history.diagnostics.ok else [history.diagnostics]
 
 
 def problems_of(study: Study, prior: Prior, seed: int) -> list[Problem]:

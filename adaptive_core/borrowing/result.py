@@ -9,11 +9,13 @@ import pandas as pd
 
 from adaptive_core.borrowing.chains import Draws, Target
 from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.sampling import Sample
 from adaptive_core.borrowing.shrinkage import kappa, resolve_c
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import Diagnostics
 from adaptive_core.results.fit import Fit
+from adaptive_core.results.summary import describe
 
 SHARES = ("data", "history", "zero")
 _DRAWS_FOR_SHARES = 500
@@ -38,23 +40,27 @@ class BorrowingFit(Fit):
         values = np.column_stack([self.kappa.mean(axis=(0, 1)), self.shares])
         return pd.DataFrame(values, pd.Index(self.terms, name="term"), ["kappa", *SHARES])
 
+    @property
+    def reweighted(self) -> bool:
+        return bool(self.settings.get("reweighted"))
+
+    def _summarize(self, draws: Array, names: list[str]) -> pd.DataFrame:
+        if not self.reweighted:
+            return super()._summarize(draws, names)
+        # Resampled draws form no chains: report the weights' ESS, and the anchor fits' R-hat.
+        checks = self.diagnostics
+        return describe(draws, names).assign(ess_bulk=checks.min_ess_bulk, rhat=checks.max_rhat)
+
     def to_dict(self) -> dict[str, Any]:
         extras = {"shrinkage": self.shrinkage.to_dict("index")}
         return super().to_dict() | extras | {"patients_borrowed": self.patients_borrowed}
 
 
-def assemble(
-    cohort: Cohort,
-    parts: Sequence[tuple[Target, Draws]],
-    *,
-    chains: int,
-    diagnostics: Diagnostics,
-    settings: dict[str, Any],
-) -> BorrowingFit:
-    """Pool one set of draws for each imputation, in natural units. `chains` is for each."""
+def assemble(cohort: Cohort, samples: Sequence[Sample], **settings: Any) -> BorrowingFit:
+    """Pool one sample for each imputation, in natural units."""
     # A retry may have lengthened one imputation's chains; each must weigh the same.
-    size = min(len(draws) for _, draws in parts)
-    parts = [(target, draws[np.arange(size) * len(draws) // size]) for target, draws in parts]
+    size, chains = min(len(sample.draws) for sample in samples), samples[0].chains
+    parts = [(s.target, s.draws[np.arange(size) * len(s.draws) // size]) for s in samples]
     problem, prior = parts[0][0].problem, parts[0][0].prior
     prior = prior.with_settings(c=resolve_c(prior, problem.K, problem.n))
     natural = [target.problem.in_natural_units(d.intercepts, d.beta) for target, d in parts]
@@ -76,7 +82,7 @@ def assemble(
         intercept=by_chain(np.concatenate([intercept for intercept, _ in natural])),
         coefficients=by_chain(np.concatenate([coefficients for _, coefficients in natural])),
         hyperparameters={name: by_chain(values) for name, values in hyperparameters.items()},
-        diagnostics=diagnostics,
+        diagnostics=Diagnostics.worst([sample.diagnostics for sample in samples]),
         settings={
             **asdict(prior),
             "outcome": cohort.outcome,

@@ -24,6 +24,7 @@ _SMALLEST_WEIGHTED_SHARE = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    target: Target
     draws: Draws
     chains: int
     diagnostics: Diagnostics
@@ -50,7 +51,7 @@ def sample_posterior(target: Target, *, chains: int, draws: int, seed: int) -> S
             steered = steered.changed(
                 tilt=evidence.bridge(target.prior.phi_mean, target.prior.phi_sd)
             )
-    return Sample(kept, chains, diagnostics)
+    return Sample(target, kept, chains, diagnostics)
 
 
 def _may_have_two_modes(target: Target, monitored: np.ndarray) -> bool:

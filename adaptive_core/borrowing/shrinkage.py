@@ -1,6 +1,6 @@
 """The horseshoe's global scale c, and the effective number of parameters that it implies."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy.optimize import brentq
@@ -30,6 +30,13 @@ def _product_weights(local_df: float, global_df: float) -> Array:
     return weights / weights.sum()
 
 
+def horseshoe_variances(
+    c: float, *, d: float = DEFAULT_SLAB, local_df: float = 1.0, global_df: float = 1.0
+) -> tuple[Array, Array]:
+    """Quadrature nodes and weights for one coefficient's prior variance theta^2."""
+    return 1 / (d**-2 + np.exp(-2 * _LOG_SCALES) / c**2), _product_weights(local_df, global_df)
+
+
 def effective_parameters(
     c: float,
     terms: int,
@@ -40,10 +47,11 @@ def effective_parameters(
     global_df: float = 1.0,
 ) -> float:
     """The horseshoe's prior mean of the sum of 1 - kappa over `terms` coefficients."""
-    variance = 1 / (d**-2 + np.exp(-2 * _LOG_SCALES) / c**2)
-    return terms * float(_product_weights(local_df, global_df) @ (1 - kappa(variance, n)))
+    variance, weights = horseshoe_variances(c, d=d, local_df=local_df, global_df=global_df)
+    return terms * float(weights @ (1 - kappa(variance, n)))
 
 
+@lru_cache(maxsize=256)
 def solve_c(
     terms: int,
     n: int,

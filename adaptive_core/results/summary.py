@@ -8,13 +8,24 @@ import pandas as pd
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import ess_bulk, rhat
 
+STATISTICS = ("mean", "sd", "q05", "q95")
+
+
+def statistics(draws: Array) -> Array:
+    """`STATISTICS` of each quantity on the last axis, as (quantities, 4)."""
+    ordered = np.array(draws.reshape(-1, draws.shape[-1]).T, dtype=float, order="C")
+    # NumPy's vectorized sort is quicker than the selection that `quantile` would do.
+    ordered.sort()
+    below, part = np.divmod(np.array([0.05, 0.95]) * (ordered.shape[1] - 1), 1)
+    lower, upper = ordered[:, below.astype(int)], ordered[:, np.ceil(below + part).astype(int)]
+    moments = [ordered.mean(axis=1), ordered.std(axis=1, ddof=1)]
+    return np.column_stack([*moments, lower + part * (upper - lower)])
+
 
 def describe(draws: Array, names: Sequence[str] | None = None) -> pd.DataFrame:
     """Mean, SD and the central 90% interval of each quantity on the last axis."""
-    flat = np.sort(draws.reshape(-1, draws.shape[-1]).T)
-    q05, q95 = np.quantile(flat, [0.05, 0.95], axis=1)
-    columns = {"mean": flat.mean(axis=1), "sd": flat.std(axis=1, ddof=1), "q05": q05, "q95": q95}
-    return pd.DataFrame(columns, index=None if names is None else pd.Index(names, name="term"))
+    index = None if names is None else pd.Index(names, name="term")
+    return pd.DataFrame(statistics(draws), index, list(STATISTICS))
 
 
 def summarize(draws: Array, names: Sequence[str], *, imputations: int = 1) -> pd.DataFrame:

@@ -1,0 +1,115 @@
+"""Do the history and the current data disagree?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp
+
+from adaptive_core import progress
+from adaptive_core.borrowing.anchors import Family, evidence_of
+from adaptive_core.borrowing.instant import samples_at
+from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
+from adaptive_core.borrowing.problem import Problem
+from adaptive_core.borrowing.sampling import Sample
+from adaptive_core.data.study import Study
+from adaptive_core.errors import InputError
+from adaptive_core.numerics.logistic import pointwise_log_likelihood
+from adaptive_core.numerics.types import Array
+from adaptive_core.numerics.weights import smoothed_weights
+
+DISAGREEMENT_LIMIT = 2.0
+# The threshold and the powers of Kallioinen and others (2024), as in arviz-stats.
+SENSITIVITY_LIMIT = 0.05
+_POWERS = (0.99, 1.01)
+_ROWS_AT_ONCE = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Conflict:
+    """Three views of conflict, each averaged over any imputations.
+
+    `evidence` has log p(y | phi) by `phi`, 0 at its largest. `disagreement` is each original term's
+    difference from its old value, in standard errors. `power_scaling` says how far each term moves
+    when the `history` or the `data` is given slightly more weight.
+    """
+
+    evidence: pd.DataFrame
+    disagreement: pd.Series
+    power_scaling: pd.DataFrame
+
+    @property
+    def disagreeing_terms(self) -> list[str]:
+        return list(self.disagreement.index[self.disagreement.abs() > DISAGREEMENT_LIMIT])
+
+    @property
+    def favoured_phi(self) -> tuple[float, float]:
+        """The range of phi whose evidence is within a factor of 3 of the best."""
+        near = self.evidence["phi"][self.evidence["log_evidence"] > -np.log(3)]
+        return float(near.min()), float(near.max())
+
+    def to_dict(self) -> dict[str, object]:
+        return {
+            "evidence": self.evidence.to_dict("records"),
+            "disagreement": self.disagreement.to_dict(),
+            "power_scaling": self.power_scaling.to_dict("index"),
+        }
+
+
+def conflict(study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED) -> Conflict:
+    """The evidence is taken at the automatic c and the default d; power-scaling at `prior`."""
+    if not prior.borrows:
+        raise InputError("The horseshoe uses no history, so it has no conflict. Use NAB or SAB.")
+    with progress.span(0, 0.3):
+        samples, _ = samples_at(study, prior, seed)
+    family = Family.of(study, prior, seed)
+    with progress.span(0.3, 0.9):
+        curves = [evidence_of(family, index) for index in progress.track(range(len(samples)))]
+    grid = curves[0].logit_phi
+    pooled = logsumexp([np.interp(grid, e.logit_phi, e.log_evidence) for e in curves], axis=0)
+    scaling = pd.DataFrame(
+        np.mean([_power_scaling(sample) for sample in samples], axis=0),
+        pd.Index(study.terms, name="term"),
+        ["history", "data"],
+    )
+    by_history, by_data = (scaling[name] >= SENSITIVITY_LIMIT for name in ("history", "data"))
+    scaling["reading"] = np.select(
+        [by_history & by_data, by_history],
+        ["history and data pull apart", "rests on the history"],
+        "not sensitive to the history",
+    )
+    differences = np.mean([_disagreement(sample.target.problem) for sample in samples], axis=0)
+    return Conflict(
+        pd.DataFrame({"phi": curves[0].phi, "log_evidence": pooled - pooled.max()}),
+        pd.Series(differences, study.terms[: study.n_original], name="disagreement"),
+        scaling,
+    )
+
+
+def _disagreement(problem: Problem) -> Array:
+    refit = problem.reference_fit
+    variance = np.diag(refit.covariance)[1:] + np.diag(problem.S)
+    return (refit.coefficients[1:] - problem.m) / np.sqrt(variance)
+
+
+def _power_scaling(sample: Sample) -> Array:
+    from arviz_stats.base import array_stats
+
+    draws, structure, problem = sample.draws, sample.target.structure, sample.target.problem
+    gap = structure.gamma(draws.phi, draws.eta) * (draws.beta @ structure.A.T - structure.m)
+    log_history = -0.5 * (gap.T * np.linalg.solve(structure.S, gap.T)).sum(axis=0)
+    parameters = np.column_stack([draws.intercepts, draws.beta])
+    log_likelihood = np.zeros(len(draws))
+    for start in range(0, problem.n, _ROWS_AT_ONCE):
+        progress.report()
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        linear = parameters @ problem.design[rows].T
+        log_likelihood += pointwise_log_likelihood(linear, problem.y[rows]).sum(axis=1)
+
+    def sensitivity_to(component: Array) -> list[float]:
+        lower, upper = (smoothed_weights((power - 1) * component)[0][None] for power in _POWERS)
+        return [
+            array_stats.power_scale_sense(b[None], lower, upper, *_POWERS) for b in draws.beta.T
+        ]
+
+    return np.column_stack([sensitivity_to(log_history), sensitivity_to(log_likelihood)])

@@ -1,0 +1,82 @@
+"""The posterior at any slider setting: reweighted where the checks allow, otherwise refitted."""
+
+import time
+from collections.abc import Sequence
+
+from adaptive_core import progress
+from adaptive_core.borrowing.anchors import (
+    Family,
+    anchors_at,
+    direct_samples,
+    mixture_at,
+    slab_term_at,
+)
+from adaptive_core.borrowing.cohort_fit import DEFAULT_CHAINS, DEFAULT_DRAWS, check_run
+from adaptive_core.borrowing.fit import fit_from
+from adaptive_core.borrowing.prior import DEFAULT_SEED, DEFAULT_SLAB, Prior
+from adaptive_core.borrowing.result import BorrowingFit
+from adaptive_core.borrowing.reweighting import reweighted
+from adaptive_core.borrowing.sampling import Sample
+from adaptive_core.borrowing.shrinkage import resolve_c
+from adaptive_core.data.study import Study
+
+_DRAWS = DEFAULT_CHAINS * DEFAULT_DRAWS
+
+
+def posterior(study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED) -> BorrowingFit:
+    """Like `fit`, but in milliseconds for most priors once a few anchor fits are remembered.
+
+    The result depends only on the arguments. With the sliders at their defaults it is `fit`'s.
+    """
+    started = time.perf_counter()
+    samples, was_reweighted = samples_at(study, prior, seed)
+    return fit_from(study, samples, seed, started, reweighted=was_reweighted)
+
+
+def samples_at(study: Study, prior: Prior, seed: int) -> tuple[list[Sample], bool]:
+    """One sample for each imputation, and whether they were reweighted."""
+    check_run(study.current, seed, DEFAULT_CHAINS, DEFAULT_DRAWS)
+    prior = prior.for_method(prior.method)
+    family = Family.of(study, prior, seed)
+    with progress.span(0, 0.7):
+        samples = None if prior == family.base else _reweighted_samples(family, prior)
+    if samples is not None:
+        return samples, True
+    return direct_samples(study, prior, seed), False
+
+
+def prepare_anchors(study: Study, priors: Sequence[Prior], seed: int) -> None:
+    """Run the anchor fits ahead of need, those nearest the default first."""
+    families = [Family.of(study, prior, seed) for prior in priors]
+    slabs = sorted(families[0].slabs, key=lambda d: max(d / DEFAULT_SLAB, DEFAULT_SLAB / d))
+    for d in progress.track(slabs):
+        for family in progress.track(families):
+            mixture_at(family, (d,), 0)
+    for family in families:
+        for pair in zip(family.slabs, family.slabs[1:], strict=False):
+            mixture_at(family, pair, 0)
+
+
+def _reweighted_samples(family: Family, prior: Prior) -> list[Sample] | None:
+    rows, slabs = family.study.current, family.slabs_around(prior.d)
+    fixes_phi = prior.borrows and not prior.samples_phi
+    # With its own c for the added terms, a change of c is no longer a change of c * tau alone.
+    if fixes_phi or not slabs or (prior.c_added is not None and prior.c is not None):
+        return None
+    prior = prior.with_settings(c=resolve_c(prior, len(rows.terms), len(rows.y)))
+    imputations = len(rows.completed(family.seed))
+    samples = []
+    for index in range(imputations):
+        levels = [mixture_at(family, (d,), index) for d in progress.track(slabs)]
+        mixture = mixture_at(family, slabs, index)
+        if mixture is None or not all(level and level.covers(prior) for level in levels):
+            return None
+        log_ratio = mixture.log_ratio(prior)
+        if len(slabs) > 1:
+            log_ratio += slab_term_at(family, prior.d, index)
+        size = max(_DRAWS // imputations, DEFAULT_DRAWS)
+        sample = reweighted(anchors_at(family, slabs, index), log_ratio, prior, size)
+        if sample is None:
+            return None
+        samples.append(sample)
+    return samples

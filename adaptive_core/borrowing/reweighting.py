@@ -1,0 +1,122 @@
+"""Reweight the pooled draws of several fits to another prior, where checks allow it.
+
+The prior of beta is normalized given the hyperparameters. So phi_mean and phi_sd change only the
+density of phi, c only that of c * tau, and d only the Gaussian prior of beta.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from adaptive_core.borrowing.chains import Draws, Target
+from adaptive_core.borrowing.phi import LOGIT_GRID, Tilt, log_phi_density
+from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.sampling import Sample
+from adaptive_core.borrowing.shrinkage import log_half_t_density
+from adaptive_core.numerics.types import Array
+from adaptive_core.numerics.weights import (
+    MAX_PARETO_K,
+    mixture_offsets,
+    resample,
+    smoothed_weights,
+    weighted_ess,
+)
+from adaptive_core.results.diagnostics import MIN_ESS, Diagnostics
+
+_LOGIT_PHI = LOGIT_GRID[::8, None]
+_LOG_GLOBAL = np.linspace(-22, 12, 69)
+_LARGEST_UNSEEN_SHARE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """The density of the anchors' pooled draws: at each draw, and on a grid of phi and c * tau."""
+
+    logit_phi: Array
+    log_global: Array
+    log_density: Array
+    log_density_on_grid: Array
+
+    def log_ratio(self, prior: Prior) -> Array:
+        """The log weight of each draw under `prior`, but for its slab."""
+        return _log_hyperprior(prior, None, self.logit_phi, self.log_global) - self.log_density
+
+    def covers(self, prior: Prior) -> bool:
+        """Whether regions that no draw reached can hold only a small share of the posterior.
+
+        Such a region has probability under 3 / draws, and its weight is at most the grid's largest.
+        The anchors must share one d.
+        """
+        on_grid = _log_hyperprior(prior, None, _LOGIT_PHI, _LOG_GLOBAL) - self.log_density_on_grid
+        unseen = np.log(3) + on_grid.max() - logsumexp(self.log_ratio(prior))
+        return bool(unseen < np.log(_LARGEST_UNSEEN_SHARE))
+
+
+def _log_hyperprior(prior: Prior, tilt: Tilt | None, logit_phi: Array, log_global: Array) -> Array:
+    assert prior.c is not None
+    density = log_half_t_density(log_global - np.log(prior.c), prior.global_df)
+    if prior.borrows:
+        density = density + log_phi_density(expit(logit_phi), prior.phi_mean, prior.phi_sd)
+    return density if tilt is None else density + tilt(logit_phi)
+
+
+def slab_term(anchors: Sequence[Sample], d: float) -> Array:
+    """The part of each pooled draw's log prior that depends on d."""
+    structure = anchors[0].target.structure
+    return np.concatenate(
+        [
+            structure.log_density_in_slab(
+                draws.beta, draws.pull, structure.gamma(draws.phi, draws.eta), d
+            )
+            for draws in (anchor.draws for anchor in anchors)
+        ]
+    )
+
+
+def mix(anchors: Sequence[Sample]) -> Mixture:
+    """If the anchors share one d, its term is left out of the density, since it cancels."""
+    logit_phi = np.concatenate([anchor.draws.logit_phi for anchor in anchors])
+    log_global = np.concatenate(
+        [a.draws.log_tau + np.log(a.target.structure.c[0]) for a in anchors]
+    )
+    sources = [
+        (a.target.prior.with_settings(c=a.target.structure.c[0]), a.target.tilt) for a in anchors
+    ]
+    densities = np.array([_log_hyperprior(*source, logit_phi, log_global) for source in sources])
+    slabs = {prior.d for prior, _ in sources}
+    if len(slabs) > 1:
+        terms = {d: slab_term(anchors, d) for d in slabs}
+        densities += [terms[prior.d] for prior, _ in sources]
+    offsets = mixture_offsets(densities, np.array([len(anchor.draws) for anchor in anchors]))
+    on_grid = [
+        _log_hyperprior(*source, _LOGIT_PHI, _LOG_GLOBAL) + offset
+        for source, offset in zip(sources, offsets, strict=True)
+    ]
+    at_draws = logsumexp(densities + offsets[:, None], axis=0)
+    return Mixture(logit_phi, log_global, at_draws, logsumexp(on_grid, axis=0))
+
+
+def reweighted(
+    anchors: Sequence[Sample], log_ratio: Array, prior: Prior, size: int
+) -> Sample | None:
+    """`size` equally weighted draws under `prior`, or None if the weights fail their checks."""
+    assert prior.c is not None
+    weights, pareto_k = smoothed_weights(log_ratio)
+    checks = Diagnostics.worst([anchor.diagnostics for anchor in anchors])
+    ess = weighted_ess(weights)
+    if not (checks.ok and pareto_k < MAX_PARETO_K and ess >= MIN_ESS):
+        return None
+    rows = resample(weights, size)
+    ends = np.cumsum([len(anchor.draws) for anchor in anchors])
+    parts = []
+    for anchor, end, own in zip(
+        anchors, ends, np.split(rows, np.searchsorted(rows, ends[:-1])), strict=True
+    ):
+        part = anchor.draws[own - (end - len(anchor.draws))]
+        part.log_tau[:] += np.log(anchor.target.structure.c[0] / prior.c)
+        parts.append(part)
+    like = anchors[0].target
+    target = Target(like.problem, prior, like.structure)
+    return Sample(target, Draws.join(parts), 1, Diagnostics(0, checks.max_rhat, min(ess, size)))

@@ -1,0 +1,70 @@
+"""`adaptive-bayes sensitivity`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
+from adaptive_core.cli.prior_options import FixedPriorOptions, prior_option
+from adaptive_core.cli.study_options import StudyFiles, data_options
+from adaptive_core.errors import InputError
+
+
+def _numbers(text: str | None, option: str) -> list[float] | None:
+    try:
+        return None if text is None else [float(item) for item in text.split(",")]
+    except ValueError:
+        raise InputError(f"{option} takes numbers separated by commas, not {text!r}.") from None
+
+
+@data_options
+def command(
+    files: StudyFiles,
+    options: FixedPriorOptions,
+    phi_mean: Annotated[str | None, prior_option("Prior means of phi.", "X,X")] = None,
+    phi_sd: Annotated[str | None, prior_option("Prior SDs of phi.", "X,X")] = None,
+    c: Annotated[str | None, prior_option("Global scales.", "X,X", "--c")] = None,
+    d: Annotated[str | None, prior_option("Scales of the slab.", "X,X", "--d")] = None,
+    patient: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="One patient whose risk to follow.")
+    ] = None,
+    threshold: Annotated[
+        float, typer.Option(min=0, max=1, help="The risk at which that patient tips.")
+    ] = 0.1,
+    loo: Annotated[bool, typer.Option("--loo", help="Add the leave-one-out log score.")] = False,
+    conclusions: Annotated[
+        bool, typer.Option("--conclusions", help="Add tipping points, around the first values.")
+    ] = False,
+    conflict: Annotated[
+        bool, typer.Option("--conflict", help="Add measures of conflict, at the first values.")
+    ] = False,
+    seed: SeedOption = 1,
+    output_format: FormatOption = Format.table,
+) -> None:
+    """The posterior under every combination of the listed prior settings."""
+    with reporting():
+        lists = {"phi_mean": phi_mean, "phi_sd": phi_sd, "c": c, "d": d}
+        axes = {name: _numbers(text, f"--{name.replace('_', '-')}") for name, text in lists.items()}
+        prior = options.prior().with_settings(**{k: v[0] for k, v in axes.items() if v})
+        study = files.load()
+
+        from adaptive_core.borrowing import conflict as conflicts
+        from adaptive_core.borrowing.robustness import robustness
+        from adaptive_core.borrowing.sweep import sensitivity
+
+        swept = sensitivity(study, prior, **axes, patient=patient, loo=loo, seed=seed)
+        payload, tables = swept.to_dict(), {"Posterior mean log odds ratios": swept.summary()}
+        if patient is not None:
+            tables["The patient's risk"] = swept.quantity("risk")
+        if conclusions:
+            judged = robustness(study, prior, patient=patient, threshold=threshold, seed=seed)
+            payload["conclusions"] = judged.table.to_dict("index")
+            tables[judged.sentence] = judged.table
+        if conflict:
+            found = conflicts.conflict(study, prior, seed=seed)
+            payload["conflict"] = found.to_dict()
+            tables["Conflict"] = found.power_scaling.assign(disagreement=found.disagreement)
+    if failed := int((~swept.points["ok"]).sum()):
+        warn(f"Warning: {failed} fits failed their checks, so their numbers are left out.")
+    emit(output_format, payload, tables)
