@@ -17,8 +17,9 @@ from adaptive_core.numerics.types import Array, IntArray
 MOVES_PER_PREDICTOR = 2
 NO_PREDICTOR = -1
 
-# The guide never rates a predictor beyond these odds, so each is still tried now and then.
-_MAX_GUIDE_LOG_ODDS = 3.0
+# The guide's odds stop at this or the number of predictors, whichever is larger, so that every
+# sweep still tries about one long shot.
+_GUIDE_ODDS_BOUND = 20
 # Skipping some moves stops a fixed order of certain flips from cycling.
 _TRY_RATE = 0.9
 
@@ -90,7 +91,8 @@ def guide_from(included: NDArray[np.bool_]) -> Array:
     """Bounded log odds of inclusion from warm-up draws (draws, predictors). Zeros guide nothing."""
     visits = included.sum(axis=0)
     log_odds = np.log((visits + 1) / (len(included) - visits + 1))
-    return np.clip(log_odds, -_MAX_GUIDE_LOG_ODDS, _MAX_GUIDE_LOG_ODDS)
+    bound = math.log(max(_GUIDE_ODDS_BOUND, included.shape[1]))
+    return np.clip(log_odds, -bound, bound)
 
 
 def visited_models(included: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], Array]:

@@ -19,7 +19,8 @@ from adaptive_core.selection import separation
 from adaptive_core.selection.design import Design
 from adaptive_core.selection.kernels import maximize
 from adaptive_core.selection.methods import Method
-from adaptive_core.selection.sweep import Problem, State, sweep
+from adaptive_core.selection.state import Model, Problem, State
+from adaptive_core.selection.sweep import sweep
 from adaptive_core.selection.target import (
     ALWAYS_IN,
     FIXED,
@@ -140,7 +141,8 @@ class Chain:
         anchor = maximize(problem.x, terms, imaginary if rules.imaginary else problem.y, theta)
         real = anchor if rules.augmented else maximize(problem.x, terms, problem.y, theta)
         self._posterior, self._rng, self._turns = posterior, rng, cycle(posterior.cycle)
-        self._state = State(included, terms, theta, rng.normal(), imaginary, False, real, anchor)
+        model = Model(included, terms, real, anchor)
+        self._state, self._certified = State(model, imaginary, rng.normal(), theta, math.nan), False
         self._log_odds: Array = np.zeros(rules.n)
         self._omega = np.zeros(rules.n)
         self._guide: Array = np.zeros(n_predictors)
@@ -167,12 +169,12 @@ class Chain:
             progress.report(draw / draws)
             for _ in range(thin):
                 self._sweep()
-            state = self._state
-            trace.included[draw] = state.included
-            trace.theta[draw, state.terms] = state.theta
-            trace.delta[draw] = delta_at(rules, state.position, len(state.terms))
+            state, terms = self._state, self._state.model.terms
+            trace.included[draw] = state.model.included
+            trace.theta[draw, terms] = state.theta
+            trace.delta[draw] = delta_at(rules, state.position, len(terms))
             trace.imaginary_events[draw] = state.imaginary.sum() if rules.imaginary else 0
-            max_work -= len(state.terms) ** 2
+            max_work -= len(terms) ** 2
             if max_work <= 0:
                 return Trace(*(values[: draw + 1] for values in vars(trace).values()))
         return trace
@@ -184,11 +186,12 @@ class Chain:
             random_polyagamma(
                 1, self._log_odds, out=self._omega, method="alternate", random_state=self._rng
             )
-        self._state, self._log_odds = sweep(
+        self._state, self._certified, self._log_odds = sweep(
             rules,
             posterior.problem,
             posterior.geometry,
             self._state,
+            self._certified,
             self._omega,
             self._guide,
             self._rng,

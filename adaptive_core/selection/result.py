@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from adaptive_core.data.encoder import Encoder
+from adaptive_core.data.names import INTERCEPT
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
-from adaptive_core.results.summary import INTERCEPT, describe
+from adaptive_core.results.summary import describe
 from adaptive_core.selection.methods import Method
 
 _MIN_DRAWS_FOR_INTERVAL = 40
@@ -55,8 +56,7 @@ class Selection(Fit):
 
     def summary(self) -> pd.DataFrame:
         draws = np.concatenate([self.intercept[..., None], self.coefficients], axis=-1)
-        checks = self.coefficient_checks[["ess_bulk", "rhat"]]
-        return describe(draws, [INTERCEPT, *self.terms]).join(checks)
+        return describe(draws, [INTERCEPT, *self.terms]).join(self.coefficient_checks)
 
     def hyperparameter_summary(self) -> pd.DataFrame:
         table = super().hyperparameter_summary()

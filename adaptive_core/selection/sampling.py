@@ -12,7 +12,7 @@ import pandas as pd
 from adaptive_core import progress
 from adaptive_core.engine.cores import core, parallel_map
 from adaptive_core.numerics.types import Array
-from adaptive_core.results.diagnostics import Diagnostics, ess_bulk, mcse_mean, rhat
+from adaptive_core.results.diagnostics import Diagnostics, ess_bulk, rhat
 from adaptive_core.selection.chain import Chain, Posterior, Trace, compile_sampler
 from adaptive_core.selection.design import Design
 from adaptive_core.selection.methods import Method
@@ -27,6 +27,7 @@ class Sample:
     """`quantities` is (imputations, chains, draws, k), and `checks` has a row for each of the k.
 
     They are the predictors' indicators, the intercept, the terms, δ and the imaginary events.
+    `sweeps` counts one chain's, with its warm-up.
     """
 
     quantities: Array
@@ -51,14 +52,14 @@ def sample(
     done = _FIRST_RUN_SHARE if doublings else 1.0
     with progress.span(0, done, f"Sampling {method.label}"):
         traces = parallel_map(partial(_first_run, warmup=warmup, draws=draws), runners)
-    result, thin = _judged(designs, traces, draws), 1
+    result, thin = _judged(designs, traces, warmup + draws), 1
     while not result.diagnostics.ok and thin < 2**doublings:
         label = f"Sampling {method.label}: {2 * thin} times as long, to pass its checks"
         with progress.span(done, (done + 1) / 2, label):
             later = parallel_map(partial(_later_run, draws=draws, thin=thin), runners)
         traces = [trace.continued_by(more) for trace, more in zip(traces, later, strict=True)]
         done, thin = (done + 1) / 2, 2 * thin
-        result = _judged(designs, traces, draws * thin)
+        result = _judged(designs, traces, warmup + draws * thin)
     seconds = time.perf_counter() - started
     diagnostics = replace(result.diagnostics, seconds=seconds, attempts=thin.bit_length())
     return replace(result, diagnostics=diagnostics)
@@ -88,8 +89,9 @@ def _judged(designs: Sequence[Design], traces: Sequence[Trace], sweeps: int) -> 
     chains = len(traces) // len(designs)
     flat = np.array([_quantities(designs[i // chains], trace) for i, trace in enumerate(traces)])
     quantities = flat.reshape(len(designs), chains, *flat.shape[1:])
-    errors, sizes, ratios = np.moveaxis([_checks(part) for part in quantities], 1, 0)
-    variance = (errors**2).mean(axis=0)
+    sizes, ratios = np.moveaxis([_checks(part) for part in quantities], 1, 0)
+    # For an indicator, the bulk ESS is also that of the mean.
+    variance = (quantities.var(axis=(1, 2)) / sizes).mean(axis=0)
     if len(designs) > 1:
         # Having few imputations is a Monte Carlo error too.
         variance = np.maximum(variance, quantities.mean(axis=(1, 2)).var(axis=0, ddof=1))
@@ -106,4 +108,4 @@ def _judged(designs: Sequence[Design], traces: Sequence[Trace], sweeps: int) -> 
 
 def _checks(draws: Array) -> list[Array]:
     progress.report()
-    return [mcse_mean(draws), ess_bulk(draws), rhat(draws)]
+    return [ess_bulk(draws), rhat(draws)]

@@ -74,7 +74,7 @@ def select(
         method=method,
         included=values[..., :first] > 0,
         inclusion_checks=run.checks.iloc[:first].set_axis(predictors),
-        coefficient_checks=run.checks.iloc[first:-2].set_axis([INTERCEPT, *cohort.terms]),
+        coefficient_checks=run.checks.iloc[first:-2, 1:].set_axis([INTERCEPT, *cohort.terms]),
         delta_checks=run.checks.iloc[-2],
     )
 

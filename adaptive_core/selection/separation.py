@@ -47,7 +47,10 @@ def geometry_of(x: Array) -> Geometry:
     # Pivot rows give the core full rank, and high-leverage ones bring in the rare categories.
     priority = (basis**2).sum(axis=0)
     priority[qr(basis, mode="r", pivoting=True)[1][:n_terms]] = np.inf
-    size = min(n_rows, _CORE_ROWS_PER_TERM * n_terms + _SPARE_CORE_ROWS)
+    size = _CORE_ROWS_PER_TERM * n_terms + _SPARE_CORE_ROWS
+    if 3 * size > 2 * n_rows:
+        # Nearly every flip would touch so large a core, and it is no quicker to check.
+        size = n_rows
     core_rows = np.sort(np.argsort(-priority, kind="stable")[:size])
     core_basis = np.linalg.qr(x.T[core_rows])[0].T
     return Geometry(basis.copy(), core_basis.copy(), core_rows, np.arange(n_terms))

@@ -27,12 +27,12 @@ def test_certificates_agree_with_a_linear_program_near_the_boundary(binary):
 
 def test_a_kept_certificate_stays_true_while_rows_flip():
     rng = np.random.default_rng(1)
-    x, geometry = random_design(rng, 200, 16, binary=False)
+    x, geometry = random_design(rng, 240, 16, binary=False)
     y, certified, seen = separation.unseparated_outcomes(geometry, rng), False, set()
     assert len(geometry.core_rows) < len(y)
     for _ in range(300):
         proposal = y.copy()
-        proposal[rng.integers(200, size=8)] = rng.random(8) < 0.02
+        proposal[rng.integers(240, size=10)] = rng.random(10) < 0.02
         unseparated, core_holds = separation.check_change(geometry, y, proposal, certified)
         assert unseparated != separated_by_linear_program(x, proposal)
         seen.add((unseparated, core_holds))
