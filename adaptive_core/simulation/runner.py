@@ -55,7 +55,7 @@ def run_experiment(
             began = time.monotonic()
             for made in _work(experiment, store, pool, _missing(experiment, store, replicates)):
                 done = total - left + made
-                label = f"{done:,} of {total:,} data sets"
+                label = f"{done:,} of {total:,} replicates"
                 if made:
                     seconds = (time.monotonic() - began) / made * (total - done)
                     label += f", {duration(seconds)} left"

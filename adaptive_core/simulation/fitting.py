@@ -1,0 +1,83 @@
+"""Fit one simulated data set as briefly as its scores allow.
+
+A score averages over many data sets, so it needs fewer draws than a fit that is read on its own.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from adaptive_core.borrowing.chains import QUICK, Target, run_chains
+from adaptive_core.borrowing.large_sample import is_nearly_quadratic
+from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.reweighting import mix
+from adaptive_core.borrowing.sampling import Sample, sample_posterior
+from adaptive_core.errors import SamplingError
+from adaptive_core.numerics.weights import MAX_PARETO_K, resample, smoothed_weights, weighted_ess
+from adaptive_core.results.diagnostics import MIN_ESS, Diagnostics, diagnose
+
+CHAINS = 2
+SHORT_DRAWS, FULL_DRAWS = 500, 1000
+STUDY_MIN_ESS = 200
+STUDY_MAX_RHAT = 1.05
+_SHORT = QUICK.changed(chains=CHAINS, draws=SHORT_DRAWS, adapt_delta=0.9)
+
+
+def passes(diagnostics: Diagnostics) -> bool:
+    return (
+        diagnostics.divergences == 0
+        and diagnostics.max_rhat <= STUDY_MAX_RHAT
+        and diagnostics.min_ess_bulk >= STUDY_MIN_ESS
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`how` is "short", "full" or "reweighted". A fit that stopped has an `error` and no sample."""
+
+    sample: Sample | None
+    how: str
+    error: str | None = None
+
+
+def fit_briefly(target: Target, seed: int, *, full: bool = False) -> Outcome:
+    """A short run or, if that fails the study's checks, the full one with its retries."""
+    failure = ""
+    # A sampler that was killed from outside would otherwise leave a failure in the results.
+    for _ in range(2):
+        try:
+            return _sample(target, seed, full)
+        except (SamplingError, np.linalg.LinAlgError) as error:
+            failure = str(error)
+    return Outcome(None, "full", failure)
+
+
+def _sample(target: Target, seed: int, full: bool) -> Outcome:
+    if not full and not is_nearly_quadratic(target.problem):
+        draws, divergences = run_chains(target, _SHORT, seed)
+        monitored = target.monitored(draws).reshape(CHAINS, SHORT_DRAWS, -1)
+        diagnostics = diagnose(monitored, divergences=divergences)
+        if passes(diagnostics):
+            return Outcome(Sample(target, draws, CHAINS, diagnostics), "short")
+    return Outcome(sample_posterior(target, chains=CHAINS, draws=FULL_DRAWS, seed=seed + 1), "full")
+
+
+def reweight(anchor: Sample, prior: Prior) -> Outcome | None:
+    """The anchor's draws under another prior on phi, or None where that cannot be trusted."""
+    own = anchor.target.prior
+    only_phi_differs = prior == own.with_settings(phi_mean=prior.phi_mean, phi_sd=prior.phi_sd)
+    if not (only_phi_differs and prior.samples_phi and own.samples_phi):
+        return None
+    mixture, resolved = mix([anchor]), prior.with_settings(c=anchor.target.structure.c[0])
+    weights, pareto_k = smoothed_weights(mixture.log_ratio(resolved))
+    if not (pareto_k < MAX_PARETO_K and weighted_ess(weights) >= MIN_ESS):
+        return None
+    if not (passes(anchor.diagnostics) and mixture.covers(resolved)):
+        return None
+    draws = anchor.draws[resample(weights, len(weights))]
+    # Repeated draws show as autocorrelation, so this ESS counts both the chains and the weights.
+    checks = diagnose(anchor.target.monitored(draws).reshape(CHAINS, len(draws) // CHAINS, -1))
+    if not passes(checks):
+        return None
+    target = replace(anchor.target, prior=prior)
+    return Outcome(Sample(target, draws, CHAINS, checks), "reweighted")

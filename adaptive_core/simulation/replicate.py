@@ -1,0 +1,79 @@
+"""One replicate of the borrowing study: one scenario, at every pair of sample sizes.
+
+The history does not depend on the current sample's size, nor the horseshoe on the history's, so
+each is fitted once. A cell's numbers do not depend on which other cells are asked for.
+"""
+
+import numpy as np
+
+from adaptive_core.borrowing.chains import Target
+from adaptive_core.borrowing.prior import PRESETS, Prior
+from adaptive_core.borrowing.problem import Problem
+from adaptive_core.data.historical import HistoricalModel
+from adaptive_core.simulation.experiment import Row, Task
+from adaptive_core.simulation.fitting import Outcome, fit_briefly
+from adaptive_core.simulation.scenarios import Patients, Scenario
+from adaptive_core.simulation.scoring import NEW_ROWS, Truth, clocks, fit_seed, score, score_methods
+
+HISTORY, HORSESHOE = "history", "horseshoe"
+ADAPTIVE = {
+    f"{method}_{preset}": Prior(method).with_settings(**settings)
+    for method in ("nab", "sab")
+    for preset, settings in PRESETS.items()
+}
+
+
+def scenario_of(task: Task) -> Scenario:
+    return Scenario(**task.settings["scenarios"][task.cell["scenario"]])
+
+
+def historical_rows(task: Task, count: int) -> Patients:
+    return scenario_of(task).historical(count, task.rng("historical", task.cell))
+
+
+def current_rows(task: Task, count: int) -> Patients:
+    return scenario_of(task).current(count, task.rng("current", task.cell))
+
+
+def run_replicate(task: Task) -> list[Row]:
+    scenario = scenario_of(task)
+    new = scenario.current(NEW_ROWS, task.rng("new", task.cell))
+    truth = Truth(scenario.truth, len(scenario.original), new)
+    priors = {
+        method: prior.with_settings(projection=task.settings["projection"])
+        for method, prior in ADAPTIVE.items()
+    }
+    histories = {n: _fit_history(task, n, truth) for n in task.settings["n_hist"]}
+    rows = []
+    for n_curr in task.settings["n_curr"]:
+        current = current_rows(task, n_curr)
+        alone = Problem.of(current.x, current.y, standardize=False)
+        seed = fit_seed(task, task.cell, n_curr)
+        (horseshoe,) = score_methods(alone, {HORSESHOE: Prior(HORSESHOE)}, truth, seed)
+        for n_hist, (model, history) in histories.items():
+            if model is None:
+                failed = Outcome(None, "full", "The historical model could not be fitted.")
+                borrowed = [score(method, failed, truth, clocks()) for method in priors]
+            else:
+                problem = Problem.of(current.x, current.y, model, standardize=False)
+                seed = fit_seed(task, task.cell, n_curr, n_hist)
+                borrowed = score_methods(problem, priors, truth, seed)
+            for row in borrowed:
+                # A failed historical fit taints every fit that borrows from it.
+                row["status"] = history["status"] if row["status"] == "ok" else row["status"]
+            sizes = {"n_hist": n_hist, "n_curr": n_curr}
+            rows += [sizes | row for row in (history, horseshoe, *borrowed)]
+    return rows
+
+
+def _fit_history(task: Task, count: int, truth: Truth) -> tuple[HistoricalModel | None, Row]:
+    """In full, since the error of its covariance passes into every fit that borrows."""
+    started, old = clocks(), historical_rows(task, count)
+    seed = fit_seed(task, task.cell, HISTORY, count)
+    target = Target.of(Problem.of(old.x, old.y, standardize=False), Prior(HORSESHOE), seed)
+    outcome, model = fit_briefly(target, seed, full=True), None
+    if outcome.sample:
+        beta = outcome.sample.draws.beta
+        terms = tuple(f"x{index + 1}" for index in range(truth.n_original))
+        model = HistoricalModel(terms, beta.mean(axis=0), np.atleast_2d(np.cov(beta.T)))
+    return model, score(HISTORY, outcome, truth, started)

@@ -1,0 +1,118 @@
+"""What a run of the borrowing study shows."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from adaptive_core.errors import InputError
+from adaptive_core.evaluation.accuracy import BLOCKS
+from adaptive_core.simulation.design import KIND
+from adaptive_core.simulation.replicate import HISTORY, HORSESHOE
+from adaptive_core.simulation.scenarios import Scenario
+from adaptive_core.simulation.scoring import SCORES
+from adaptive_core.simulation.store import RECORDED_FOLDER, Run, load_run
+
+CELL = ["scenario", "n_hist", "n_curr"]
+RATIOS = {block: f"log2_rmse_ratio_{block}" for block in BLOCKS}
+METHOD_LABELS = {
+    HISTORY: "History alone",
+    HORSESHOE: "Horseshoe",
+    "nab_agnostic": "NAB agnostic",
+    "nab_optimist": "NAB optimist",
+    "sab_agnostic": "SAB agnostic",
+    "sab_optimist": "SAB optimist",
+}
+_COLUMNS = [*CELL, "replicate", "method", "status", *SCORES, "sampling", "error", "seconds"]
+_AVERAGED = [name for name in SCORES if name.startswith("coverage")]
+_AVERAGED += ["risk_error", "brier", "auc", "effective_parameters", "phi", "seconds"]
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """`rows` has one row for each data set and method, with its scores and its `status`.
+
+    Each ratio is to the horseshoe on the same current data, so below 0 means that borrowing helped.
+    """
+
+    rows: pd.DataFrame
+    scenarios: dict[str, Scenario]
+    command: str
+
+    @staticmethod
+    def of(run: Run) -> "Simulation":
+        if run.manifest["kind"] != KIND:
+            raise InputError("That run is not one of the borrowing study.")
+        rows = run.rows.reindex(columns=[*_COLUMNS, "cpu_seconds"])
+        rows = rows.astype(dict.fromkeys(SCORES, float))
+        errors = rows[[f"rmse_{block}" for block in BLOCKS]]
+        data_sets = [rows[name] for name in (*CELL, "replicate")]
+        reference = errors.where(rows["method"] == HORSESHOE).groupby(data_sets).transform("max")
+        rows[list(RATIOS.values())] = np.log2(errors / reference).to_numpy()
+        scenarios = run.manifest["settings"]["scenarios"]
+        return Simulation(rows, {n: Scenario(**s) for n, s in scenarios.items()}, run.command)
+
+    def where(self, **allowed: Any) -> "Simulation":
+        """The rows whose columns take the listed values, as in `where(scenario=["b1"])`."""
+        keep = np.ones(len(self.rows), bool)
+        for column, values in allowed.items():
+            keep &= self.rows[column].isin(values).to_numpy()
+        return Simulation(self.rows[keep], self.scenarios, self.command)
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """The fits that stopped with an error, or that failed their checks."""
+        shown = [*CELL, "replicate", "method", "status", "divergences", "max_rhat", "min_ess_bulk"]
+        return self.rows.loc[self.rows["status"] != "ok", [*shown, "error"]]
+
+    @property
+    def verdict(self) -> str:
+        counts = self.rows["status"].value_counts()
+        errors, unchecked = counts.get("error", 0), counts.get("failed checks", 0)
+        if not errors + unchecked:
+            return f"All {len(self.rows):,} fits passed their checks."
+        return (
+            f"Of {len(self.rows):,} fits, {unchecked:,} failed their checks (they stay in the "
+            f"results) and {errors:,} stopped with an error (they have no scores)."
+        )
+
+    def summary(self, by: tuple[str, ...] = tuple(CELL)) -> pd.DataFrame:
+        """For each cell and method: counts, median ratios, and the means of the other scores.
+
+        `share_worse` is the share of data sets whose RMSE over all coefficients borrowing raised.
+        """
+        ratio = self.rows[RATIOS["all"]]
+        groups = self.rows.assign(
+            failed_checks=self.rows["status"] == "failed checks",
+            errors=self.rows["status"] == "error",
+            share_worse=(ratio > 0).astype(float).where(ratio.notna()),
+        ).groupby([*by, "method"], sort=False)
+        parts = [
+            groups.size().rename("replicates"),
+            groups[["failed_checks", "errors"]].sum(),
+            groups[list(RATIOS.values())].median().add_prefix("median_"),
+            groups[["share_worse", *(f"rmse_{block}" for block in BLOCKS), *_AVERAGED]].mean(),
+        ]
+        return pd.concat(parts, axis=1)
+
+    def to_dict(self) -> dict[str, Any]:
+        cells = self.summary().reset_index().to_dict("records")
+        for cell in cells:
+            for score in ("median_log2_rmse_ratio", "rmse", "coverage"):
+                cell[score] = {block: cell.pop(f"{score}_{block}") for block in BLOCKS}
+        failures = self.failures.to_dict("records")
+        return {"cells": cells, "failures": failures, "command": self.command}
+
+
+def load_simulation(source: str | Path) -> Simulation:
+    """The results in a folder that `simulate` wrote, finished or not."""
+    return Simulation.of(load_run(source))
+
+
+@cache
+def recorded_simulation() -> Simulation:
+    """The run of the paper's study that ships with the package."""
+    return load_simulation(RECORDED_FOLDER / "borrowing.json.gz")

@@ -1,0 +1,41 @@
+"""Run the borrowing study."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from adaptive_core.borrowing.prior import DEFAULT_SEED
+from adaptive_core.simulation.design import Design
+from adaptive_core.simulation.results import Simulation, load_simulation
+from adaptive_core.simulation.runner import run_experiment
+from adaptive_core.simulation.scenarios import PAPER_N_CURR, PAPER_N_HIST, PAPER_SCENARIOS, Scenario
+
+
+def simulate(
+    out: str | Path,
+    scenarios: Iterable[str | Scenario] | str | Scenario = tuple(PAPER_SCENARIOS),
+    *,
+    n_hist: Iterable[int] | int = PAPER_N_HIST,
+    n_curr: Iterable[int] | int = PAPER_N_CURR,
+    replicates: int = 20,
+    seed: int = DEFAULT_SEED,
+    projection: str = "linear",
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Simulation:
+    """Fit six methods to `replicates` data sets of each scenario and pair of sample sizes.
+
+    Scenarios are "b1" to "b10" from the paper, or a `Scenario` of your own. Each replicate is saved
+    in the folder `out` as it finishes: call again to resume, or with more `replicates` to extend.
+    The work runs in `workers` local processes (by default and at most one a core), or on the Dask
+    cluster at `scheduler`. The numbers depend on neither.
+    """
+    design = Design.of(scenarios, n_hist, n_curr, seed, projection)
+    run_experiment(
+        design.experiment(),
+        out,
+        replicates,
+        workers=workers,
+        scheduler=scheduler,
+        command=design.command(out, replicates),
+    )
+    return load_simulation(out).where(replicate=range(1, replicates + 1))
