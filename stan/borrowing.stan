@@ -72,13 +72,15 @@ transformed data {
   vector[K] released_pull = released ./ square(c);
   matrix[p, p] S_inverse_root = identity_matrix(p);
   real weight_at_zero = 0;
+  // With H about S / weight, the history adds weight * B to J and weight * b to g.
+  matrix[K, K] B = rep_matrix(0, K, K);
+  vector[K] b = zeros_vector(K);
   if (has_history) {
     S_inverse_root = mdivide_left_tri_low(cholesky_decompose(S), identity_matrix(p));
     weight_at_zero = min(gamma_squared_at_zero);
+    B = crossprod(S_inverse_root * A);
+    b = (S_inverse_root * A)' * (S_inverse_root * m);
   }
-  // With H about S / weight, the history adds weight * B to J and weight * b to g.
-  matrix[K, K] B = crossprod(S_inverse_root * A);
-  vector[K] b = (S_inverse_root * A)' * (S_inverse_root * m);
   matrix[r, r] identity = identity_matrix(r);
   matrix[r, r] J_joint = J[1 : r, 1 : r];
   matrix[r, r] B_joint = B[1 : r, 1 : r];

@@ -67,7 +67,7 @@ class GaussianMixture:
         )
 
     def update(self, estimates: Array, covariance: Array) -> pd.DataFrame:
-        """For each row of `estimates`: the first coefficient's `mean` and `sd`, and `phi`'s mean."""
+        """For each row of `estimates`: the first coefficient's `mean` and `sd`, and mean `phi`."""
         total = self.covariances + covariance
         precision, gaps = np.linalg.inv(total), estimates.T - self.means[..., None]
         scaled = precision @ gaps

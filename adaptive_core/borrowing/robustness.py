@@ -14,6 +14,7 @@ from adaptive_core.numerics.types import Array
 
 PATIENT = "(This patient)"
 _TERM_WORDS = {1: "raises risk", 0: "unclear", -1: "lowers risk"}
+_PLURAL = {"raises risk": "raise risk", "lowers risk": "lower risk"}
 _PATIENT_WORDS = {1: "above the threshold", -1: "below the threshold"}
 _NAMED_IN_A_SENTENCE = 6
 
@@ -42,7 +43,7 @@ class Robustness:
         if not tried.all():
             priors += f" ({(~tried).sum()} more could not be fitted reliably)"
         clauses = [
-            f"{_listing(group.index)} {words if len(group) == 1 else words.replace('s risk', ' risk')}"
+            f"{_listing(group.index)} {words if len(group) == 1 else _PLURAL[words]}"
             for words, group in steady.groupby("conclusion", sort=False)
         ]
         opening = (
