@@ -92,8 +92,8 @@ def command(
     table = result.summary().rename(columns=columns | {"coverage_all": "coverage"})
     shown = table[["replicates", *RATIOS, "coverage", "risk_error", "phi"]].round(3)
     tables = {
-        "Median log2 RMSE ratio to the horseshoe (below 0, borrowing helps), and mean scores": shown,
+        "Median log2 RMSE ratio to the horseshoe (below 0 is better), and mean scores": shown,
         "Checks": result.verdict,
-        "Failed fits": result.failures.reset_index(drop=True),
+        "Failed fits": result.failures,
     }
     emit(output_format, result.to_dict(), tables)

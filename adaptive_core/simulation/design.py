@@ -52,6 +52,13 @@ class Design:
             Prior(projection=projection).projection,
         )
 
+    @staticmethod
+    def of_experiment(experiment: Experiment) -> "Design":
+        settings = experiment.settings
+        scenarios = [Scenario(**scenario) for scenario in settings["scenarios"].values()]
+        sizes = settings["n_hist"], settings["n_curr"]
+        return Design.of(scenarios, *sizes, experiment.seed, settings["projection"])
+
     def experiment(self) -> Experiment:
         settings = {
             "scenarios": {scenario.name: asdict(scenario) for scenario in self.scenarios},

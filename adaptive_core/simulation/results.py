@@ -1,7 +1,7 @@
 """What a run of the borrowing study shows."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.accuracy import BLOCKS
 from adaptive_core.simulation.design import KIND
-from adaptive_core.simulation.replicate import HISTORY, HORSESHOE
+from adaptive_core.simulation.replicate import ADAPTIVE, HISTORY, HORSESHOE
 from adaptive_core.simulation.scenarios import Scenario
 from adaptive_core.simulation.scoring import SCORES
 from adaptive_core.simulation.store import RECORDED_FOLDER, Run, load_run
@@ -62,21 +62,25 @@ class Simulation:
             keep &= self.rows[column].isin(values).to_numpy()
         return Simulation(self.rows[keep], self.scenarios, self.command)
 
-    @cached_property
+    @property
     def failures(self) -> pd.DataFrame:
-        """The fits that stopped with an error, or that failed their checks."""
-        shown = [*CELL, "replicate", "method", "status", "divergences", "max_rhat", "min_ess_bulk"]
-        return self.rows.loc[self.rows["status"] != "ok", [*shown, "error"]]
+        return failed_fits(self.rows)
 
     @property
     def verdict(self) -> str:
-        counts = self.rows["status"].value_counts()
-        errors, unchecked = counts.get("error", 0), counts.get("failed checks", 0)
-        if not errors + unchecked:
-            return f"All {len(self.rows):,} fits passed their checks."
+        return verdict_on(self.rows)
+
+    def headline(self, block: str) -> str:
+        """In how many cells the adaptive priors helped, and where they did worst."""
+        ratios = self.where(method=list(ADAPTIVE)).summary()[f"median_{RATIOS[block]}"].dropna()
+        if ratios.empty:
+            return ""
+        scenario, n_hist, n_curr, method = ratios.idxmax()
         return (
-            f"Of {len(self.rows):,} fits, {unchecked:,} failed their checks (they stay in the "
-            f"results) and {errors:,} stopped with an error (they have no scores)."
+            f"Borrowing lowered the median RMSE in {(ratios < 0).sum()} of these {len(ratios)} "
+            f"comparisons; the typical change is {2 ** ratios.median() - 1:+.0%}. It did worst "
+            f"({2 ** ratios.max() - 1:+.0%}) with {METHOD_LABELS[method]} in {scenario}, with "
+            f"{n_hist:,} historical and {n_curr:,} current patients."
         )
 
     def summary(self, by: tuple[str, ...] = tuple(CELL)) -> pd.DataFrame:
@@ -105,6 +109,23 @@ class Simulation:
                 cell[score] = {block: cell.pop(f"{score}_{block}") for block in BLOCKS}
         failures = self.failures.to_dict("records")
         return {"cells": cells, "failures": failures, "command": self.command}
+
+
+def failed_fits(rows: pd.DataFrame) -> pd.DataFrame:
+    """The fits that stopped with an error, or that failed their checks."""
+    shown = [*CELL, "replicate", "method", "status", "divergences", "max_rhat", "min_ess_bulk"]
+    return rows[rows["status"] != "ok"].filter([*shown, "error"]).reset_index(drop=True)
+
+
+def verdict_on(rows: pd.DataFrame) -> str:
+    counts = rows["status"].value_counts()
+    errors, unchecked = counts.get("error", 0), counts.get("failed checks", 0)
+    if not errors + unchecked:
+        return f"All {len(rows):,} fits passed their checks."
+    return (
+        f"Of {len(rows):,} fits, {unchecked:,} failed their checks (they stay in the results) and "
+        f"{errors:,} stopped with an error (they have no scores)."
+    )
 
 
 def load_simulation(source: str | Path) -> Simulation:

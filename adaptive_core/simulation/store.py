@@ -3,7 +3,6 @@
 import gzip
 import json
 import math
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,13 +14,14 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
 
+from adaptive_core.data.writing import write_atomically
 from adaptive_core.errors import InputError
 from adaptive_core.simulation.experiment import Experiment, Row
 
 FORMAT = {"format": "adaptive-bayes simulation", "version": 1}
 MANIFEST = "run.json"
 RECORDED_FOLDER = Path(__file__).with_name("recorded")
-_REPLICATES, _LOCK, _PARTIAL = "replicates", ".lock", ".partial"
+_REPLICATES, _LOCK = "replicates", ".lock"
 _REPLICATE_NAME = re.compile(r"cell(\d+)-replicate(\d+)\.json")
 _PACKED_DIGITS = 4
 
@@ -57,18 +57,7 @@ class Store:
 
     def save(self, cell: int, replicate: int, rows: list[Row]) -> None:
         plain = [{name: _plain(value) for name, value in row.items()} for row in rows]
-        self.write(self.path(cell, replicate), plain)
-
-    def write(self, path: Path, content: Any) -> None:
-        partial = self.folder / _PARTIAL
-        try:
-            with partial.open("w", encoding="utf-8") as stream:
-                json.dump(content, stream, allow_nan=False)
-                stream.flush()
-                os.fsync(stream.fileno())
-            partial.replace(path)
-        except OSError as error:
-            raise InputError(f"Cannot write to {self.folder}: {error.strerror}.") from error
+        write_atomically(self.path(cell, replicate), json.dumps(plain).encode())
 
 
 @contextmanager
@@ -86,12 +75,11 @@ def open_store(
     except OSError as error:
         raise InputError(f"Cannot use {folder} as a folder: {error.strerror}.") from error
     with lock:
-        store = Store(folder)
         if replicates > _asked_before(folder, description):
             manifest = FORMAT | description | {"replicates": replicates, "command": command}
-            store.write(folder / MANIFEST, manifest)
+            write_atomically(folder / MANIFEST, json.dumps(manifest).encode())
         (folder / _REPLICATES).mkdir(exist_ok=True)
-        yield store
+        yield Store(folder)
 
 
 def _asked_before(folder: Path, description: dict[str, Any]) -> int:
@@ -167,7 +155,7 @@ def pack_run(run: Run, path: Path) -> None:
 
     columns = {name: [rounded(_plain(v)) for v in run.rows[name]] for name in run.rows}
     text = json.dumps(run.manifest | {"columns": columns}, separators=(",", ":"))
-    path.write_bytes(gzip.compress(text.encode(), mtime=0))
+    write_atomically(path, gzip.compress(text.encode(), mtime=0))
 
 
 def _plain(value: Any) -> Any:
