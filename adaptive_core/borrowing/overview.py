@@ -71,3 +71,9 @@ def prior_predictive(study: Study, prior: Prior, seed: int) -> tuple[BorrowingFi
     values = study.current.values
     patients = values[:: max(1, len(values) // _PATIENTS_FOR_PRIOR)]
     return drawn, drawn.risks_of(drawn.encoder.matrices_of(patients))
+
+
+def summaries_under(study: Study, priors: list[Prior], seed: int) -> list[pd.DataFrame | None]:
+    """The coefficients under each prior, or None where the fit failed its checks."""
+    fits = parallel_map(lambda prior: posterior(study, prior, seed=seed), priors)
+    return [describe(f.coefficients, f.terms) if f.diagnostics.ok else None for f in fits]

@@ -85,6 +85,13 @@ class Prior:
     def samples_phi(self) -> bool:
         return self.borrows and self.phi_sd > 0
 
+    @property
+    def description(self) -> str:
+        """The method and the sliders, in a few words."""
+        trust = f" φ {self.phi_mean:g} ± {self.phi_sd:g}," if self.borrows else ""
+        c = "auto" if self.c is None else f"{self.c:.2g}"
+        return f"{METHOD_NAMES[self.method]}{trust} c {c}, d {self.d:g}"
+
     def with_settings(self, **settings: Any) -> "Prior":
         return replace(self, **settings)
 

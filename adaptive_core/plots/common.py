@@ -7,6 +7,7 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
 from adaptive_core.numerics.types import Array
@@ -47,6 +48,19 @@ def reference_line(*, x: float | None = None, y: float | None = None) -> dict[st
         f"{across}1": 1,
         "line": {"color": COLORS["reference"], "width": 1, "dash": "dot"},
     }
+
+
+def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str) -> go.Scatter:
+    """A shaded interval along a curve."""
+    return go.Scatter(
+        x=np.concatenate([x, np.flip(x)]),
+        y=np.concatenate([low, np.flip(high)]),
+        mode="none",
+        fill="toself",
+        fillcolor=translucent(color, 0.18),
+        hoverinfo="skip",
+        showlegend=False,
+    )
 
 
 def log_ticks(low: float, high: float) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """What every page is made of."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -41,6 +41,19 @@ def chart(figure: go.Figure, *, key: str | None = None, **options: Any) -> Any:
         return st.plotly_chart(figure, key=key, config=PLOT_CONFIG, **options)
     finally:
         figure.layout.title.text = title
+
+
+def view_switch(key: str, views: Sequence[str]) -> str:
+    """Tabs of which only the open one runs, and which stays open across pages."""
+    return st.segmented_control(
+        "View",
+        views,
+        default=views[0],
+        required=True,
+        key=key,
+        label_visibility="collapsed",
+        persist_state="session",
+    )
 
 
 def next_step(page_stem: str, text: str) -> None:

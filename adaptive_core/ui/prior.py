@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from adaptive_core.borrowing.anchors import Family
+from adaptive_core.borrowing.instant import prepare_anchors
 from adaptive_core.borrowing.prior import (
     DEFAULT_SEED,
     METHOD_NAMES,
@@ -17,15 +19,11 @@ from adaptive_core.borrowing.prior import (
 from adaptive_core.borrowing.shrinkage import effective_parameters, resolve_c
 from adaptive_core.data.study import Study
 from adaptive_core.errors import InputError
+from adaptive_core.plots.sensitivity import SETTING_NAMES
+from adaptive_core.ui.jobs import prefetch
 
 _PRIOR, _SEED = "prior", "seed"
 _STEPS = {"c": (1, 1.5, 2, 3, 5, 7), "d": (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)}
-LABELS = {
-    "phi_mean": "Trust in history (phi_mean)",
-    "phi_sd": "Doubt about it (phi_sd)",
-    "c": "Global scale (c)",
-    "d": "Slab scale (d)",
-}
 HELP = {
     "phi_mean": "Where φ's prior is centred. At φ = 0 the history is ignored; at 1 it is used in "
     "full. φ is not a percentage.",
@@ -100,7 +98,12 @@ def prior_controls(study: Study, methods: tuple[str, ...] = tuple(METHOD_NAMES))
         low, high = SLIDER_RANGES[name]
         value = getattr(prior, name)
         st.slider(
-            LABELS[name], low, max(high, value), step=0.05, help=HELP[name], **_bound(name, value)
+            SETTING_NAMES[name],
+            low,
+            max(high, value),
+            step=0.05,
+            help=HELP[name],
+            **_bound(name, value),
         )
     _scale_controls(prior, len(study.terms), len(study.current.y))
     with st.expander("More settings"):
@@ -126,7 +129,7 @@ def _scale_controls(prior: Prior, terms: int, n: int) -> None:
     automatic = resolve_c(prior.with_settings(c=None), terms, n)
     c = prior.c or automatic
     st.select_slider(
-        LABELS["c"],
+        SETTING_NAMES["c"],
         log_steps("c", automatic, c),
         format_func=lambda value: np.format_float_positional(value, 3, fractional=False, trim="-"),
         help=HELP["c"],
@@ -144,7 +147,7 @@ def _scale_controls(prior: Prior, terms: int, n: int) -> None:
     )
     st.caption(f"This c expects {implied:.2g} effective parameters among {terms}.")
     st.select_slider(
-        LABELS["d"],
+        SETTING_NAMES["d"],
         log_steps("d", prior.d),
         format_func="{:.3g}".format,
         help=HELP["d"],
@@ -179,3 +182,10 @@ def _more_settings(prior: Prior) -> None:
         on_change=lambda: st.session_state.update({_SEED: st.session_state["control_seed"]}),
         help="The same seed gives the same numbers.",
     )
+
+
+def prepare_sliders(study: Study, prior: Prior, methods: tuple[str, ...]) -> None:
+    """Run, in the background, the fits from which slider moves are answered."""
+    seed = current_seed()
+    bases = [Family.of(study, prior.for_method(method), seed).base for method in methods]
+    prefetch("anchors", prepare_anchors, study, bases, seed)

@@ -1,0 +1,149 @@
+"""Charts of one posterior under the borrowing priors."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from adaptive_core.borrowing.overview import Overview
+from adaptive_core.borrowing.phi import log_phi_density
+from adaptive_core.borrowing.prior import METHOD_NAMES
+from adaptive_core.borrowing.result import BorrowingFit
+from adaptive_core.numerics.types import Array
+from adaptive_core.plots.common import density_plot, interval_plot, reference_line, row_axis
+from adaptive_core.plots.theme import COLORS, GREEN, figure, label
+
+_SHARE_STYLES = {
+    "data": ("Current data", COLORS["data"]),
+    "history": ("History", COLORS["history"]),
+    "zero": ("Pull to zero", GREEN),
+}
+_RANK_BINS = 20
+# On a log axis, one term's boundless interval would squeeze all the others to a point.
+_WIDEST_LOG_RATIO = 12.0
+
+
+def _rows_height(rows: int) -> int:
+    return 120 + 30 * rows
+
+
+def coefficient_plot(
+    summaries: dict[str, pd.DataFrame],
+    steps: pd.Series,
+    title: str,
+    truth: dict[str, float] | None = None,
+) -> go.Figure:
+    """Odds ratios for a step of `steps` in each term."""
+    scaled = {
+        name: table.mul(steps[table.index], axis=0).clip(-_WIDEST_LOG_RATIO, _WIDEST_LOG_RATIO)
+        for name, table in summaries.items()
+    }
+    return interval_plot(
+        scaled,
+        title,
+        "Odds ratio, per SD or yes against no",
+        truth=truth and {term: value * steps[term] for term, value in truth.items()},
+        ratios=True,
+    )
+
+
+def one_coefficient_plot(overview: Overview, term: str, truth: float | None) -> go.Figure:
+    chart = density_plot(
+        overview.draws_of(term), f"{label(term)} under each method", "Log odds ratio for one unit"
+    )
+    chart.update_layout(shapes=[reference_line(x=0)])
+    if truth is not None:
+        line = reference_line(x=truth) | {"line": {"color": COLORS["truth"], "width": 2}}
+        chart.add_shape(**line, name="Truth", showlegend=True)
+    return chart
+
+
+def phi_plot(overview: Overview, phi_mean: float, phi_sd: float) -> go.Figure:
+    draws = {
+        name: fit.hyperparameters["phi"].ravel()
+        for name, fit in overview.fits.items()
+        if "phi" in fit.hyperparameters
+    }
+    title = "Trust in the history (φ): prior against posterior"
+    chart = density_plot(
+        draws, title, "φ (0 ignores the history, 1 uses it in full)", bounds=(0, 1)
+    )
+    grid = np.linspace(0, 1, 201)
+    return chart.add_scatter(
+        x=grid,
+        y=np.exp(log_phi_density(grid, phi_mean, phi_sd)),
+        mode="lines",
+        line={"color": COLORS["prior"], "dash": "dash"},
+        name="Prior",
+    )
+
+
+def kappa_plot(fit: BorrowingFit, summary: pd.DataFrame, title: str) -> go.Figure:
+    name = METHOD_NAMES[fit.prior.method]
+    chart = interval_plot({name: summary}, title, "κ (0 is left alone, 1 is shrunk to zero)")
+    return chart.update_layout(xaxis_range=[-0.02, 1.02], showlegend=False, shapes=[])
+
+
+def shares_plot(fit: BorrowingFit) -> go.Figure:
+    table = fit.shrinkage
+    title = "What holds each coefficient in place"
+    chart = figure(title, "Share of its precision", height=_rows_height(len(table)))
+    for column, (name, color) in _SHARE_STYLES.items():
+        chart.add_bar(
+            x=table[column].to_numpy(),
+            y=np.arange(len(table)),
+            orientation="h",
+            name=name,
+            marker_color=color,
+            hovertemplate="%{x:.0%}",
+        )
+    return chart.update_layout(
+        barmode="stack",
+        xaxis={"tickformat": ".0%", "range": [0, 1]},
+        yaxis=row_axis(fit.terms),
+        legend_traceorder="normal",
+    )
+
+
+def path_plot(overview: Overview, method: str, steps: pd.Series) -> go.Figure:
+    """An arrow from each current-only estimate to the updated one, with the history beside it."""
+    terms, name = list(steps.index), METHOD_NAMES[method]
+    means = {key: (table["mean"] * steps)[terms] for key, table in overview.summaries.items()}
+    rows = np.arange(len(terms))
+    chart = figure(
+        "From the current data alone to the updated model",
+        "Log odds ratio, per SD or yes against no",
+        height=_rows_height(len(terms)),
+    )
+    gaps = np.full(len(terms), np.nan)
+    chart.add_scatter(
+        x=np.column_stack([means["Horseshoe"], means[name], gaps]).ravel(),
+        y=np.repeat(rows, 3),
+        mode="lines",
+        line={"color": COLORS[method], "width": 3},
+        showlegend=False,
+        hoverinfo="skip",
+    )
+    pointing = np.where(means[name] > means["Horseshoe"], "triangle-right", "triangle-left")
+    for key, symbol in {"History": "square", "Horseshoe": "diamond", name: pointing}.items():
+        marker = {"color": COLORS[key.lower()], "symbol": symbol, "size": 11}
+        chart.add_scatter(
+            x=means[key], y=rows, mode="markers", marker=marker, name=key, hoverinfo="x+name"
+        )
+    return chart.update_layout(yaxis=row_axis(terms), shapes=[reference_line(x=0)])
+
+
+def rank_plot(draws: Array, title: str) -> go.Figure:
+    """Where each chain's draws rank among all of them: flat lines mean that the chains agree."""
+    bins = draws.ravel().argsort().argsort().reshape(draws.shape) * _RANK_BINS // draws.size
+    chart = figure(title, "Rank among all draws (percentile)", "Draws", height=320)
+    for number, chain in enumerate(bins, start=1):
+        counts = np.bincount(chain, minlength=_RANK_BINS)
+        chart.add_scatter(
+            x=np.linspace(0, 100, _RANK_BINS + 1),
+            y=np.append(counts, counts[-1]),
+            mode="lines",
+            line_shape="hv",
+            name=f"Chain {number}",
+        )
+    even = reference_line(y=draws.shape[1] / _RANK_BINS)
+    return chart.update_layout(shapes=[even], yaxis_rangemode="tozero")

@@ -1,0 +1,128 @@
+"""The views of the Posterior page."""
+
+import pandas as pd
+import streamlit as st
+
+from adaptive_core.borrowing.fit import fit
+from adaptive_core.borrowing.overview import Overview, comparable_steps, odds_ratio_table
+from adaptive_core.borrowing.prior import METHOD_NAMES, Prior
+from adaptive_core.data.study import Study
+from adaptive_core.plots import posterior as plots
+from adaptive_core.plots.common import trace_plot
+from adaptive_core.plots.theme import label
+from adaptive_core.results.summary import describe
+from adaptive_core.ui.downloads import fit_downloads
+from adaptive_core.ui.fit_status import show_diagnostics
+from adaptive_core.ui.jobs import compute
+from adaptive_core.ui.page import chart
+from adaptive_core.ui.prior import current_seed
+
+
+def choose_term(study: Study) -> str:
+    """The term in focus, which is the same on every page."""
+    return st.selectbox(
+        "Term", study.terms, key="term", persist_state="session", help="The coefficient to show."
+    )
+
+
+def number_table(table: pd.DataFrame, digits: int = 3) -> None:
+    formats = st.column_config.NumberColumn(format=f"%.{digits}f")
+    numbers = dict.fromkeys(table.select_dtypes("float").columns, formats)
+    st.dataframe(table.rename_axis("Term"), column_config=numbers)
+
+
+def headline(results: Overview, prior: Prior) -> None:
+    fitted = results.fits[METHOD_NAMES[prior.method]]
+    means = {name: draws.mean() for name, draws in fitted.hyperparameters.items()}
+    with st.container(horizontal=True, gap="medium"):
+        st.metric(
+            "Trust (mean φ)",
+            f"{means.get('phi', prior.phi_mean):.3f}" if prior.borrows else "none",
+            help="The posterior mean of φ, from 0 (history ignored) to 1 (used in full).",
+            width="content",
+        )
+        st.metric(
+            "Patients borrowed",
+            f"{fitted.patients_borrowed:,.0f}",
+            help="How many more current patients would tell as much about the original "
+            "coefficients as the history does here.",
+            width="content",
+        )
+        st.metric(
+            "Effective parameters",
+            f"{means['effective_parameters']:.2f}",
+            help="How many coefficients escape the pull to zero: the sum of 1 − κ.",
+            width="content",
+        )
+    for name, each in results.fits.items():
+        if each.diagnostics.problem:
+            st.warning(f"{name}: {each.diagnostics.problem}", icon=":material/warning:")
+
+
+def coefficients(study: Study, prior: Prior, results: Overview) -> None:
+    name, title = METHOD_NAMES[prior.method], "Odds ratios with 90% intervals"
+    figure = plots.coefficient_plot(results.summaries, comparable_steps(study), title, study.truth)
+    chart(figure, key="coefficients")
+    st.markdown(f"**The {name} model, for one unit of each term**")
+    number_table(odds_ratio_table(results.summaries[name]))
+    fit_downloads(results.fits[name])
+
+
+def one_coefficient(study: Study, prior: Prior, results: Overview) -> None:
+    term = choose_term(study)
+    chart(plots.one_coefficient_plot(results, term, (study.truth or {}).get(term)), key="density")
+
+
+def trust(study: Study, prior: Prior, results: Overview) -> None:
+    if prior.phi_sd == 0:
+        st.info(f"φ is fixed at {prior.phi_mean:g}. Raise phi_sd to let the data move it.")
+        return
+    chart(plots.phi_plot(results, prior.phi_mean, prior.phi_sd), key="phi")
+    st.caption(
+        "A posterior piled up near 0 means that the current data reject the history. One that "
+        "follows the prior means that they have no quarrel with it."
+    )
+
+
+def shrinkage(study: Study, prior: Prior, results: Overview) -> None:
+    fitted = results.fits[METHOD_NAMES[prior.method]]
+    chart(plots.shares_plot(fitted), key="shares")
+    chart(plots.path_plot(results, prior.method, comparable_steps(study)), key="path")
+    kappa = describe(fitted.kappa, fitted.terms)
+    chart(plots.kappa_plot(fitted, kappa, "The pull to zero (κ), with 90% intervals"), key="kappa")
+    st.caption(
+        "κ compares the pull to zero with the current data. It knows nothing of the history."
+    )
+
+
+def diagnostics(study: Study, prior: Prior, results: Overview) -> None:
+    fitted = results.fits[METHOD_NAMES[prior.method]]
+    if fitted.reweighted:
+        st.caption(
+            "The other views reweight earlier fits to these settings, which left "
+            f"{fitted.diagnostics.min_ess_bulk:,.0f} effective draws. Here is a direct fit."
+        )
+        direct = compute("direct", fit, study, prior, seed=current_seed(), label="Fitting")
+        if direct is None:
+            return
+        fitted = direct
+    show_diagnostics(fitted.diagnostics)
+    quantities = {f"Hyperparameter {name}": draws for name, draws in fitted.hyperparameters.items()}
+    quantities |= {term: fitted.coefficients[..., j] for j, term in enumerate(fitted.terms)}
+    name = st.selectbox("Quantity", quantities, help="Whose chains to show.")
+    draws = quantities[name][: fitted.settings["chains"]]
+    left, right = st.columns(2)
+    with left:
+        chart(plots.rank_plot(draws, "Ranks: level lines mean the chains agree"), key="ranks")
+    with right:
+        chart(trace_plot(draws, "Trace", label(name)), key="trace")
+    number_table(pd.concat([fitted.summary(), fitted.hyperparameter_summary()]))
+
+
+VIEWS = {
+    "Coefficients": coefficients,
+    "One coefficient": one_coefficient,
+    "Trust (φ)": trust,
+    "Shrinkage": shrinkage,
+    "Diagnostics": diagnostics,
+}

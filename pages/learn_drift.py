@@ -1,0 +1,59 @@
+import streamlit as st
+
+from adaptive_core.borrowing.lessons import OLD_EFFECT, drift_curves
+from adaptive_core.borrowing.prior import PRESETS, Prior
+from adaptive_core.plots.lessons import drift_plot, trust_plot
+from adaptive_core.ui.page import chart, next_step, start_page
+
+NEW_PATIENTS = 200
+
+start_page(
+    "Letting go of history",
+    f"An old study put an effect at {OLD_EFFECT}. While {NEW_PATIENTS} new patients agree with it, "
+    "borrowing sharpens the answer. As they drift away, **φ** falls and the history loses its grip.",
+)
+first, second, third = st.columns(3, gap="large")
+estimate = first.slider(
+    "Estimate from the new data",
+    OLD_EFFECT,
+    OLD_EFFECT + 2.5,
+    1.0,
+    0.05,
+    help="The log odds ratio in the new patients alone.",
+)
+old_patients = second.select_slider(
+    "Old patients", [100, 400, 1600, 6400], 1600, help="The size of the old study."
+)
+preset = third.segmented_control(
+    "Prior on φ",
+    list(PRESETS),
+    default="agnostic",
+    format_func=str.capitalize,
+    required=True,
+    help="The agnostic prior is nearly flat. The optimist expects the history to hold.",
+)
+
+curves = drift_curves(Prior().with_settings(**PRESETS[preset]), old_patients, NEW_PATIENTS)
+left, right = st.columns(2, gap="large")
+with left:
+    chart(drift_plot(curves, estimate), key="drift")
+with right:
+    chart(trust_plot(curves["adaptive"], estimate), key="trust")
+row = (curves["adaptive"]["estimate"] - estimate).abs().idxmin()
+adaptive, pooled = curves["adaptive"].loc[row], curves["pooled"].loc[row]
+st.info(
+    f"At a new estimate of {estimate:.2f}, φ averages **{adaptive['phi']:.2f}** and the updated "
+    f"effect is **{adaptive['mean']:.2f}** (SD {adaptive['sd']:.2f}). Pooling all the patients "
+    f"would give **{pooled['mean']:.2f}**."
+)
+
+with st.expander("The maths"):
+    st.markdown(r"The old estimate $m$ has variance $S$. It multiplies the horseshoe by about")
+    st.latex(r"N(\beta \mid m,\ \eta S / \phi)")
+    st.markdown(
+        r"with $\eta \sim \text{InvGamma}(2.5, 2.5)$. A gap between the eras is likely only if "
+        r"$\eta S/\phi$ is about as large as its square, so the posterior of $\phi$ moves down. "
+        "The band is the mean ± 1.645 SD."
+    )
+
+next_step("learn_projection", "Next: why an old coefficient changes when a predictor is added")

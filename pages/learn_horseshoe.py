@@ -1,0 +1,50 @@
+import streamlit as st
+
+from adaptive_core.borrowing.lessons import kappa_prior, shrinkage_curve
+from adaptive_core.borrowing.prior import DEFAULT_SLAB
+from adaptive_core.borrowing.shrinkage import effective_parameters
+from adaptive_core.plots.lessons import kappa_prior_plot, shrinkage_plot
+from adaptive_core.plots.sensitivity import SETTING_NAMES
+from adaptive_core.ui.page import chart, next_step, start_page
+from adaptive_core.ui.prior import HELP, log_steps
+
+start_page(
+    "What the horseshoe does",
+    "It treats a small estimate as noise and shrinks it to zero, but leaves a large one alone. "
+    "**c** sets how much is taken for noise; **d** reins in the very largest effects.",
+)
+first, second, third = st.columns(3, gap="large")
+c = first.select_slider(SETTING_NAMES["c"], log_steps("c"), 0.05, "{:g}".format, help=HELP["c"])
+d = second.select_slider(
+    SETTING_NAMES["d"], log_steps("d"), DEFAULT_SLAB, "{:g}".format, help=HELP["d"]
+)
+n = third.select_slider(
+    "Patients",
+    [25, 50, 100, 200, 400, 1600],
+    100,
+    help="More patients make an estimate more precise.",
+)
+
+curve = shrinkage_curve(c, d, n)
+left, right = st.columns(2, gap="large")
+with left:
+    chart(shrinkage_plot(curve), key="shrinkage")
+with right:
+    chart(kappa_prior_plot(kappa_prior(c, d, n)), key="kappa")
+small, large = curve.iloc[12], curve.iloc[80]
+st.info(
+    f"An estimate of {small['estimate']:.1f} becomes **{small['mean']:.2f}**, while one of "
+    f"{large['estimate']:.1f} becomes **{large['mean']:.2f}**. Of 10 coefficients, this prior "
+    f"expects **{effective_parameters(c, 10, n, d=d):.1f}** to escape shrinkage."
+)
+
+with st.expander("The maths"):
+    st.markdown(r"A coefficient is $\beta \sim N(0, \theta^2)$, with half-Cauchy $\tau, \lambda$:")
+    st.latex(r"\frac{1}{\theta^2} = \frac{1}{d^2} + \frac{1}{(c\tau\lambda)^2}")
+    st.markdown(
+        r"With $n$ patients, half of them events, an estimate $\hat\beta$ has variance $4/n$. "
+        r"Its posterior mean is $(1 - E[\kappa \mid \hat\beta])\,\hat\beta$, where"
+    )
+    st.latex(r"\kappa = \frac{1}{1 + n\theta^2/4}")
+
+next_step("learn_drift", "Next: how the prior lets go of a history that no longer fits")

@@ -1,0 +1,47 @@
+import streamlit as st
+
+from adaptive_core.borrowing.lessons import OLD_EFFECT, projection_lesson
+from adaptive_core.plots.lessons import projection_plot
+from adaptive_core.ui.page import chart, next_step, start_page
+
+OLD_PATIENTS = 1600
+
+start_page(
+    "Adding a predictor",
+    "An old model that lacked a predictor gave its effect to whatever moved with it. **NAB** pulls "
+    "toward that old number and is misled. **SAB** works out what the old number stood for.",
+)
+first, second, third = st.columns(3, gap="large")
+correlation = first.slider(
+    "Correlation of the two predictors",
+    -0.9,
+    0.9,
+    0.6,
+    0.05,
+    help="How closely the added predictor moves with the original one.",
+)
+added = second.slider(
+    "Effect of the added predictor", -1.5, 1.5, 1.0, 0.1, help="Its true log odds ratio for one SD."
+)
+patients = third.select_slider(
+    "New patients", [50, 100, 200, 400, 800], 200, help=f"The old study had {OLD_PATIENTS:,}."
+)
+
+table = projection_lesson(correlation, added, OLD_PATIENTS, patients)
+chart(projection_plot(table), key="projection")
+st.info(
+    f"The true effect is {OLD_EFFECT}, yet the old model reports "
+    f"**{table['mean']['history']:.2f}** without any error of its own. NAB is off by "
+    f"**{table['error']['nab']:+.2f}** and SAB by **{table['error']['sab']:+.2f}**."
+)
+
+with st.expander("The maths"):
+    st.markdown(r"If the added predictor averages $P x^o$, the old coefficient estimates about")
+    st.latex(r"\beta^o + P\beta^a")
+    st.markdown(
+        r"NAB ties $\beta^o$ to it; SAB ties $\beta^o + P\beta^a$. Here $P$ is the correlation, "
+        "both use the optimist prior, and the estimates carry no sampling noise. Even with no "
+        "correlation the old coefficient is a little nearer zero, since odds ratios do not collapse."
+    )
+
+next_step("posterior", "Next: see NAB and SAB on a whole model")

@@ -1,0 +1,25 @@
+import streamlit as st
+
+from adaptive_core.borrowing.overview import overview
+from adaptive_core.ui.jobs import compute
+from adaptive_core.ui.page import next_step, start_page, view_switch
+from adaptive_core.ui.posterior_views import VIEWS, headline
+from adaptive_core.ui.prior import current_seed, prepare_sliders, prior_controls
+from adaptive_core.ui.study import current_study, study_caption
+
+start_page("Posterior", "Set the prior, and see the updated model beside the old one.")
+study = current_study()
+study_caption()
+
+controls, body = st.columns([1, 3], gap="large")
+with controls:
+    prior = prior_controls(study)
+with body:
+    view = view_switch("posterior_view", list(VIEWS))
+    results = compute("posterior", overview, study, prior, current_seed(), label="Fitting")
+    if results is not None:
+        headline(results, prior)
+        VIEWS[view](study, prior, results)
+        prepare_sliders(study, prior, ("sab", "nab", "horseshoe"))
+
+next_step("sensitivity", "Next: see how far the answer depends on the prior")

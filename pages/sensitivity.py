@@ -1,0 +1,19 @@
+import streamlit as st
+
+from adaptive_core.ui.page import next_step, start_page, view_switch
+from adaptive_core.ui.prior import prepare_sliders, prior_controls
+from adaptive_core.ui.sensitivity_views import VIEWS
+from adaptive_core.ui.study import current_study, study_caption
+
+start_page("Sensitivity", "See how far the answer depends on the prior.")
+study = current_study()
+study_caption()
+
+controls, body = st.columns([1, 3], gap="large")
+with controls:
+    prior = prior_controls(study, methods=("nab", "sab"))
+with body:
+    VIEWS[view_switch("sensitivity_view", list(VIEWS))](study, prior)
+prepare_sliders(study, prior, (prior.method,))
+
+next_step("compare", "Next: check that the update predicts better")
