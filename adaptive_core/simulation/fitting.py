@@ -12,15 +12,22 @@ from adaptive_core.borrowing.large_sample import is_nearly_quadratic
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.borrowing.reweighting import mix
 from adaptive_core.borrowing.sampling import Sample, sample_posterior
+from adaptive_core.engine.stan import SamplerSettings
 from adaptive_core.errors import SamplingError
 from adaptive_core.numerics.weights import MAX_PARETO_K, resample, smoothed_weights, weighted_ess
 from adaptive_core.results.diagnostics import MIN_ESS, Diagnostics, diagnose
 
 CHAINS = 2
-SHORT_DRAWS, FULL_DRAWS = 500, 1000
+FULL_DRAWS = 1000
 STUDY_MIN_ESS = 200
 STUDY_MAX_RHAT = 1.05
-_SHORT = QUICK.changed(chains=CHAINS, draws=SHORT_DRAWS, adapt_delta=0.9)
+_RETRY = SamplerSettings(CHAINS, warmup=400, windows=(50, 100, 50), step_size=0.1)
+_ATTEMPTS = (
+    QUICK.changed(chains=CHAINS, draws=500, adapt_delta=0.9),
+    _RETRY.changed(draws=1000, adapt_delta=0.95),
+    _RETRY.changed(draws=3000, adapt_delta=0.97),
+)
+_SAFE_JOINT_LIMIT = 40
 
 
 def passes(diagnostics: Diagnostics) -> bool:
@@ -33,7 +40,7 @@ def passes(diagnostics: Diagnostics) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`how` is "short", "full" or "reweighted". A fit that stopped has an `error` and no sample."""
+    """`how` is "short", "longer", "full" or "reweighted". A fit that stopped has no sample."""
 
     sample: Sample | None
     how: str
@@ -41,7 +48,7 @@ class Outcome:
 
 
 def fit_briefly(target: Target, seed: int, *, full: bool = False) -> Outcome:
-    """A short run or, if that fails the study's checks, the full one with its retries."""
+    """A short run, lengthened at most twice; or with `full`, the sampler that `fit` uses."""
     failure = ""
     # A sampler that was killed from outside would otherwise leave a failure in the results.
     for _ in range(2):
@@ -53,13 +60,23 @@ def fit_briefly(target: Target, seed: int, *, full: bool = False) -> Outcome:
 
 
 def _sample(target: Target, seed: int, full: bool) -> Outcome:
-    if not full and not is_nearly_quadratic(target.problem):
-        draws, divergences = run_chains(target, _SHORT, seed)
-        monitored = target.monitored(draws).reshape(CHAINS, SHORT_DRAWS, -1)
+    if full or is_nearly_quadratic(target.problem):
+        return _sample_in_full(target, seed)
+    for attempt, settings in enumerate(_ATTEMPTS):
+        steered = target.changed(joint_limit=_SAFE_JOINT_LIMIT) if attempt else target
+        draws, divergences = run_chains(steered, settings, seed + attempt)
+        monitored = target.monitored(draws).reshape(CHAINS, settings.draws, -1)
         diagnostics = diagnose(monitored, divergences=divergences)
         if passes(diagnostics):
-            return Outcome(Sample(target, draws, CHAINS, diagnostics), "short")
-    return Outcome(sample_posterior(target, chains=CHAINS, draws=FULL_DRAWS, seed=seed + 1), "full")
+            break
+        if attempt and target.prior.samples_phi and not passes(diagnose(monitored[..., -1:])):
+            # phi may have two modes, which only the full sampler can bridge.
+            return _sample_in_full(target, seed + len(_ATTEMPTS))
+    return Outcome(Sample(target, draws, CHAINS, diagnostics), "longer" if attempt else "short")
+
+
+def _sample_in_full(target: Target, seed: int) -> Outcome:
+    return Outcome(sample_posterior(target, chains=CHAINS, draws=FULL_DRAWS, seed=seed), "full")
 
 
 def reweight(anchor: Sample, prior: Prior) -> Outcome | None:
