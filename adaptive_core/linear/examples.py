@@ -20,7 +20,7 @@ def correlated_predictors(n: int, p: int, correlation: float, rng: np.random.Gen
 @cache
 def blood_pressure_example() -> Cohort:
     """40 patients' systolic pressure (mmHg), which depends on age and BMI alone."""
-    rng = np.random.default_rng(3)
+    rng = np.random.default_rng(5)
     spreads, means = np.array([11, 4, 0.9, 9, 0.9]), np.array([58, 27, 3.4, 72, 7])
     x = (means + spreads * correlated_predictors(40, 5, 0.3, rng)).round(1)
     y = 132 + (x - means) @ np.array([0.6, 1.2, 0, 0, 0]) + 9 * rng.standard_normal(40)

@@ -14,8 +14,8 @@ from adaptive_core.linear.design import Design, design_of, named_predictors
 from adaptive_core.linear.intrinsic import Estimate, intrinsic_correction, log_odds_of_submodel
 from adaptive_core.linear.least_squares import fit_of, pivots
 from adaptive_core.linear.mixtures import log_mixture_factors
-from adaptive_core.linear.priors import FactorPrior, choose
-from adaptive_core.linear.training import DEFAULT_SAMPLES, TrainingSamples, training_samples
+from adaptive_core.linear.priors import DEFAULT_SAMPLES, FactorPrior, choose
+from adaptive_core.linear.training import TrainingSamples, training_samples
 
 # Kass and Raftery's scale.
 _STRENGTHS = ((150, "very strong"), (20, "strong"), (3, "positive"), (1, "weak"))
@@ -38,6 +38,7 @@ class BayesFactor:
     """The evidence for `model` over `against`. Logs are natural.
 
     `error` is the standard error of the log due to subsampling, and 0 where there is none.
+    `size` counts the coefficients of the two models together.
     """
 
     log_bayes_factor: float
@@ -46,6 +47,7 @@ class BayesFactor:
     model: tuple[str, ...]
     against: tuple[str, ...]
     n: int
+    size: int
     training: TrainingSamples | None
     notes: tuple[str, ...]
 
@@ -60,6 +62,14 @@ class BayesFactor:
         strength = next(word for bound, word in _STRENGTHS if size >= math.log(bound))
         favoured = self.model if self.log_bayes_factor >= 0 else self.against
         return f"{strength} evidence for {model_name(favoured)}"
+
+    def __str__(self) -> str:
+        error = f" (subsampling error {self.error:.2g})" if self.error else ""
+        return (
+            f"{model_name(self.model)} against {model_name(self.against)}, on {self.n:,} rows\n"
+            f"Bayes factor {written_factor(self.log_bayes_factor)}: {self.verdict}\n"
+            f"Its natural log: {self.log_bayes_factor:.4f}{error}"
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -119,7 +129,23 @@ def bayes_factor(
         )
     error = float(np.std(top.deviations - bottom.deviations, ddof=1))
     value = float(top.value - bottom.value)
-    return BayesFactor(value, error, method, first, second, design.n, training, design.notes)
+    return BayesFactor(
+        value, error, method, first, second, design.n, design.size, training, design.notes
+    )
+
+
+def bayes_factors(
+    cohort: Cohort,
+    model: Sequence[str],
+    against: Sequence[str],
+    priors: Sequence[str],
+    **options: Any,
+) -> list[BayesFactor]:
+    """One comparison under several priors."""
+    return [
+        bayes_factor(cohort, model, against, prior=prior, **options)
+        for prior in progress.track(priors)
+    ]
 
 
 def _against_full_model(

@@ -7,14 +7,17 @@ import numpy as np
 from scipy.special import logsumexp
 
 from adaptive_core import progress
+from adaptive_core.errors import InputError
 from adaptive_core.linear.design import Design
+from adaptive_core.linear.guided import log_mean_corrections
 from adaptive_core.linear.least_squares import fit_of, log_marginal, pivots
 from adaptive_core.linear.priors import FactorPrior
-from adaptive_core.linear.training import TrainingSamples, guided_samples, is_proper
+from adaptive_core.linear.training import TrainingSamples
 from adaptive_core.numerics.types import Array
 
 BATCHES = 40
 _AT_ONCE = 1_000
+_MAX_PARTICLES = 5_000
 
 
 class Estimate(NamedTuple):
@@ -28,11 +31,9 @@ class Estimate(NamedTuple):
         return Estimate(value, np.zeros((2, *np.shape(value))))
 
 
-def log_odds_of_submodel(
-    tables: Array, positions: Sequence[int], n: int, lengths: Array | None = None
-) -> Array:
+def log_odds_of_submodel(tables: Array, positions: Sequence[int], n: int) -> Array:
     """log m0 / m1 on each table of n rows, for the submodel at `positions` and the full model."""
-    full = fit_of(pivots(tables) if lengths is None else lengths)
+    full = fit_of(pivots(tables))
     submodel = fit_of(pivots(tables[..., [*positions, -1]]))
     return log_marginal(submodel, n, len(positions)) - log_marginal(full, n, tables.shape[-1] - 1)
 
@@ -75,33 +76,27 @@ def average(prior: FactorPrior, logs: Array, exhaustive: bool) -> Estimate:
     return Estimate(value, (means - means.mean(axis=0)) / np.sqrt(BATCHES))
 
 
-def guided_arithmetic_mean(
+def _guided_mean(
     design: Design,
     samples: TrainingSamples,
     positions: Sequence[int],
     count: int,
     rng: np.random.Generator,
 ) -> Estimate:
-    """The log mean correction over all proper samples, by importance sampling."""
-    used, size = samples.rows.shape
-    x = np.ascontiguousarray(design.columns[:, positions])
-    residuals = design.columns[:, -1] - x @ np.linalg.lstsq(x, design.columns[:, -1])[0]
-    residuals /= residuals.std()
-    # Singular draws count as zeros, so draw as many more as the uniform samples needed.
-    count = round(count * samples.tried / used)
-    parts = []
-    for start in progress.track(range(0, count, _AT_ONCE), "Training"):
-        rows, logs = guided_samples(x, residuals, size, min(_AT_ONCE, count - start), rng)
-        tables = design.columns[rows]
-        lengths = pivots(tables)
-        proper = is_proper(lengths)
-        logs[proper] += log_odds_of_submodel(tables[proper], positions, size, lengths[proper])
-        parts.append(np.where(proper, logs, -np.inf))
-    mean = average(FactorPrior.aibf, np.concatenate(parts), exhaustive=False)
-    # The share of proper samples is itself an estimate.
-    share = used / samples.tried
-    pattern = np.resize([1.0, -1.0], BATCHES) * np.sqrt((1 - share) / used)
-    return Estimate(mean.value - np.log(share), mean.deviations + pattern)
+    # Singular samples count as zeros, so draw as many more as the uniform subsample needed.
+    share = len(samples.rows) / samples.tried
+    particles = round(count / share / BATCHES)
+    filters = BATCHES * -(-particles // _MAX_PARTICLES)
+    logs = log_mean_corrections(design, positions, filters, particles * BATCHES // filters, rng)
+    if np.isfinite(logs).mean() < 0.5:
+        raise InputError(
+            "Too many training samples are singular, from ties or rare categories, to estimate "
+            "their arithmetic mean. Use the gibf, mibf or intrinsic prior."
+        )
+    mean = average(FactorPrior.aibf, logs, exhaustive=False)
+    # The share is itself an estimate, with an independent, binomial error.
+    share_error = np.resize([1.0, -1.0], BATCHES) * np.sqrt((1 - share) / len(samples.rows))
+    return Estimate(mean.value - np.log(share), mean.deviations + share_error)
 
 
 def intrinsic_correction(
@@ -117,5 +112,5 @@ def intrinsic_correction(
         return Estimate(np.zeros(()), np.zeros(2 if samples.exhaustive else BATCHES))
     if prior is FactorPrior.aibf and not samples.exhaustive:
         count = min(guided_count or len(samples.rows), len(samples.rows))
-        return guided_arithmetic_mean(design, samples, positions, count, rng)
+        return _guided_mean(design, samples, positions, count, rng)
     return average(prior, log_corrections(design, samples, positions), samples.exhaustive)

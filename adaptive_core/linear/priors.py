@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from adaptive_core.errors import InputError
 
+DEFAULT_SAMPLES = 20_000
 TREE_DEPTH = 5
 LEAVES = 2**TREE_DEPTH
 

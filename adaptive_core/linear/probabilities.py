@@ -17,8 +17,8 @@ from adaptive_core.linear.factors import check_training_size, model_name
 from adaptive_core.linear.intrinsic import Estimate, average, intrinsic_correction
 from adaptive_core.linear.least_squares import fit_subsets, log_marginal, subset_membership
 from adaptive_core.linear.mixtures import log_mixture_factors
-from adaptive_core.linear.priors import FactorPrior, ModelPrior, choose
-from adaptive_core.linear.training import DEFAULT_SAMPLES, TrainingSamples, training_samples
+from adaptive_core.linear.priors import DEFAULT_SAMPLES, FactorPrior, ModelPrior, choose
+from adaptive_core.linear.training import TrainingSamples, training_samples
 from adaptive_core.numerics.model_space import log_model_prior
 from adaptive_core.numerics.types import Array, IntArray
 

@@ -23,7 +23,7 @@ from adaptive_core.results.diagnostics import MIN_ESS, Diagnostics, diagnose
 from adaptive_core.results.fit import Fit
 
 _WARMUP = 250
-_MAX_NUMBERS = 20_000_000
+_MAX_NUMBERS = 50_000_000
 # Sweeps a draw: as many as are nearly free at first, then more after each failed check.
 _FREE_COST, _MAX_FIRST_THIN, _MAX_ATTEMPTS = 100_000, 4, 7
 _MAX_RETRY_COST = 2e11
@@ -43,6 +43,12 @@ class ShrinkageFit(Fit):
         if self.settings["prior"] != ShrinkagePrior.directional_g:
             return None
         return pd.Series((self.flat_coefficients != 0).mean(axis=0), self.terms, name="inclusion")
+
+    def strongest_terms(self, count: int) -> list[str]:
+        """The terms furthest from zero in posterior SDs, in their own order."""
+        draws = self.flat_coefficients
+        strength = np.abs(draws.mean(axis=0)) / np.maximum(draws.std(axis=0), 1e-300)
+        return [self.terms[index] for index in sorted(np.argsort(-strength)[:count])]
 
     def table(self) -> pd.DataFrame:
         """`summary`, with the least-squares estimates and inclusion where there are any."""
@@ -101,7 +107,7 @@ def shrink(
     method = choose(ShrinkagePrior, prior, "The prior")
     settings = _prior_settings(method, n, g, mixing, concentration)
     check_width(len(terms))
-    most = _MAX_NUMBERS // (len(terms) + 3)
+    most = _MAX_NUMBERS // (len(terms) + 3) // (cohort.imputations if cohort.has_gaps else 1)
     if not (1 <= chains <= 64 and draws >= 20 and chains * draws <= most):
         raise InputError(
             f"Use 1 to 64 chains of at least 20 draws, and at most {most:,} draws in all; "
@@ -109,14 +115,12 @@ def shrink(
         )
     with progress.span(0, 0.1 if cohort.has_gaps else 0):
         regressions = [Regression.of(x, cohort.y, terms) for x in cohort.completed(seed)]
-    pooled, checks = np.empty((chains, draws, len(terms) + 3)), []
     rng, count = np.random.default_rng(seed), len(regressions)
     with progress.span(0.1 if cohort.has_gaps else 0, 1):
-        for index, regression in enumerate(progress.track(regressions)):
-            sample, diagnostics = _sample(regression, method, settings, (chains, draws), rng)
-            # The imputations take turns, so that every stretch of a chain holds them all.
-            pooled[:, index::count] = sample[:, index::count]
-            checks.append(diagnostics)
+        runs = [
+            _sample(r, method, settings, (chains, draws), rng) for r in progress.track(regressions)
+        ]
+    pooled, checks = np.concatenate([run[0] for run in runs]), [run[1] for run in runs]
 
     hyperparameters = {"sigma": pooled[..., -2]}
     if method is not ShrinkagePrior.g:

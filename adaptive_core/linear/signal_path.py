@@ -75,3 +75,12 @@ def signal_path(prior: ShrinkagePrior, correlation: float, neighbour: float) -> 
     weight = weight * np.sqrt((1 - shape**2) / determinant) / (first * second)
     weight = weight * (residual / residual.min(axis=1, keepdims=True)) ** (-(ROWS - 1) / 2)
     return ((weight * means).sum(axis=-1) / weight.sum(axis=-1)).T
+
+
+def shrinkage_paths(correlation: float, neighbour: float) -> tuple[dict[str, Array], ...]:
+    """For each prior: how far the growing slope is pulled in, and where its neighbour ends up."""
+    means = {prior: signal_path(prior, correlation, neighbour).T for prior in ShrinkagePrior}
+    return (
+        {prior: SIGNALS - mean[0] for prior, mean in means.items()},
+        {prior: mean[1] for prior, mean in means.items()},
+    )

@@ -1,4 +1,4 @@
-"""Minimal training samples: all of them, a uniform subsample, or one guided to the influential."""
+"""Minimal training samples: all of them, or a uniform subsample."""
 
 import math
 from dataclasses import dataclass
@@ -10,16 +10,15 @@ from adaptive_core import progress
 from adaptive_core.errors import InputError
 from adaptive_core.linear.design import Design
 from adaptive_core.linear.least_squares import pivots
+from adaptive_core.linear.priors import DEFAULT_SAMPLES
 from adaptive_core.numerics.types import Array, IntArray
 
-DEFAULT_SAMPLES = 20_000
 MIN_SAMPLES, MAX_SAMPLES = 200, 2_000_000
 MAX_TRAINED_TERMS = 30
 
 _SINGULAR = 1e-10
 _AT_ONCE = 2_000
 _TRIES_PER_SAMPLE = 50
-_CANDIDATES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +91,7 @@ def training_samples(design: Design, limit: int, rng: np.random.Generator) -> Tr
     return TrainingSamples(np.concatenate(kept), tried, possible, exhaustive)
 
 
-def _unused(n: int, taken: IntArray, count: int, rng: np.random.Generator) -> IntArray:
+def unused_rows(n: int, taken: IntArray, count: int, rng: np.random.Generator) -> IntArray:
     """For each sample, `count` independent draws from the rows that it has not taken."""
     draws = rng.integers(n - taken.shape[1], size=(len(taken), count), dtype=np.int32)
     for row in np.sort(taken, axis=1).T:
@@ -103,40 +102,5 @@ def _unused(n: int, taken: IntArray, count: int, rng: np.random.Generator) -> In
 def _uniform(n: int, size: int, rng: np.random.Generator) -> IntArray:
     rows = np.empty((_AT_ONCE, size), np.int32)
     for step in range(size):
-        rows[:, step] = _unused(n, rows[:, :step], 1, rng)[:, 0]
+        rows[:, step] = unused_rows(n, rows[:, :step], 1, rng)[:, 0]
     return rows
-
-
-def guided_samples(
-    x: Array, y: Array, size: int, count: int, rng: np.random.Generator
-) -> tuple[IntArray, Array]:
-    """Samples that the regression of y on x fits closely, with their log importance weights.
-
-    Such samples are rare, yet make up most of an arithmetic mean, so a uniform subsample falls
-    short and does not show it. Here each next row is chosen among a few candidates, by its
-    Student predictive density given the rows so far. The weights undo the choice exactly.
-    """
-    n, columns = x.shape
-    rows, log_weights = np.empty((count, size), np.int32), np.zeros(count)
-    # Recursive least squares. The slight ridge and floor keep ties from dividing by zero.
-    inverse = np.tile(1e4 * np.eye(columns), (count, 1, 1))
-    slopes, squares, each = np.zeros((count, columns)), np.full(count, 1e-6), np.arange(count)
-    for step in range(size):
-        freedom = step - columns
-        options = _unused(n, rows[:, :step], _CANDIDATES if freedom > 0 else 1, rng)
-        offered = x[options]
-        gains = offered @ inverse
-        inflation = 1 + np.einsum("scj,scj->sc", gains, offered)
-        errors = y[options] - np.einsum("scj,sj->sc", offered, slopes)
-        added = errors**2 / inflation
-        log_kernel = -(freedom + 1) / 2 * np.log1p(added / squares[:, None])
-        kernel = np.exp(log_kernel - log_kernel.max(axis=1, keepdims=True))
-        totals = kernel.cumsum(axis=1)
-        chosen = each, (totals < rng.random((count, 1)) * totals[:, -1:]).sum(axis=1)
-        log_weights += np.log(kernel.mean(axis=1) / kernel[chosen])
-        rows[:, step] = options[chosen]
-        direction = gains[chosen] / inflation[chosen][:, None]
-        slopes += direction * errors[chosen][:, None]
-        inverse -= direction[:, :, None] * gains[chosen][:, None, :]
-        squares += added[chosen]
-    return rows, log_weights

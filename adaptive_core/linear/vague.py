@@ -10,8 +10,9 @@ from adaptive_core import progress
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.linear.design import Design, design_of, named_predictors
 from adaptive_core.linear.intrinsic import log_corrections, log_odds_of_submodel
+from adaptive_core.linear.priors import DEFAULT_SAMPLES
 from adaptive_core.linear.quadrature import log_integral
-from adaptive_core.linear.training import DEFAULT_SAMPLES, training_samples
+from adaptive_core.linear.training import training_samples
 from adaptive_core.numerics.types import Array
 
 # Prior SDs of each tested slope, in SDs of the outcome per SD of the term.
@@ -31,6 +32,10 @@ class TrainedPaths:
     limits_of_paths: Array
     limits: Array
     rows_each: int
+
+    @property
+    def median_path(self) -> Array:
+        return self.paths[len(self.paths) // 2]
 
 
 def _nested(cohort: Cohort, tested: Sequence[str], keep: Sequence[str]) -> tuple[Design, list[int]]:
@@ -58,25 +63,31 @@ def _log_factors(table: Array, rows: int, kept: int) -> Array:
     return log_integral(log_density, low, high) - null
 
 
-def vague_path(cohort: Cohort, tested: Sequence[str], keep: Sequence[str]) -> Array:
-    """The log Bayes factor for adding `tested` to `keep`, at each of `WIDTHS`."""
+def vague_path(
+    cohort: Cohort, tested: Sequence[str], keep: Sequence[str]
+) -> tuple[Array, tuple[str, ...]]:
+    """The log Bayes factor for adding `tested` to `keep` at each of `WIDTHS`, and any notes."""
     design, kept = _nested(cohort, tested, keep)
-    return _log_factors(design.triangle, design.n, len(kept))
+    return _log_factors(design.triangle, design.n, len(kept)), design.notes
 
 
 def trained_paths(
-    cohort: Cohort, tested: Sequence[str], keep: Sequence[str], seed: int = 1
+    cohort: Cohort,
+    tested: Sequence[str],
+    keep: Sequence[str],
+    samples: int = DEFAULT_SAMPLES,
+    seed: int = 1,
 ) -> TrainedPaths:
     """Conditioning on a training sample divides the Bayes factor by that sample's own."""
     design, kept = _nested(cohort, tested, keep)
     with progress.span(0, 0.4):
-        samples = training_samples(design, DEFAULT_SAMPLES, np.random.default_rng(seed))
+        training = training_samples(design, samples, np.random.default_rng(seed))
     with progress.span(0.4, 0.8):
         improper = -log_odds_of_submodel(design.triangle, kept, design.n)
-        limits = improper + log_corrections(design, samples, kept)
+        limits = improper + log_corrections(design, training, kept)
     # Samples at even quantiles show the spread of them all, and the middle one is the median.
     ranks = (np.arange(TRACED_SAMPLES) + 0.5) / TRACED_SAMPLES * len(limits)
     traced, size = np.argsort(limits)[ranks.astype(int)], design.size + 1
-    own = [_log_factors(design.columns[rows], size, len(kept)) for rows in samples.rows[traced]]
+    own = [_log_factors(design.columns[rows], size, len(kept)) for rows in training.rows[traced]]
     paths = _log_factors(design.triangle, design.n, len(kept)) - np.array(own)
     return TrainedPaths(paths, limits[traced], limits, size)

@@ -1,0 +1,183 @@
+"""The steps of the lesson on heavy tails."""
+
+import streamlit as st
+
+from adaptive_core.linear import comparison, signal_path
+from adaptive_core.linear.contours import prior_density
+from adaptive_core.linear.examples import MARKER_TRUTH, biomarker_example
+from adaptive_core.linear.priors import TITLES, ShrinkagePrior
+from adaptive_core.linear.shrinkage import ShrinkageFit, shrink
+from adaptive_core.plots.common import interval_plot, trace_plot
+from adaptive_core.plots.heavy_tails import PRIOR_COLORS, contour_plot, rmse_plot, signal_plot
+from adaptive_core.plots.theme import label
+from adaptive_core.results.summary import describe
+from adaptive_core.ui.cohort_input import cohort_input
+from adaptive_core.ui.downloads import table_download
+from adaptive_core.ui.fit_status import show_diagnostics
+from adaptive_core.ui.jobs import compute
+from adaptive_core.ui.page import chart
+from adaptive_core.ui.prior import current_seed
+from adaptive_core.ui.text import plain
+
+_FAMILIES = {
+    "**Follow the correlation.** The tails are alike in every direction: light for the g-prior, "
+    "heavy for hyper-g/n.": (ShrinkagePrior.g, ShrinkagePrior.hyper_g_n),
+    "**Follow the axes.** One slope can be large alone, but the correlation is ignored. The tree "
+    "learns the scales' distribution.": (ShrinkagePrior.horseshoe, ShrinkagePrior.polya_tree),
+    "**Do both.** Each slope has its own scale, around the g-prior's correlation.": (
+        ShrinkagePrior.directional_g,
+        ShrinkagePrior.correlated,
+    ),
+}
+_MOST_TERMS_DRAWN = 30
+
+
+def _correlation_slider() -> float:
+    return st.slider(
+        "Correlation between the two predictors",
+        -0.95,
+        0.95,
+        0.7,
+        0.05,
+        key="tails_correlation",
+        persist_state="session",
+        help="When predictors rise together, the data pin down the sum of their slopes better "
+        "than the difference. A g-prior has that same shape.",
+    )
+
+
+def prior_shapes() -> None:
+    correlation = _correlation_slider()
+    for column, (text, priors) in zip(st.columns(3), _FAMILIES.items(), strict=True):
+        with column:
+            densities = {prior: prior_density(prior, correlation) for prior in priors}
+            chart(contour_plot(densities), key=f"contours_{priors[0]}")
+            st.markdown(text)
+    st.caption(
+        "The joint prior density of two slopes, in noise SDs per predictor SD. It falls tenfold "
+        "with every two contours. The global scale is fixed at 1, and both slopes are in the model."
+    )
+
+
+def growing_signal() -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        correlation = _correlation_slider()
+    neighbour = right.slider(
+        "Least-squares estimate of slope 2 (noise SDs)",
+        0.0,
+        1.0,
+        0.25,
+        0.05,
+        key="tails_neighbour",
+        persist_state="session",
+        help="It stays here while slope 1 grows. Below about 0.3 it could well be noise.",
+    )
+    pulls, neighbours = signal_path.shrinkage_paths(correlation, neighbour)
+    left, right = st.columns(2, gap="large")
+    with left:
+        title, y = "How far slope 1 is pulled in", "Estimate minus posterior mean"
+        chart(signal_plot(pulls, title, y, 0.0), key="pull")
+        st.markdown(
+            "The g-prior takes a fixed share, so its bias grows without limit. "
+            "**Heavy tails let a large signal go.**"
+        )
+    with right:
+        title, y = "What becomes of slope 2", "Posterior mean of slope 2"
+        chart(signal_plot(neighbours, title, y, neighbour), key="neighbour")
+        st.markdown(
+            "Under hyper-g/n the slopes share one scale, so a large signal frees its neighbour "
+            "too (dotted: no shrinkage). **Local scales keep shrinking it.**"
+        )
+    st.caption(f"Posterior means for {signal_path.ROWS} rows, by numerical integration.")
+
+
+def sparse_or_dense() -> None:
+    correlation = st.select_slider(
+        "Correlation between neighbouring predictors",
+        [0.0, 0.3, 0.5, 0.7, 0.9],
+        0.7,
+        key="tails_simulated_correlation",
+        persist_state="session",
+        help="Predictors k apart have this correlation to the power k. A change runs new fits.",
+    )
+    result = compute(
+        "rmse", comparison.compare_rmse, correlation, seed=current_seed(), label="Simulating"
+    )
+    if result is None:
+        return
+    titles = (
+        f"Sparse truth: {comparison.SPARSE_SIGNALS} large slopes of {comparison.PREDICTORS}",
+        f"Dense truth: all {comparison.PREDICTORS} slopes are moderate",
+    )
+    limit = 1.05 * result.table.sum(axis=1).max()
+    for column, truth, title in zip(st.columns(2), comparison.TRUTHS, titles, strict=True):
+        with column:
+            chart(rmse_plot(result.table.loc[truth], title, limit), key=truth)
+    st.markdown(
+        "**No prior wins everywhere.** Local scales pay when most slopes are zero, and cost when "
+        "none is. The Pólya tree hedges, by learning whether the scales are alike."
+    )
+    st.caption(
+        f"Each prior is fitted twice to the same {comparison.REPLICATES} simulated data sets of "
+        f"{comparison.ROWS} rows. Whiskers are standard errors. The two fits' disagreement shows "
+        f"that sampling noise adds at most {result.sampler_share:.1%} to any bar."
+    )
+
+
+def fit_data() -> None:
+    example = biomarker_example()
+    cohort = cohort_input("heavy_tails", example, continuous_outcome=True)
+    truth = MARKER_TRUTH if cohort.fingerprint == example.fingerprint else None
+    if truth:
+        st.caption("60 simulated patients. Their eGFR depends on 3 of 12 correlated markers.")
+    priors = st.multiselect(
+        "Priors to fit",
+        list(ShrinkagePrior),
+        [ShrinkagePrior.g, ShrinkagePrior.horseshoe, ShrinkagePrior.directional_g],
+        format_func=TITLES.__getitem__,
+        key="tails_priors",
+        persist_state="session",
+        help="Each is a full fit of all the predictors. The g-priors need more rows than terms.",
+    )
+    if not priors:
+        st.info("Choose at least one prior.")
+    results = {
+        TITLES[prior]: compute(
+            prior, shrink, cohort, prior, seed=current_seed(), label=TITLES[prior]
+        )
+        for prior in priors
+    }
+    fits = {title: fit for title, fit in results.items() if fit is not None}
+    if not fits:
+        return
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        shown = next(iter(fits.values())).strongest_terms(_MOST_TERMS_DRAWN)
+        summaries = {
+            title: describe(fit.coefficients, fit.terms).loc[shown] for title, fit in fits.items()
+        }
+        colors = {TITLES[prior]: PRIOR_COLORS[prior] for prior in priors}
+        x = f"Change in {label(cohort.outcome)} per unit"
+        title = "Slopes: posterior means and 90% intervals"
+        chart(interval_plot(summaries, title, x, truth=truth, colors=colors), key="slopes")
+        if len(shown) < len(cohort.terms):
+            st.caption(f"The {len(shown)} clearest slopes under the first prior.")
+    with right:
+        for title, fit in fits.items():
+            st.markdown(f"**{title}**")
+            show_diagnostics(fit.diagnostics)
+            _details(title, fit)
+
+
+def _details(title: str, fit: ShrinkageFit) -> None:
+    for note in fit.notes:
+        st.caption(plain(note))
+    details = st.expander("Table and chains", key=f"details_{title}", on_change="rerun")
+    if details.open:
+        with details:
+            table = fit.table()
+            st.dataframe(table.style.format("{:.3g}").format("{:.0f}", subset="ess_bulk"))
+            table_download(table, fit.settings["prior"], f"Download {title} table")
+            sigma = fit.hyperparameters["sigma"]
+            chart(trace_plot(sigma, "Draws of the noise SD", "Noise SD"), key=f"trace_{title}")
