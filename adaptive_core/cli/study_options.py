@@ -1,24 +1,31 @@
 """The options that name a command's data, declared once.
 
-A command under `@data_options` with a parameter of type `StudyFiles` or `DataFile` gets all of
-that class's fields as options, and calls `.load()` inside `reporting()`.
+A command under `@data_options` with a parameter such as `StudyFiles` or `DataFile` gets all of
+that dataclass's fields as options, and calls `.load()` inside `reporting()`.
 """
 
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from adaptive_core.cli.output import warn
+from adaptive_core import progress
+from adaptive_core.borrowing.prior import Prior
+from adaptive_core.cli.output import reporting, warn
 from adaptive_core.errors import InputError
 
 if TYPE_CHECKING:
     from adaptive_core.data.cohort import Cohort
+    from adaptive_core.data.inputs import Inputs
     from adaptive_core.data.study import Study
+
+
+_READING_SHARE = 0.1
+_SAVED_SETTINGS = {*(Prior.__dataclass_fields__), "seed", "chains", "draws", "prior_only"}
 
 
 def _option(help_text: str, metavar: str | None = None, *names: str, panel: str = "Data") -> Any:
@@ -48,7 +55,7 @@ def _pairs(items: list[str] | None, option: str, separator: str) -> dict[str, st
 
 @dataclass(frozen=True, kw_only=True)
 class _Columns:
-    outcome: Annotated[str, _option("The outcome's column.", "COL")]
+    outcome: Annotated[str | None, _option("The outcome's column.", "COL")] = None
     event: Annotated[str | None, _option("The outcome's value that is the event.", "VALUE")] = None
     sheet: SheetOption = None
     decimal: DecimalOption = None
@@ -84,12 +91,15 @@ class _Columns:
 class DataFile(_Columns):
     """DATA --outcome COL, for commands that take one table."""
 
+    outcome: Annotated[str, _option("The outcome's column.", "COL")] = field()
     source: Annotated[Path, typer.Argument(metavar="DATA", help="A table, one row a patient.")]
 
     def load(self, *, continuous_outcome: bool = False, **overrides: Any) -> "Cohort":
         from adaptive_core.data.load import load_cohort
 
-        cohort = load_cohort(**self._keywords() | overrides, continuous_outcome=continuous_outcome)
+        with progress.span(0, _READING_SHARE):
+            keywords = self._keywords() | overrides
+            cohort = load_cohort(**keywords, continuous_outcome=continuous_outcome)
         for note in cohort.notes:
             warn(f"Note: {note}")
         return cohort
@@ -99,7 +109,10 @@ class DataFile(_Columns):
 class StudyFiles(_Columns):
     """--current FILE --outcome COL, with --historical FILE or --historical-model FILE."""
 
-    current: Annotated[Path, _option("The current patients, one a row.", "FILE")]
+    current: Annotated[Path | None, _option("The current patients, one a row.", "FILE")] = None
+    analysis: Annotated[
+        Path | None, _option("A saved analysis, in place of the other data options.", "FILE")
+    ] = None
     standardize: Annotated[bool, _option("Centre and scale the terms inside the fit.")] = True
     historical: Annotated[Path | None, _history_option("The historical patients.", "FILE")] = None
     historical_model: Annotated[
@@ -124,17 +137,51 @@ class StudyFiles(_Columns):
         str, _history_option("Where a paper's correlations come from.", "current|diagonal")
     ] = "current"
 
-    def load(self) -> "Study":
-        from adaptive_core.data.load import load_study
+    def inputs(self) -> "Inputs":
+        from adaptive_core.data.inputs import Inputs
+        from adaptive_core.results.analysis import load_analysis
 
+        if self.analysis is not None:
+            if self != StudyFiles(analysis=self.analysis):
+                raise InputError("--analysis holds the data, so it takes no other data options.")
+            return load_analysis(self.analysis).inputs
+        for option, value in (("--current FILE", self.current), ("--outcome COL", self.outcome)):
+            if value is None:
+                raise InputError(f"Missing option {option}.")
         # A shell reads an unquoted > as a redirection, so OLD=NEW serves for columns.
         match = {}
         for item in self.match or []:
             match |= _pairs([item], "--match", "->" if "->" in item else "=")
-        study = load_study(**self._keywords() | {"match": match})
+        return Inputs.of(**self._keywords() | {"match": match})
+
+    def load(self) -> "Study":
+        with progress.span(0, _READING_SHARE):
+            study = self.inputs().study()
         for note in study.notes:
             warn(f"{'Warning' if note in study.warnings else 'Note'}: {note}")
         return study
+
+
+def _saved_settings(path: Path, context: typer.Context, values: dict[str, Any]) -> dict[str, Any]:
+    """The saved analysis's prior and seed, for each option that the user did not give."""
+    from adaptive_core.results.analysis import load_analysis
+
+    with reporting():
+        analysis = load_analysis(path)
+    if analysis.version_note:
+        warn(f"Note: {analysis.version_note}")
+    # An option that takes a list as text, where the analysis has a number, keeps its default.
+    takes_text = {
+        option.name for option in context.command.params if "str" in repr(option.type).lower()
+    }
+    return {
+        name: value
+        for name, value in analysis.settings.items()
+        if name in values
+        and name in _SAVED_SETTINGS
+        and getattr(context.get_parameter_source(name), "name", "") == "DEFAULT"
+        and (name in takes_text) == isinstance(value, str)
+    }
 
 
 def data_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -143,7 +190,7 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
     bundles: dict[str, Any] = {
         name: parameter.annotation
         for name, parameter in own.items()
-        if parameter.annotation in (StudyFiles, DataFile)
+        if is_dataclass(parameter.annotation)
     }
     fields = {name: inspect.signature(bundle).parameters for name, bundle in bundles.items()}
     parameters = [
@@ -151,12 +198,17 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
         for name in own
         for parameter in (fields[name].values() if name in bundles else [own[name]])
     ]
+    parameters.append(
+        inspect.Parameter("typer_context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
+    )
     parameters.sort(key=lambda parameter: parameter.default is not inspect.Parameter.empty)
 
     @functools.wraps(command)
-    def expanded(**values: Any) -> None:
+    def expanded(typer_context: typer.Context, **values: Any) -> None:
+        if values.get("analysis") is not None:
+            values |= _saved_settings(values["analysis"], typer_context, values)
         for name, bundle in bundles.items():
-            values[name] = bundle(**{field: values.pop(field) for field in fields[name]})
+            values[name] = bundle(**{option: values.pop(option) for option in fields[name]})
         command(**values)
 
     expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

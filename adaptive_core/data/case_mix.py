@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from adaptive_core.data.cohort import Cohort
-from adaptive_core.numerics.types import Array
 
 
 def _share(count: float, total: int) -> str:
@@ -55,11 +54,3 @@ def cohort_table(current: Cohort, historical: Cohort | None) -> pd.DataFrame:
         },
         index=pd.Index(labels, name="Characteristic"),
     )
-
-
-def standardized_differences(current: Cohort, historical: Cohort) -> Array:
-    """For each original term, current minus historical mean, in pooled standard deviations."""
-    old = historical.matrix
-    new = current.matrix[:, : old.shape[1]]
-    pooled = np.sqrt((np.nanvar(new, axis=0) + np.nanvar(old, axis=0)) / 2)
-    return (np.nanmean(new, axis=0) - np.nanmean(old, axis=0)) / pooled

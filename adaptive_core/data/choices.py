@@ -1,8 +1,9 @@
 """What the user has said about how to read the data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
+from typing import Any
 
 from adaptive_core.data.cohort import DEFAULT_IMPUTATIONS
 from adaptive_core.data.names import key, number_text, quote
@@ -74,6 +75,27 @@ class Choices:
                 earlier = roles.setdefault(key(name), role)
                 if earlier != role and (earlier, role) != ("the outcome", "a category"):
                     raise InputError(f"{quote(name)} cannot be both {earlier} and {role}.")
+
+    def with_role(self, column: str, kind: str) -> "Choices":
+        """These choices with `column` "ignored", a "category" or "numeric"."""
+        lists = {"ignore": "ignored", "categorical": "category", "numeric": "numeric"}
+        changes: dict[str, Any] = {
+            name: [other for other in getattr(self, name) if key(other) != key(column)]
+            + [column] * (role == kind)
+            for name, role in lists.items()
+        }
+        references = {c: level for c, level in self.references.items() if key(c) != key(column)}
+        return replace(self, **changes, references=references)
+
+    def limited_to(self, columns: Sequence[str]) -> "Choices":
+        """These choices without what they say of other columns."""
+        known = set(map(key, columns))
+        named = (*self.ignore, *self.categorical, *self.numeric, *self.references)
+        choices = self
+        for name in named:
+            if key(name) not in known:
+                choices = choices.with_role(name, "")
+        return choices
 
     def gap_codes_of(self, column: str) -> tuple[str, ...]:
         """A code applies to every column, unless it is written `column=code`."""

@@ -90,6 +90,16 @@ class Design:
     def positions(self) -> dict[str, int]:
         return {variable.name: index for index, variable in enumerate(self.variables)}
 
+    @property
+    def references(self) -> list[str]:
+        """For each term that is one level, its category's reference level; "" for the others."""
+        return [
+            self.variables[self.positions[term.columns[0]]].levels[0]
+            if term.expression[0] == "level"
+            else ""
+            for term in self.terms
+        ]
+
     @cached_property
     def _is_identity(self) -> bool:
         plain = [("column", variable.name) for variable in self.variables]

@@ -13,6 +13,8 @@ from adaptive_core.data.study import Study
 
 OUTCOME = "Died by day 30"
 _CURRENT_ROWS, _HISTORICAL_ROWS = 200, 1500
+# One seed, so that both examples have the same current patients.
+_SEED = 1
 _ORIGINAL = {
     "Age (years)": 0.055,
     "Systolic BP (mmHg)": -0.022,
@@ -28,12 +30,11 @@ _ADDED = {
     "Haemoglobin (g/dL)": 0.0,
 }
 TRUTH = _ORIGINAL | _ADDED
-# A referral centre that admitted its young patients only when they were gravely ill, and so on.
+# An extreme, for teaching: a centre that took young or stable patients only when gravely ill.
 _CONFLICTING = TRUTH | {
-    "Age (years)": -0.04,
-    "Systolic BP (mmHg)": 0.015,
-    "Diabetes=yes": 1.6,
-    "Heart rate (bpm)": 0.05,
+    "Age (years)": -0.055,
+    "Systolic BP (mmHg)": 0.03,
+    "Heart failure=yes": -1.0,
 }
 
 
@@ -42,7 +43,6 @@ class Example:
     title: str
     description: str
     historical_truth: dict[str, float]
-    seed: int
 
 
 EXAMPLES = {
@@ -51,14 +51,12 @@ EXAMPLES = {
         "200 new heart-attack patients with four extra measurements, and an older registry of "
         "1,500 in which the same predictors had the same effects.",
         TRUTH,
-        1,
     ),
     "conflict": Example(
         "History conflicts",
-        "200 new heart-attack patients, and an older registry of 1,500 from a referral centre "
-        "where age and blood pressure worked the other way round.",
+        "The same 200 patients, and an older registry of 1,500 from a referral centre "
+        "where age, blood pressure and heart failure worked the other way round.",
         _CONFLICTING,
-        2,
     ),
 }
 
@@ -99,7 +97,7 @@ def simulate_patients(
 def example_tables(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The current and the historical rows, as a user would upload them."""
     example = EXAMPLES[require(name, EXAMPLES, "The package", "example")]
-    random = np.random.default_rng(example.seed)
+    random = np.random.default_rng(_SEED)
     current = simulate_patients(_CURRENT_ROWS, TRUTH, random)
     historical = simulate_patients(_HISTORICAL_ROWS, example.historical_truth, random, 64.0)
     return current, historical.drop(columns=list(_ADDED))

@@ -127,7 +127,9 @@ class _Parser:
         close = closest(word, self.columns.names)
         hint = f" Did you mean {quote(close)}?" if close else "" if is_whole else f" {_GRAMMAR}"
         inside = "" if word == self.text else f", which the term {quote(self.text)} needs"
-        return UnknownColumn(f"{self.columns.owner} has no column {quote(word)}{inside}.{hint}")
+        return UnknownColumn(
+            f"{self.columns.owner} has no column {quote(word)}{inside}.{hint}", word
+        )
 
     def _name(self, column: str, end: int) -> int:
         """Record a column, or a column and its level, and return where it ends."""
@@ -221,3 +223,7 @@ class _Parser:
 
 class UnknownColumn(InputError):
     """A term names a column that the data lack."""
+
+    def __init__(self, message: str, column: str) -> None:
+        super().__init__(message)
+        self.column = column

@@ -7,6 +7,7 @@ from adaptive_core.data.choices import Choices
 from adaptive_core.data.columns import Table
 from adaptive_core.data.design import Term, leaves
 from adaptive_core.data.matching import (
+    Unmatched,
     check_unmatched_levels,
     level_matches,
     missing_predictors,
@@ -20,6 +21,10 @@ from adaptive_core.data.study import Study
 from adaptive_core.errors import InputError
 
 
+class UnmatchedOutcome(Unmatched):
+    """The current outcome, in `names`, is one of the historical `options`."""
+
+
 def _historical_patients(table: Table, current: Patients, choices: Choices) -> Patients:
     renamed = renamed_like(table, current.table, choices)
     new_names = dict(zip(table.names, renamed.names, strict=True))
@@ -28,9 +33,11 @@ def _historical_patients(table: Table, current: Patients, choices: Choices) -> P
         for name in choices.drop_historical
     ]
     if not renamed.get(choices.outcome):
-        raise InputError(
+        raise UnmatchedOutcome(
             f"{table.name} has no column {quote(current.outcome)}, the outcome. If it has another "
-            f"name there, match the two (--match OLD=NEW). It has {listing(table.names, 12)}."
+            f"name there, match the two (--match OLD=NEW). It has {listing(table.names, 12)}.",
+            [current.outcome],
+            table.names,
         )
     kept = [c for c in renamed.columns if c.name not in dropped or c.name == current.outcome]
     return read_patients(replace(renamed, columns=tuple(kept)), choices, like=current)
@@ -53,9 +60,12 @@ def _agree_on_roles(current: Patients, old: Patients) -> tuple[Patients, Patient
 
 
 def _does_not_vary(name: str, current: Patients, how: str = "constant") -> InputError:
-    return InputError(
+    return Unmatched(
         f"The historical predictor {quote(name)} is {how} in {current.table.name}, so it cannot "
-        "be updated. Drop it from the historical rows (--drop-historical)."
+        "be updated. Drop it from the historical rows (--drop-historical).",
+        [name],
+        [],
+        droppable=True,
     )
 
 
@@ -126,7 +136,7 @@ def study_from_rows(current: Patients, table: Table, choices: Choices) -> Study:
         raise InputError(f"{table.name} and {current.table.name} have no predictor in common.")
     for term in new.constants(original):
         if len(term.columns) == 1:
-            raise _does_not_vary(term.name, current)
+            raise _does_not_vary(term.columns[0], current)
     new, varying = new.varying(terms)
     original = [term for term in original if term in varying]
     added = [term for term in varying if term not in original]

@@ -147,7 +147,7 @@ class Imputer:
         return self.mean @ weights - state.encoded[state.gaps[column]] @ weights
 
     def level_probabilities(self, state: Completion, column: int) -> Array:
-        """(gaps, levels): the normal density of the other columns given a level, times its share."""
+        """(gaps, levels): the density of the other columns given a level, times its share."""
         margin, block = self.margins[column], state.blocks[column]
         levels = margin.encode(margin.values) - self.mean[block]
         curvature = self._precision[block, block] - np.linalg.inv(self.covariance[block, block])

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def find_header(head: Sequence[Sequence[str]], name: str) -> int:
         numbers = [cell for cell in rows[best[0]] if cell]
         if numbers not in ([str(n + first) for n in range(len(numbers))] for first in (0, 1)):
             raise InputError(f"{name} has no header. Its first row must name the columns.")
-    for at, following in zip(best, best[1:], strict=False):
+    for at, following in pairwise(best):
         is_detail = rows[at][0].endswith(":") or (rows[at][0].startswith("# ") and len(used) < 3)
         if not is_detail and not _groups_columns(rows, at, following):
             return at

@@ -13,10 +13,10 @@ MAX_TERMS = 500
 SPARE_ROWS = 100
 
 
-def check_bytes(size: int, name: str, *, unpacked: bool = False) -> None:
-    if size > MAX_BYTES:
+def check_bytes(size: int, name: str, limit: int = MAX_BYTES, *, unpacked: bool = False) -> None:
+    if size > limit:
         verb = "expands to more" if unpacked else "is larger"
-        raise InputError(f"{name} {verb} than the limit of {MAX_BYTES // 2**20} MB.")
+        raise InputError(f"{name} {verb} than the limit of {limit // 2**20} MB.")
 
 
 def check_shape(rows: int, columns: int, name: str, most_cells: int = MAX_CELLS) -> None:

@@ -1,7 +1,9 @@
 """Files in, a cohort or a study out."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from adaptive_core import progress
@@ -12,11 +14,14 @@ from adaptive_core.data.columns import Table
 from adaptive_core.data.from_model import study_from_model
 from adaptive_core.data.from_rows import study_from_rows
 from adaptive_core.data.historical import HistoricalModel
+from adaptive_core.data.model_table import is_model_table
 from adaptive_core.data.names import require
+from adaptive_core.data.new_rows import new_row_notes, read_values
+from adaptive_core.data.options import load_options
 from adaptive_core.data.patients import read_patients
 from adaptive_core.data.predictors import Predictors, predictor_kinds
 from adaptive_core.data.study import Study
-from adaptive_core.data.tables import Source, open_table
+from adaptive_core.data.tables import Source, Upload, open_table
 from adaptive_core.errors import InputError
 
 
@@ -29,6 +34,20 @@ def _check_names(choices: Choices, *tables: Table) -> None:
         require(name, names, tables[0].name)
 
 
+def check_one_history(rows: Source | None, model: Source | HistoricalModel | None) -> Any:
+    if (rows is None) == (model is None):
+        raise InputError(
+            "Give the history either as rows (--historical) or as a model (--historical-model)."
+        )
+    return model if rows is None else rows
+
+
+def _file_name(source: object, role: str) -> str:
+    if isinstance(source, str | os.PathLike):
+        return Path(source).name
+    return source.name if isinstance(source, Upload | Table) else f"{role}.csv"
+
+
 def build_cohort(table: Table, choices: Choices, *, continuous_outcome: bool = False) -> Cohort:
     _check_names(choices, table)
     patients = read_patients(table, choices, continuous=continuous_outcome)
@@ -39,6 +58,8 @@ def build_cohort(table: Table, choices: Choices, *, continuous_outcome: bool = F
 
 def build_study(current: Table, history: Table, choices: Choices, *, is_model: bool) -> Study:
     _check_names(choices, current, *([] if is_model else [history]))
+    if not is_model and not history.get(choices.outcome) and is_model_table(history):
+        raise InputError(f"{history.name} holds a model, not patients (--historical-model).")
     if history.name == current.name:
         current = replace(current, name=f"{current.name} (current)")
         history = replace(history, name=f"{history.name} (historical)")
@@ -62,6 +83,26 @@ def load_cohort(
     chosen = Choices(outcome=outcome, **choices)
     table = open_table(source, sheet=sheet, decimal=decimal, name="The table")
     return build_cohort(table, chosen, continuous_outcome=continuous_outcome)
+
+
+def load_like(
+    cohort: Cohort, source: Source, *, sheet: str | None = None, decimal: str | None = None
+) -> Cohort:
+    """Other patients with their outcomes, under the terms, outcome and event of `cohort`."""
+    table = open_table(source, sheet=sheet, decimal=decimal, name="The new rows")
+    codes = set.intersection(*(set(variable.gap_codes) for variable in cohort.variables))
+    choices = Choices(outcome=cohort.outcome, event=cohort.event, gap_codes=sorted(codes))
+    patients = read_patients(table, choices, continuous=cohort.event is None)
+    values = read_values(cohort.design, patients.table)
+    notes = (f"{table.name}: {note}" for note in new_row_notes(cohort.design, values))
+    return replace(
+        cohort,
+        values=values,
+        y=patients.y,
+        name=table.name,
+        notes=(*patients.table.notes, *notes),
+        rows_without_outcome=patients.rows_without_outcome,
+    )
 
 
 def load_study(
@@ -110,13 +151,7 @@ def load_study(
     """
     given: dict[str, Any] = dict(locals())
     choices = Choices(**{name: given[name] for name in Choices.__dataclass_fields__})
-    if (historical is None) == (historical_model is None):
-        raise InputError(
-            "Give the history as rows (--historical) or as a model (--historical-model), "
-            "one of the two."
-        )
-    source = historical if historical_model is None else historical_model
-    assert source is not None
+    source = check_one_history(historical, historical_model)
     is_model = historical is None
     with progress.span(0, 0.4):
         table = open_table(current, sheet=sheet, decimal=decimal, name="Current data")
@@ -128,4 +163,8 @@ def load_study(
             name="Historical model" if is_model else "Historical data",
             patients=not is_model,
         )
-    return build_study(table, history, choices, is_model=is_model)
+    study = build_study(table, history, choices, is_model=is_model)
+    role = "historical_model" if is_model else "historical"
+    files = {"current": _file_name(current, "current"), role: _file_name(source, role)}
+    reading = {"sheet": sheet, "historical_sheet": historical_sheet, "decimal": decimal}
+    return replace(study, options=load_options(choices, **files, **reading))

@@ -11,6 +11,16 @@ from adaptive_core.data.names import closest, find, key, listing, quote
 from adaptive_core.errors import InputError
 
 
+class Unmatched(InputError):
+    """Historical `names` that the user has to match with one of `options`, or may drop."""
+
+    def __init__(
+        self, message: str, names: Sequence[str], options: Sequence[str], droppable: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.names, self.options, self.droppable = tuple(names), tuple(options), droppable
+
+
 def split_level(text: str, columns: Sequence[str]) -> tuple[str, str] | None:
     """`column=level` as its parts, if it starts with one of `columns`."""
     for at in (index for index, character in enumerate(text) if character == "="):
@@ -59,10 +69,13 @@ def renamed_like(historical: Table, current: Table, choices: Choices) -> Table:
 def missing_predictors(names: Sequence[str], spare: Sequence[str], owner: str) -> InputError:
     close = closest(names[0], spare, cutoff=0.5)
     hint = f" Is {quote(names[0])} the same as {quote(close)}?" if close else ""
-    return InputError(
+    return Unmatched(
         f"{owner} lacks the historical predictor{'s' * (len(names) > 1)} {listing(names)}.{hint} "
         "Match it with a current column (--match OLD=NEW), or drop it from the historical rows "
-        "(--drop-historical)."
+        "(--drop-historical).",
+        names,
+        spare,
+        droppable=True,
     )
 
 
@@ -84,16 +97,20 @@ def check_unmatched_levels(
     """Refuse levels that look misspelt or that leave nothing to compare; else any warning."""
     remedy = f"Match the levels (--match '{column}=OLD->NEW')"
     if shared < 2 and only_old and only_new:
-        raise InputError(
+        raise Unmatched(
             f"The levels of {quote(column)} do not match: the history has {listing(only_old)}, "
-            f"and the current data have {listing(only_new)}. {remedy}."
+            f"and the current data have {listing(only_new)}. {remedy}.",
+            [f"{column}={level}" for level in only_old],
+            only_new,
         )
     alike = ((old, new) for old in only_old[:50] for new in only_new[:50] if _alike(old, new))
     if not find(column, choices.categorical) and (pair := next(alike, None)):
-        raise InputError(
+        raise Unmatched(
             f"In {quote(column)}, is the historical level {quote(pair[0])} the current "
             f"{quote(pair[1])}? {remedy}, or keep them apart by making the column a category "
-            "yourself (--categorical)."
+            "yourself (--categorical).",
+            [f"{column}={pair[0]}"],
+            only_new,
         )
     if only_old and only_new:
         return [

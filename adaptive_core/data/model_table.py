@@ -13,7 +13,7 @@ from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
 
 _HEADERS = {
-    "term": r"terms?|variables?|predictors?|characteristics?|parameters?|covariates?|(risk )?factor",
+    "term": r"(term|variable|predictor|characteristic|parameter|covariate|(risk )?factor)s?",
     "estimate": r"estimates?|coef(ficient)?s?|beta|b|β|(log|ln) ?(or|odds( ratio)?)",
     "se": r"se|s e|std err(or)?|standard error|stderr",
     "odds_ratio": r"(adjusted |adj |a|multivariable )?(or|odds ?ratios?)|exp b",
@@ -49,6 +49,14 @@ def _z(level: float) -> float:
     if not 50 <= percent < 100:
         raise InputError(f"An interval's level must be from 50% to under 100%, not {level:g}.")
     return float(ndtri(0.5 + percent / 200))
+
+
+def is_model_table(table: Table) -> bool:
+    """Whether `table` lists terms and effects, not patients."""
+    fields = {_field(column.name): column for column in table.columns}
+    terms = fields.get("term", table.columns[0])
+    has_spread = bool({"se", "lower", "interval"} & set(fields)) or "term" in fields
+    return bool({"estimate", "odds_ratio"} & set(fields)) and has_spread and bool(terms.words)
 
 
 class ModelTable:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from adaptive_core.data.categories import Labels, labels_of, level_key, match_level
+from adaptive_core.data.choices import Choices
 from adaptive_core.data.columns import Column, Table
-from adaptive_core.data.measurements import NOT_MEASURED
+from adaptive_core.data.measurements import NOT_MEASURED, with_gaps
 from adaptive_core.data.names import counted, key, listing, quote
 from adaptive_core.errors import InputError
 
@@ -105,6 +106,15 @@ def historical_event(table: Table, name: str, labels: Labels, current: Labels, e
             historical=True,
         )
     return choose_event(table, name, labels, None, historical=True)
+
+
+def outcome_values(table: Table, choices: Choices) -> Labels | None:
+    """The two values of the chosen outcome, or None if it does not have two."""
+    column = table[choices.outcome]
+    try:
+        return outcome_labels(table, recorded(with_gaps(column, choices.gap_codes_of(column.name))))
+    except InputError:
+        return None
 
 
 def likely_outcome(table: Table) -> str | None:

@@ -9,6 +9,7 @@ from adaptive_core.data.categories import labels_of, match_level
 from adaptive_core.data.columns import Table
 from adaptive_core.data.design import Expression
 from adaptive_core.data.formulas import UnknownColumn, parse_terms
+from adaptive_core.data.matching import Unmatched
 from adaptive_core.data.names import find, key, quote
 from adaptive_core.data.predictors import Unbound
 from adaptive_core.data.published import Row
@@ -117,10 +118,12 @@ class PaperTerms:
             except UnknownColumn as error:
                 if row.estimate is None:
                     continue
-                raise InputError(
+                raise Unmatched(
                     f"{owner} has the term {quote(row.term)}, but {error} Match the names "
                     "(--match OLD=NEW). A published term cannot be dropped, because the others "
-                    "are adjusted for it."
+                    "are adjusted for it.",
+                    [error.column],
+                    self.table.names,
                 ) from None
             if expression[:2] != ("level", heading):
                 heading = None

@@ -1,7 +1,8 @@
 """The current data together with the history that it may borrow from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -18,7 +19,7 @@ class Study:
     """The current terms start with the historical (original) ones, in the same order.
 
     `truth` holds the true coefficients of simulated data. `warnings` are the notes that cast
-    doubt on the result.
+    doubt on the result. `options` are the keywords with which `load_study` would load it again.
     """
 
     current: Cohort
@@ -28,6 +29,7 @@ class Study:
     name: str = "Your data"
     remarks: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    options: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.terms[: self.n_original] != self.historical.terms:
@@ -52,7 +54,9 @@ class Study:
     @cached_property
     def fingerprint(self) -> str:
         parts = self.current.fingerprint, self.historical.fingerprint
-        return content_hash(parts, self.standardize, self.truth, self.name, self.notes)
+        return content_hash(
+            parts, self.standardize, self.truth, self.name, self.notes, self.options
+        )
 
     def subset(self, row_positions: ArrayLike) -> "Study":
         """These current rows, with the whole history."""

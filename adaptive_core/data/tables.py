@@ -67,18 +67,18 @@ class Upload:
 Source: TypeAlias = str | os.PathLike[str] | Upload | pd.DataFrame | Table
 
 
-def read_file(source: str | os.PathLike[str] | Upload) -> Upload:
+def read_file(source: str | os.PathLike[str] | Upload, limit: int = MAX_BYTES) -> Upload:
     if not isinstance(source, Upload):
         if not isinstance(source, str | os.PathLike):
             raise InputError(f"Give a file's path or a DataFrame, not a {type(source).__name__}.")
         path = Path(source).expanduser()
         try:
-            check_bytes(path.stat().st_size, path.name)
+            check_bytes(path.stat().st_size, path.name, limit)
             with path.open("rb") as file:
-                source = Upload(tidy(path.name), file.read(MAX_BYTES + 1))
+                source = Upload(tidy(path.name), file.read(limit + 1))
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    check_bytes(len(source.content), source.name)
+    check_bytes(len(source.content), source.name, limit)
     return source
 
 
@@ -103,7 +103,7 @@ def damage_reported(name: str, expected: str) -> Iterator[None]:
         ) from error
 
 
-def open_archive(file: Upload) -> zipfile.ZipFile:
+def _open_archive(file: Upload) -> zipfile.ZipFile:
     archive = zipfile.ZipFile(io.BytesIO(file.content))
     check_bytes(sum(member.file_size for member in archive.infolist()), file.name, unpacked=True)
     return archive
@@ -119,7 +119,7 @@ def _unpack(file: Upload, nested: bool = False) -> tuple[str, bytes, bytes | Non
             content = gzip.GzipFile(fileobj=io.BytesIO(file.content)).read(MAX_BYTES + 1)
             check_bytes(len(content), file.name, unpacked=True)
         else:
-            archive = open_archive(file)
+            archive = _open_archive(file)
             names = archive.namelist()
             if "xl/workbook.xml" in names:
                 excel.check_extent(archive, file.name)
@@ -129,23 +129,34 @@ def _unpack(file: Upload, nested: bool = False) -> tuple[str, bytes, bytes | Non
                     f"{file.name} is not an .xlsx workbook. Save it as one, or as CSV."
                 )
             names = [n for n in names if n[-1:] != "/" and PurePosixPath(n).name[:1] != "."]
-            catalogs = [archive.read(n) for n in names if n.lower().endswith(".sas7bcat")]
+            catalogs = [
+                archive.open(n).read(MAX_BYTES) for n in names if n.lower().endswith(".sas7bcat")
+            ]
             tables = [n for n in names if not n.lower().endswith(".sas7bcat")]
             if len(tables) != 1:
                 raise InputError(f"{file.name} must hold one table, not {listing(tables) or 0}.")
-            content = archive.read(tables[0])
+            content = archive.open(tables[0]).read(MAX_BYTES)
     if nested:
         raise InputError(f"{file.name} is an archive inside an archive. Unpack it first.")
     kind, content, _ = _unpack(Upload(file.name, content), nested=True)
     return kind, content, next(iter(catalogs), None)
 
 
-def _catalog_beside(source: object) -> bytes | None:
-    if not isinstance(source, str | os.PathLike):
-        return None
+def as_upload(source: str | os.PathLike[str] | Upload | pd.DataFrame, name: str = "") -> Upload:
+    """All that is needed to read `source` again. A SAS file is zipped with its labels."""
+    if isinstance(source, pd.DataFrame):
+        return Upload(f"{name}.csv", source.to_csv(index=False).encode())
+    file = read_file(source)
+    if isinstance(source, Upload) or _kind(file.content) != "sas7bdat":
+        return file
     path = Path(source).expanduser()
-    candidates = path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")
-    return next((read_file(found).content for found in candidates if found.is_file()), None)
+    for catalog in (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")):
+        if catalog.is_file():
+            with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+                archive.writestr("data.sas7bdat", file.content)
+                archive.writestr("formats.sas7bcat", read_file(catalog).content)
+            return Upload(file.name, buffer.getvalue())
+    return file
 
 
 def sheet_names(source: str | os.PathLike[str] | Upload) -> list[str]:
@@ -171,7 +182,7 @@ def open_table(
         return source
     if isinstance(source, pd.DataFrame):
         return read_frame(source, name, decimal)
-    file = read_file(source)
+    file = as_upload(source)
     kind, content, catalog = _unpack(file)
     if kind == "catalog":
         raise InputError(f"{file.name} holds only labels. Zip it together with its SAS data set.")
@@ -184,8 +195,6 @@ def open_table(
             if kind == "parquet":
                 return read_parquet(content, file.name, decimal)
             if kind != "excel":
-                if kind == "sas7bdat":
-                    catalog = catalog or _catalog_beside(source)
                 return read_package_file(content, file.name, kind, decimal, catalog)
             table = excel.read_excel(content, file.name, sheet, decimal)
     table = without_empty_rows(table)

@@ -32,7 +32,7 @@ _CELLS_AT_ONCE = 200_000
 _HEAD_BYTES = 2**22
 
 
-def _as_utf8(content: bytes, name: str) -> tuple[bytes, str | None]:
+def as_utf8(content: bytes, name: str) -> tuple[bytes, str | None]:
     """The content as UTF-8, and the encoding that it was taken to have, if that was a guess."""
     is_wide = b"\0" in content[:4] or content.startswith((b"\xff\xfe", b"\xfe\xff"))
     with suppress(UnicodeDecodeError):
@@ -99,7 +99,7 @@ def read_delimited(content: bytes, name: str, decimal: str | None, *, ragged: bo
     """With `ragged`, a row may leave out its last cells."""
     if not content:
         raise InputError(f"{name} is empty.")
-    content, guessed = _as_utf8(content, name)
+    content, guessed = as_utf8(content, name)
     if len(re.findall(rb"[\x01-\x08\x0e-\x19]", content[:2000])) > 10:
         raise InputError(f"{name} is not a table in a known format.")
     if re.match(rb"(\xef\xbb\xbf)?\s*(<(\?xml|!doctype|html|table)|[\[{]\s*[\"{])", content, re.I):

@@ -1,0 +1,89 @@
+"""Everything that defines a study, as files and plain data."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from adaptive_core.data.choices import Choices
+from adaptive_core.data.cohort import content_hash
+from adaptive_core.data.examples import example_study
+from adaptive_core.data.historical import HistoricalModel
+from adaptive_core.data.load import check_one_history, load_study
+from adaptive_core.data.options import load_options
+from adaptive_core.data.study import Study
+from adaptive_core.data.tables import Upload, as_upload
+from adaptive_core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Inputs:
+    """The name of an `example`, or else the user's files and choices."""
+
+    example: str | None = None
+    current: Upload | None = None
+    history: Upload | None = None
+    is_model: bool = False
+    sheet: str | None = None
+    historical_sheet: str | None = None
+    decimal: str | None = None
+    choices: Choices = field(default_factory=lambda: Choices(outcome=""))
+
+    @classmethod
+    def of(
+        cls,
+        current: Any,
+        outcome: str,
+        *,
+        historical: Any = None,
+        historical_model: Any = None,
+        sheet: str | None = None,
+        historical_sheet: str | None = None,
+        decimal: str | None = None,
+        **choices: Any,
+    ) -> "Inputs":
+        """From the arguments of `load_study`."""
+        history = check_one_history(historical, historical_model)
+        if isinstance(history, HistoricalModel):
+            history = history.to_frame()
+        return cls(
+            current=as_upload(current, "current"),
+            history=as_upload(history, "historical"),
+            is_model=historical is None,
+            sheet=sheet,
+            historical_sheet=historical_sheet,
+            decimal=decimal,
+            choices=Choices(outcome=outcome, **choices),
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        files = [file and file.fingerprint for file in (self.current, self.history)]
+        return content_hash(repr(self), files)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """As `Study.options`."""
+        role = "historical_model" if self.is_model else "historical"
+        files = {"current": self.current, role: self.history}
+        return load_options(
+            self.choices,
+            **{name: file.name for name, file in files.items() if file},
+            sheet=self.sheet,
+            historical_sheet=self.historical_sheet,
+            decimal=self.decimal,
+        )
+
+    def study(self) -> Study:
+        if self.example is not None:
+            return example_study(self.example)
+        if self.current is None or self.history is None:
+            raise InputError("The analysis needs the current patients and a history.")
+        return load_study(
+            self.current,
+            historical=None if self.is_model else self.history,
+            historical_model=self.history if self.is_model else None,
+            sheet=self.sheet,
+            historical_sheet=self.historical_sheet,
+            decimal=self.decimal,
+            **vars(self.choices),
+        )

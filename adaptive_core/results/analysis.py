@@ -1,0 +1,113 @@
+"""A whole analysis as one zip file: the input files as they were, and JSON for the rest."""
+
+import io
+import os
+import zipfile
+from dataclasses import asdict, dataclass, field, is_dataclass
+from typing import Any
+
+from adaptive_core.data.choices import Choices
+from adaptive_core.data.examples import EXAMPLES
+from adaptive_core.data.inputs import Inputs
+from adaptive_core.data.limits import MAX_BYTES, check_bytes
+from adaptive_core.data.study import Study
+from adaptive_core.data.tables import Upload, damage_reported, read_file
+from adaptive_core.data.writing import write_atomically
+from adaptive_core.results.documents import dump_document, parsed_document, software_versions
+
+ANALYSIS_EXTENSION = "abayes"
+_KIND, _VERSION = "analysis", 1
+_DOCUMENT = "analysis.json"
+_FILES = ("current", "history")
+_RUN_SETTINGS = ("seed", "chains", "draws", "prior_only")
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Inputs, patient rows included, with `settings`: the prior's fields and the seed."""
+
+    inputs: Inputs
+    settings: dict[str, Any]
+    software: dict[str, str] = field(default_factory=software_versions)
+
+    @classmethod
+    def of(
+        cls, current: Any, outcome: str, *, prior: Any = None, seed: int = 1, **keywords: Any
+    ) -> "Analysis":
+        """From the arguments of `load_study`, a `Prior` and a seed."""
+        settings = asdict(prior) if is_dataclass(prior) and not isinstance(prior, type) else {}
+        return cls(Inputs.of(current, outcome, **keywords), settings | {"seed": seed})
+
+    @property
+    def seed(self) -> int:
+        return int(self.settings.get("seed", 1))
+
+    @property
+    def prior_settings(self) -> dict[str, Any]:
+        """The keywords of `Prior`."""
+        return {name: v for name, v in self.settings.items() if name not in _RUN_SETTINGS}
+
+    @property
+    def version_note(self) -> str | None:
+        """Says so if other software saved it, since the same seed may then give other draws."""
+        now = software_versions()
+        changed = [f"{name} {old}" for name, old in self.software.items() if now.get(name) != old]
+        if not changed:
+            return None
+        return (
+            f"This analysis was saved with {', '.join(changed)}; its numbers may differ slightly."
+        )
+
+    def study(self) -> Study:
+        return self.inputs.study()
+
+
+def analysis_bytes(analysis: Analysis) -> bytes:
+    inputs = analysis.inputs
+    if inputs.example is not None:
+        # Files set aside for an example are no part of its analysis, and must not travel with it.
+        inputs = Inputs(example=inputs.example)
+    files = {role: file for role in _FILES if (file := getattr(inputs, role))}
+    described = {
+        name: getattr(inputs, name) for name in Inputs.__dataclass_fields__ if name not in _FILES
+    }
+    body = {
+        "settings": analysis.settings,
+        "files": {role: file.name for role, file in files.items()},
+        "inputs": described | {"choices": asdict(inputs.choices)},
+    }
+    with zipfile.ZipFile(
+        buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as zip_:
+        zip_.writestr(_DOCUMENT, dump_document(_KIND, _VERSION, body))
+        for role, file in files.items():
+            zip_.writestr(role, file.content)
+    return buffer.getvalue()
+
+
+def save_analysis(analysis: Analysis, path: str | os.PathLike[str]) -> None:
+    write_atomically(path, analysis_bytes(analysis))
+
+
+def load_analysis(path: str | os.PathLike[str] | Upload) -> Analysis:
+    file = read_file(path, 3 * MAX_BYTES)
+    with damage_reported(file.name, "a saved analysis"):
+        archive = zipfile.ZipFile(io.BytesIO(file.content))
+        names = [name for name in (_DOCUMENT, *_FILES) if name in archive.namelist()]
+        for name in names:
+            check_bytes(archive.getinfo(name).file_size, file.name, unpacked=True)
+        parts = {name: archive.open(name).read(MAX_BYTES) for name in names}
+    with parsed_document(parts.get(_DOCUMENT, b""), file.name, _KIND, _VERSION) as document:
+        files = {role: Upload(str(name), parts[role]) for role, name in document["files"].items()}
+        described = document["inputs"] | {"choices": Choices(**document["inputs"]["choices"])}
+        inputs = Inputs(**described, **files)
+        texts = (inputs.sheet, inputs.historical_sheet, inputs.decimal, inputs.choices.outcome)
+        settings = dict(document["settings"])
+        if (
+            inputs.example not in (None, *EXAMPLES)
+            or not all(isinstance(text, str | None) for text in texts)
+            or not all(isinstance(value, str | float | int | None) for value in settings.values())
+            or not isinstance(settings.get("seed", 1), int)
+        ):
+            raise ValueError("an entry has an unknown value")
+        return Analysis(inputs, settings, dict(document["software"]))

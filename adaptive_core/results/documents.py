@@ -1,0 +1,52 @@
+"""What saved files share: JSON that says what it is, its version, and what wrote it."""
+
+import json
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import Any
+
+from adaptive_core.errors import AdaptiveBayesError, InputError
+
+_PACKAGES = ("adaptive-bayes", "cmdstanpy", "numpy", "pandas", "scipy")
+
+
+def software_versions() -> dict[str, str]:
+    return {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
+
+
+def dump_document(kind: str, format_version: int, body: dict[str, Any]) -> bytes:
+    header = {"format": f"adaptive-bayes {kind}", "version": format_version}
+    document = header | {"software": software_versions()} | body
+    return json.dumps(document, default=lambda value: value.tolist()).encode()
+
+
+@contextmanager
+def parsed_document(content: bytes, name: str, kind: str, newest: int) -> Iterator[dict[str, Any]]:
+    """The document. A wrong type or a missing entry met inside the block means it is damaged."""
+    try:
+        document = json.loads(content)
+        is_ours = document["format"] == f"adaptive-bayes {kind}"
+    except (ValueError, TypeError, KeyError, RecursionError):
+        is_ours = False
+    if not is_ours:
+        raise InputError(f"{name} is not a saved {kind}, or is damaged or cut short.")
+    if document.get("version") not in range(1, newest + 1):
+        raise InputError(
+            f"{name} has format version {document.get('version')}, and this Adaptive Bayes reads "
+            f"up to version {newest}. Update Adaptive Bayes."
+        )
+    try:
+        yield document
+    except AdaptiveBayesError:
+        raise
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as e:
+        raise InputError(f"{name} is a damaged {kind}: {type(e).__name__} {e}.") from e

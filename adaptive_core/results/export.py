@@ -1,0 +1,70 @@
+"""A fit in forms that other programs, and the next update, can read."""
+
+import io
+import json
+import os
+
+import numpy as np
+import pandas as pd
+
+from adaptive_core.data.historical import HistoricalModel
+from adaptive_core.data.writing import csv_bytes, write_atomically
+from adaptive_core.errors import InputError
+from adaptive_core.results.documents import software_versions
+from adaptive_core.results.fit import Fit
+
+
+def export_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write CSV in which a cell that starts like a formula stays text."""
+    write_atomically(path, csv_bytes(table))
+
+
+def coefficient_table(fit: Fit) -> pd.DataFrame:
+    """The summary, marked on every row if the fit failed its checks."""
+    problem = fit.diagnostics.problem
+    return fit.summary().assign(warning=problem) if problem else fit.summary()
+
+
+def historical_model_table(fit: Fit) -> pd.DataFrame:
+    """The posterior's mean and covariance, to be the history of the next update."""
+    if fit.link != "logit":
+        raise InputError("Only a model of a binary outcome can be a historical model.")
+    if fit.diagnostics.problem:
+        raise InputError(f"It cannot be saved as a historical model. {fit.diagnostics.problem}")
+    draws = fit.flat_coefficients
+    covariance = np.atleast_2d(np.cov(draws, rowvar=False))
+    model = HistoricalModel(fit.terms, draws.mean(axis=0), covariance, float(fit.intercept.mean()))
+    return model.to_frame(fit.encoder.design.references)
+
+
+def export_historical_model(fit: Fit, path: str | os.PathLike[str]) -> None:
+    export_table(historical_model_table(fit), path)
+
+
+def draws_netcdf(fit: Fit) -> bytes:
+    """ArviZ's netCDF layout, with the draws in its `posterior` group."""
+    import h5netcdf
+    import h5py
+
+    chains, draws = fit.intercept.shape
+    with h5netcdf.File(buffer := io.BytesIO(), "w") as file:
+        group = file.create_group("posterior")
+        group.dimensions = {"chain": chains, "draw": draws, "term": len(fit.terms)}
+        group.create_variable("chain", ("chain",), data=np.arange(chains))
+        group.create_variable("draw", ("draw",), data=np.arange(draws))
+        group.create_variable("term", ("term",), h5py.string_dtype())[:] = np.array(
+            fit.terms, object
+        )
+        group.create_variable("coefficients", ("chain", "draw", "term"), data=fit.coefficients)
+        for name, values in ({"intercept": fit.intercept} | fit.hyperparameters).items():
+            group.create_variable(name, ("chain", "draw"), data=values)
+        group.attrs["inference_library"] = "adaptive-bayes"
+        group.attrs["inference_library_version"] = software_versions()["adaptive-bayes"]
+        for name, about in (("settings", fit.settings), ("checks", fit.diagnostics.to_dict())):
+            group.attrs[name] = json.dumps(about, default=lambda value: value.tolist())
+    return buffer.getvalue()
+
+
+def export_draws(fit: Fit, path: str | os.PathLike[str]) -> None:
+    """Write a file that `arviz.from_netcdf` opens."""
+    write_atomically(path, draws_netcdf(fit))

@@ -1,0 +1,108 @@
+"""A fitted model as one JSON file. It holds draws and summaries of columns, and no patient rows."""
+
+import os
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from adaptive_core.data.design import Design, Term
+from adaptive_core.data.encoder import Encoder
+from adaptive_core.data.imputer import Imputer, Margin
+from adaptive_core.data.limits import MAX_BYTES
+from adaptive_core.data.tables import Upload, read_file
+from adaptive_core.data.variables import Variable
+from adaptive_core.data.writing import write_atomically
+from adaptive_core.numerics.types import Array
+from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.results.documents import dump_document, parsed_document
+from adaptive_core.results.fit import Fit
+
+_KIND, _VERSION = "model", 1
+# 500 terms with 100 imputations have more draws than a table has cells.
+_MAX_BYTES = 10 * MAX_BYTES
+
+
+def fit_bytes(fit: Fit) -> bytes:
+    design = fit.encoder.design
+    body = {
+        "link": fit.link,
+        "settings": fit.settings,
+        "diagnostics": asdict(fit.diagnostics),
+        "variables": [asdict(variable) for variable in design.variables],
+        "terms": [asdict(term) for term in design.terms],
+        "imputer": asdict(fit.encoder.imputer),
+        "intercept": fit.intercept,
+        "coefficients": fit.coefficients,
+        "hyperparameters": fit.hyperparameters,
+    }
+    return dump_document(_KIND, _VERSION, body)
+
+
+def save_fit(fit: Fit, path: str | os.PathLike[str]) -> None:
+    """Save a model that `load_fit` and the `predict` command can score new patients with."""
+    write_atomically(path, fit_bytes(fit))
+
+
+def _frozen(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _frozen(item) for name, item in value.items()}
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+
+
+def _array(value: Any, *shape: int) -> Array:
+    array = np.array(value, dtype=float)
+    if not np.isfinite(array).all() or not array.size or (shape and array.shape != shape):
+        raise ValueError("an array has the wrong shape or holds something other than numbers")
+    return array
+
+
+def _variable(entry: dict[str, Any]) -> Variable:
+    variable = Variable(**entry | {"low": float(entry["low"]), "high": float(entry["high"])})
+    aliases = [text for pair in dict(variable.aliases).items() for text in pair]
+    texts = (variable.name, *variable.levels, *variable.gap_codes, *aliases)
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("a name is not text")
+    return variable
+
+
+def _encoder(document: dict[str, Any]) -> Encoder:
+    variables = tuple(map(_variable, _frozen(document["variables"])))
+    design = Design(variables, tuple(Term(**entry) for entry in _frozen(document["terms"])))
+    saved = document["imputer"]
+    margins = tuple(
+        Margin(**{name: _array(value) for name, value in entry.items() if value is not None})
+        for entry in saved["margins"]
+    )
+    width = sum(margin.width for margin in margins)
+    covariance = _array(saved["covariance"], width, width)
+    np.linalg.cholesky(covariance)
+    encoder = Encoder(design, Imputer(margins, _array(saved["mean"], width), covariance))
+    # Encoding a row of gaps reaches every part, so a damaged one shows now.
+    encoder.matrices_of(np.full((1, len(variables)), np.nan))
+    return encoder
+
+
+def load_fit(path: str | os.PathLike[str] | Upload) -> Fit:
+    """The model in a file written by `save_fit` or `fit --out`."""
+    file = read_file(path, _MAX_BYTES)
+    with parsed_document(file.content, file.name, _KIND, _VERSION) as document:
+        encoder, intercept = _encoder(document), _array(document["intercept"])
+        chains, draws = intercept.shape
+        diagnostics = Diagnostics(**document["diagnostics"])
+        _array([diagnostics.divergences, diagnostics.attempts])
+        float(diagnostics.max_rhat + diagnostics.min_ess_bulk)
+        if document["link"] not in ("logit", "identity"):
+            raise ValueError("the link is unknown")
+        return Fit(
+            encoder,
+            intercept,
+            _array(document["coefficients"], chains, draws, len(encoder.terms)),
+            {
+                name: np.array(v, float).reshape(chains, draws)
+                for name, v in document["hyperparameters"].items()
+            },
+            diagnostics,
+            dict(document["settings"]),
+            document["link"],
+        )

@@ -1,0 +1,20 @@
+"""Risks for a file of new patients, labelled so that each can be traced to its row."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from adaptive_core.data.columns import Table
+from adaptive_core.data.new_rows import new_row_notes
+from adaptive_core.results.fit import Fit
+
+
+def score_table(fit: Fit, table: Table, keep: Sequence[str] = ()) -> tuple[pd.DataFrame, list[str]]:
+    """The risks by the file's row numbers, after the columns in `keep`; and notes for the user."""
+    kept = [table[name] for name in keep]
+    notes = [*table.notes, *new_row_notes(fit.encoder.design, fit.encoder.read(table))]
+    risks = fit.predict(table).set_axis(pd.Index(table.lines, name="row"))
+    for column in dict.fromkeys(reversed(kept)):
+        name = f"{column.name} (input)" if column.name in ("row", *risks) else column.name
+        risks.insert(0, name, [column.text(row) for row in range(len(table))])
+    return risks, notes

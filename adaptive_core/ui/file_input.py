@@ -1,0 +1,125 @@
+"""A file that the session keeps, with its sheet, and the table in it."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from adaptive_core.data.columns import Table
+from adaptive_core.data.model_table import is_model_table
+from adaptive_core.data.names import counted
+from adaptive_core.data.tables import Upload, open_table, sheet_names
+from adaptive_core.errors import InputError
+from adaptive_core.ui.jobs import compute
+from adaptive_core.ui.text import plain
+
+FORMATS = "CSV, Excel, SPSS, Stata, SAS or Parquet"
+# A covariance of 500 terms at full precision takes about 6 MB.
+_LARGEST_MODEL_BYTES = 8 * 2**20
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A file's table or the reason why it has none, and its sheets either way."""
+
+    fingerprint: str
+    table: Table | InputError
+    sheets: Sequence[str] = ()
+    is_model: bool = False
+
+
+def _as_model(file: Upload, sheet: str | None, decimal: str | None) -> Table | None:
+    if len(file.content) > _LARGEST_MODEL_BYTES:
+        return None
+    table = open_table(file, sheet=sheet, decimal=decimal, patients=False)
+    return table if is_model_table(table) else None
+
+
+def _open(file: Upload, sheet: str | None, decimal: str | None, may_be_model: bool) -> Opened:
+    fingerprint, sheets = f"{file.fingerprint} {sheet} {decimal} {may_be_model}", []
+    try:
+        sheets = sheet_names(file)
+        if may_be_model and (model := _as_model(file, sheet, decimal)):
+            return Opened(fingerprint, model, sheets, is_model=True)
+        return Opened(fingerprint, open_table(file, sheet=sheet, decimal=decimal), sheets)
+    except InputError as error:
+        return Opened(fingerprint, error.with_traceback(None), sheets)
+
+
+def opened(
+    slot: str, file: Upload, sheet: str | None, decimal: str | None, *, may_be_model: bool = False
+) -> Opened | None:
+    """None while the file is being read. The result is held across pages."""
+    return compute(
+        slot, _open, file, sheet, decimal, may_be_model, label="Reading the file", keep_running=True
+    )
+
+
+def on_page(message: object) -> str:
+    """A message as Markdown, without the command-line options that it names."""
+    return plain(re.sub(r" \(--[a-z-]+( '.*?OLD->NEW'| OLD=NEW)?\)", "", str(message)))
+
+
+def show_problem(problem: object) -> None:
+    st.error(on_page(problem), icon=":material/error:")
+
+
+def bound(key: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]:
+    """Widget arguments that show `value` and pass a new one to `change`."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: change(st.session_state[key])}
+
+
+def take_upload(
+    label: str,
+    key: str,
+    help_text: str,
+    receive: Callable[[Upload], None],
+    extensions: Sequence[str] | None = None,
+) -> None:
+    """An uploader that hands its file over and empties itself, as it would on any other page."""
+    turn = st.session_state.get(f"{key}_turn", 0)
+
+    def hand_over() -> None:
+        if file := st.session_state[f"{key}_{turn}"]:
+            st.session_state[f"{key}_turn"] = turn + 1
+            receive(Upload(file.name, file.getvalue()))
+
+    st.file_uploader(label, extensions, key=f"{key}_{turn}", help=help_text, on_change=hand_over)
+
+
+def file_status(
+    key: str,
+    file: Upload,
+    result: Opened | None,
+    sheet: str | None,
+    choose_sheet: Callable[[str | None], None],
+    remove: Callable[[], None],
+) -> None:
+    """The kept file's name and size, its choice of sheet, and any reason why it is unreadable."""
+    table = result and result.table
+    size = ""
+    if isinstance(table, Table):
+        size = f" · {counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f":material/description: **{plain(file.name.strip())}**{size}", width="stretch")
+        st.button(
+            "Remove",
+            key=f"{key}_remove",
+            type="tertiary",
+            help="Forget this file.",
+            on_click=remove,
+        )
+    if result and (len(result.sheets) > 1 or sheet):
+        st.selectbox(
+            "Sheet",
+            result.sheets,
+            index=None,
+            placeholder="Found automatically" if isinstance(table, Table) else "Choose a sheet",
+            help="The sheet that holds the table.",
+            **bound(f"{key}_sheet", sheet if sheet in result.sheets else None, choose_sheet),
+        )
+    if isinstance(table, InputError):
+        show_problem(table)

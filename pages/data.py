@@ -1,0 +1,123 @@
+"""Choose the data, say what its columns mean, and see how it was understood."""
+
+import pandas as pd
+import streamlit as st
+
+from adaptive_core.data.columns import Table
+from adaptive_core.data.examples import EXAMPLES, example_study, example_tables
+from adaptive_core.data.outcome import UnknownEvent
+from adaptive_core.data.overview import term_table
+from adaptive_core.data.study import Study
+from adaptive_core.errors import InputError
+from adaptive_core.ui.column_choices import ChoiceControls, show_notes
+from adaptive_core.ui.downloads import table_download
+from adaptive_core.ui.file_input import Opened, on_page, show_problem
+from adaptive_core.ui.history_choices import ask_about, history_options
+from adaptive_core.ui.navigation import page_file
+from adaptive_core.ui.page import next_step, start_page
+from adaptive_core.ui.study import (
+    Incomplete,
+    change_inputs,
+    current_inputs,
+    show_warnings,
+    study_from,
+    study_line,
+)
+from adaptive_core.ui.study_sources import file_inputs, keep_work, source_switch
+
+
+def show_verdict(result: Study | InputError | None, already_shown: list[object]) -> None:
+    if isinstance(result, Study):
+        st.success(f"Ready: {study_line(result)}", icon=":material/check_circle:")
+        show_warnings(result)
+        show_notes(tuple(note for note in result.notes if note not in result.warnings))
+    elif isinstance(result, Incomplete | UnknownEvent):
+        st.info(on_page(result), icon=":material/arrow_upward:")
+    elif result is not None and result not in already_shown:
+        show_problem(result)
+
+
+def show_choices(
+    controls: ChoiceControls, current: Opened, history: Opened | None, study: Study | None
+) -> None:
+    cohort = study and study.current
+    is_model = history is not None and history.is_model
+    columns, terms, gaps, matching = st.tabs(["Columns", "Terms", "Gaps", "History"])
+    with columns:
+        controls.roles(current, cohort)
+    with terms:
+        controls.terms()
+        published = study.current.encoder.groups[: study.n_original] if study and is_model else ()
+        controls.references(cohort, published)
+        st.checkbox(
+            "Standardize inside the fit",
+            help="Keeps the result from depending on units. Results are in your units either way.",
+            **controls.bind("standardize"),
+        )
+    with gaps:
+        controls.gaps(current_inputs().decimal, lambda mark: change_inputs(decimal=mark))
+    with matching:
+        names = history.table.names if history and isinstance(history.table, Table) else ()
+        history_options(controls, names, is_model)
+
+
+def own_study(current: Opened | None, history: Opened | None) -> Study | None:
+    controls = None
+    if current is not None and isinstance(current.table, Table):
+        controls = ChoiceControls(
+            "study",
+            current.table,
+            lambda: current_inputs().choices,
+            lambda choices: change_inputs(choices=choices),
+        )
+        controls.outcome()
+    with st.container():
+        result = study_from(current_inputs(), current, history)
+        show_verdict(result, [file.table for file in (current, history) if file])
+        if controls and isinstance(result, InputError):
+            ask_about(result, controls)
+    study = result if isinstance(result, Study) else None
+    if controls and current:
+        show_choices(controls, current, history, study)
+    return study
+
+
+def show_table(table: pd.DataFrame) -> None:
+    st.dataframe(table.reset_index(), hide_index=True, height="content" if len(table) < 30 else 700)
+
+
+def show_study(study: Study) -> None:
+    st.page_link(page_file("posterior"), label="Fit the updated model", icon=":material/tune:")
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Predictors", anchor=False)
+        st.caption("Original terms can borrow from the history. Added ones are new.")
+        show_table(term_table(study))
+    with right:
+        st.subheader("Patients", anchor=False)
+        st.caption("Who is in each data set. Percentages of levels leave out the gaps.")
+        table = study.cohort_table()
+        show_table(table)
+        table_download(table, "cohort")
+
+
+start_page("Data", "Bring the current patients and the history that they may borrow from.")
+source_switch()
+files = file_inputs()
+example = current_inputs().example
+if example is None:
+    study = own_study(*files)
+else:
+    study = example_study(example)
+    st.success(f"**Simulated example.** {EXAMPLES[example].description}", icon=":material/science:")
+if study is not None:
+    show_study(study)
+st.subheader("Keep your work", anchor=False)
+keep_work()
+if example is not None:
+    st.caption("The example's files show the layout to follow.")
+    with st.container(horizontal=True):
+        for name, rows in zip(("current", "historical"), example_tables(example), strict=True):
+            table_download(rows, name, f"{name.capitalize()} patients")
+if study is not None:
+    next_step("posterior", "Next: see the updated model")
