@@ -10,7 +10,7 @@ NEW_PATIENTS = 200
 start_page(
     "Letting go of history",
     f"An old study put an effect at {OLD_EFFECT}. While {NEW_PATIENTS} new patients agree with it, "
-    "borrowing sharpens the answer. As they drift away, **φ** falls and the history loses its grip.",
+    "borrowing sharpens the answer. As they drift away, **φ** falls and the history lets go.",
 )
 first, second, third = st.columns(3, gap="large")
 estimate = first.slider(

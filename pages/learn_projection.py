@@ -41,7 +41,7 @@ with st.expander("The maths"):
     st.markdown(
         r"NAB ties $\beta^o$ to it; SAB ties $\beta^o + P\beta^a$. Here $P$ is the correlation, "
         "both use the optimist prior, and the estimates carry no sampling noise. Even with no "
-        "correlation the old coefficient is a little nearer zero, since odds ratios do not collapse."
+        "correlation the old coefficient is a little nearer zero, as odds ratios do not collapse."
     )
 
 next_step("posterior", "Next: see NAB and SAB on a whole model")

@@ -25,7 +25,7 @@ with st.container(horizontal=True):
 st.image(
     APP_FOLDER / "pages" / "start.svg",
     width=520,
-    alt="The old model and the new patients are combined into an updated model with a narrower interval.",
+    alt="The old model and the new patients combine into an updated model.",
 )
 
 for column, (who, what, stem, link) in zip(

@@ -12,6 +12,7 @@ from adaptive_core.numerics.types import Array
 from adaptive_core.numerics.weights import mixture_offsets
 
 _RUNG_SPACING = 1.5
+_RUNG_DRAWS = 500
 _TOP_RUNG = 5.0
 _KNOT_SPACING = 0.25
 _BANDWIDTH = 0.35
@@ -60,21 +61,21 @@ def _filled(log_density: Array) -> Array:
     return np.maximum(log_density, np.minimum(from_left, from_right) - _DEPTH_LEFT)
 
 
-def estimate_evidence(target: Target, seed: int, draws: int = 400) -> Evidence:
+def estimate_evidence(target: Target, seed: int) -> Evidence:
     """Each rung holds logit(phi) in a window, and the windows' overlap links their constants."""
     flat = target.changed(prior=target.prior.with_settings(**FLAT_PHI), tilt=None)
     lowest = min(np.log(flat.pilot.trust) - 3, -7)
     windows = [Tilt.window(at, 1.0) for at in np.arange(_TOP_RUNG, lowest - 1, -_RUNG_SPACING)]
 
     def climb(rung: int) -> Array:
-        settings = QUICK.changed(chains=1, draws=draws, adapt_delta=0.9)
+        settings = QUICK.changed(chains=1, draws=_RUNG_DRAWS, adapt_delta=0.9)
         return run_chains(flat.changed(tilt=windows[rung]), settings, seed + 1000 + rung)[
             0
         ].logit_phi
 
     pooled = np.concatenate(parallel_map(climb, range(len(windows)), "Weighing values of phi"))
     log_densities = np.array([window(pooled) + log_jacobian(pooled) for window in windows])
-    offsets = mixture_offsets(log_densities, np.full(len(windows), draws))
+    offsets = mixture_offsets(log_densities, np.full(len(windows), _RUNG_DRAWS))
     log_weights = -logsumexp(log_densities + offsets[:, None], axis=0)
 
     # A kernel estimate, corrected by the kernel's mean so that a steep slope leaves no bias.

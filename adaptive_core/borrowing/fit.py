@@ -36,7 +36,7 @@ def fit(
     """Sample the posterior of the current model, or with `prior_only` its prior.
 
     `draws` is for each chain. A run that fails its checks is repeated with safer settings and, if
-    it mixed badly, more draws. `diagnostics.problem` says if it still fails.
+    it mixed badly, for longer. `diagnostics.problem` says if it still fails.
     """
     started = time.perf_counter()
     check_run(study.current, seed, chains, draws)

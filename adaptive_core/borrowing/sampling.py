@@ -1,5 +1,6 @@
 """Sample a posterior, check the draws, and try again with safer settings if they fail."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,14 +11,15 @@ from adaptive_core.borrowing.chains import QUICK, Draws, Target, run_chains
 from adaptive_core.borrowing.evidence import estimate_evidence
 from adaptive_core.borrowing.large_sample import is_nearly_quadratic, log_correction
 from adaptive_core.engine.stan import SamplerSettings
+from adaptive_core.numerics.types import Array
 from adaptive_core.numerics.weights import resample, weighted_ess
-from adaptive_core.results.diagnostics import MAX_RHAT, MIN_ESS, Diagnostics, diagnose
+from adaptive_core.results.diagnostics import Diagnostics, diagnose
 
-_RETRIES = (
-    SamplerSettings(warmup=400, adapt_delta=0.95, windows=(50, 100, 50), step_size=0.1),
-    SamplerSettings(warmup=800, adapt_delta=0.99, max_depth=11, step_size=0.05),
-    SamplerSettings(warmup=1000, adapt_delta=0.999, max_depth=12, step_size=0.02),
-)
+_ATTEMPTS = 4
+_ADAPT_DELTAS = (0.8, 0.95, 0.99, 0.999)
+# R-hat seldom stays under its limit with fewer effective draws than this.
+_COMFORTABLE_ESS = 1000
+_LARGEST_THINNING = 32
 _SAFE_JOINT_LIMIT = 40
 _SMALLEST_WEIGHTED_SHARE = 0.5
 
@@ -34,27 +36,39 @@ def sample_posterior(target: Target, *, chains: int, draws: int, seed: int) -> S
     """Draws from `target`, with its own tilt if it has one."""
     settings = QUICK.changed(chains=chains, draws=draws)
     steered = target.changed(quadratic_likelihood=is_nearly_quadratic(target.problem))
-    for attempt, safer in enumerate([*_RETRIES, None]):
+    for attempt in range(_ATTEMPTS):
         left = 0.2**attempt
         with progress.span(1 - left, 1 - 0.2 * left, "Sampling again" if attempt else None):
             steered, kept, divergences = _weighted_run(target, steered, settings, seed + attempt)
         monitored = target.monitored(kept).reshape(chains, settings.draws, -1)
         diagnostics = replace(diagnose(monitored, divergences=divergences), attempts=attempt + 1)
-        if diagnostics.ok or safer is None:
+        if diagnostics.ok or attempt == _ATTEMPTS - 1:
             break
-        mixed = diagnostics.max_rhat <= MAX_RHAT and diagnostics.min_ess_bulk >= MIN_ESS
-        longer = settings.draws if mixed else max(2 * settings.draws, 2 * MIN_ESS // chains)
-        settings = safer.changed(chains=chains, draws=longer)
-        steered = steered.changed(joint_limit=_SAFE_JOINT_LIMIT)
+        bridge = None
         if steered.tilt is None and _may_have_two_modes(target, monitored):
-            evidence = estimate_evidence(steered, seed, draws=800)
-            steered = steered.changed(
-                tilt=evidence.bridge(target.prior.phi_mean, target.prior.phi_sd)
-            )
+            evidence = estimate_evidence(steered, seed)
+            bridge = evidence.bridge(target.prior.phi_mean, target.prior.phi_sd)
+        steered = steered.changed(joint_limit=_SAFE_JOINT_LIMIT, tilt=bridge or steered.tilt)
+        settings = _safer(settings, diagnostics, largest_factor=2 if bridge else 8)
     return Sample(target, kept, chains, diagnostics)
 
 
-def _may_have_two_modes(target: Target, monitored: np.ndarray) -> bool:
+def _safer(settings: SamplerSettings, failed: Diagnostics, largest_factor: int) -> SamplerSettings:
+    """Learn the metric; take smaller steps after divergences, and more of them after poor mixing."""
+    settings = settings.changed(warmup=400, windows=(50, 100, 50), step_size=0.1)
+    if failed.divergences:
+        higher = [delta for delta in _ADAPT_DELTAS if delta > settings.adapt_delta]
+        settings = settings.changed(adapt_delta=min(higher, default=_ADAPT_DELTAS[-1]))
+    if replace(failed, divergences=0).ok:
+        return settings
+    enough = math.ceil(2 * _COMFORTABLE_ESS / settings.chains)
+    if settings.draws < enough / 2:
+        return settings.changed(draws=enough)
+    factor = np.clip(np.ceil(_COMFORTABLE_ESS / np.fmax(failed.min_ess_bulk, 1)), 2, largest_factor)
+    return settings.changed(thin=min(settings.thin * int(factor), _LARGEST_THINNING))
+
+
+def _may_have_two_modes(target: Target, monitored: Array) -> bool:
     """Whether phi mixes badly, and not just because the chains are short."""
     if not target.prior.samples_phi:
         return False

@@ -28,7 +28,10 @@ _sweep_once = cache(sweep_scratch)
 
 @dataclass(frozen=True)
 class SamplerSettings:
-    """`windows` are the lengths of warm-up's first, metric and last phases (Stan's by default)."""
+    """`windows` are the lengths of warm-up's first, metric and last phases (Stan's by default).
+
+    `draws` are those kept, one in every `thin`.
+    """
 
     chains: int = 4
     warmup: int = 500
@@ -37,6 +40,7 @@ class SamplerSettings:
     max_depth: int = 10
     windows: tuple[int, int, int] = (75, 25, 50)
     step_size: float = 1.0
+    thin: int = 1
 
     def changed(self, **changes: Any) -> "SamplerSettings":
         return replace(self, **changes)
@@ -97,7 +101,8 @@ def sample(
             "seed": seed % 2**32,
             "inits": inits[chain] if isinstance(inits, Sequence) else inits,
             "iter_warmup": settings.warmup,
-            "iter_sampling": settings.draws,
+            "iter_sampling": settings.draws * settings.thin,
+            "thin": settings.thin,
             "adapt_delta": settings.adapt_delta,
             "max_treedepth": settings.max_depth,
             "adapt_init_phase": settings.windows[0],

@@ -7,7 +7,8 @@ from scipy.special import expit
 
 from adaptive_core.numerics.types import Array
 
-_TOLERANCE = 1e-10
+_SMALLEST_STEP = 3e-8
+_ROUNDING = 1e-10
 _HALVINGS = 30
 
 
@@ -59,12 +60,12 @@ def fit_logistic(
         information = weighted.T @ weighted
         covariance = _inverse(information + np.diag(precision))
         step = covariance @ (x.T @ (y - risk) - precision * coefficients)
-        converged = bool(np.mean((x @ step) ** 2) < _TOLERANCE**1.5)
+        converged = bool(np.sum((x @ step) ** 2) <= _SMALLEST_STEP**2 * len(x))
         if converged or not steps_left:
             break
         for _ in range(_HALVINGS):
             trial, trial_linear = objective(coefficients + step)
-            if trial >= value - _TOLERANCE * abs(value):
+            if trial >= value - _ROUNDING * abs(value):
                 break
             step = step / 2
         else:

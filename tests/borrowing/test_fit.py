@@ -41,7 +41,7 @@ def test_prior_only_draws_have_the_promised_effective_parameters():
 
 @pytest.mark.parametrize(
     ("old_patients", "old_effect", "phi_mean", "phi_sd", "two_modes"),
-    [(1000, 1.0, 0.5, 2.5, False), (200_000, -1.0, 1.0, 0.175, True)],
+    [(1000, 1.0, 0.5, 2.5, False), (200_000, -1.0, 1.0, 0.18, True)],
 )
 def test_one_predictor_matches_quadrature(old_patients, old_effect, phi_mean, phi_sd, two_modes):
     """The second history is so sharp and so wrong that no plain chain crosses between the modes."""

@@ -12,7 +12,7 @@ from adaptive_core.results.diagnostics import ess_bulk
 from tests.borrowing.oracles import one_predictor_posterior
 from tests.cases import reference_study, simulated_study
 
-STUDY = simulated_study([1.0, -0.8], [0.4, 0.0], seed=4)
+STUDY = simulated_study([1.5, -1.3], [0.4, 0.0], n=200, seed=4)
 
 
 def assert_agrees_with_a_refit(study, prior):

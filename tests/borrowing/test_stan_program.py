@@ -43,7 +43,7 @@ def scipy_log_density(target, point, beta):
     """The density of the model's own parameters, over the logs and the logit that Stan samples."""
     prior, problem, follows = target.prior, target.problem, target.coordinates.follows
     draws = target.draws_from(
-        {name: value[None] for name, value in point.items()} | {"beta": beta[None]}
+        {name: value[None] for name, value in point.items() if value.size} | {"beta": beta[None]}
     )
     phi, eta, tau = draws.phi[0], draws.eta[0], np.exp(draws.log_tau[0])
     moving = np.log([phi, 1 - phi]) if prior.samples_phi else np.zeros(2)
