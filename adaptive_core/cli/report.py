@@ -1,0 +1,58 @@
+"""`adaptive-bayes report`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaptive_core.cli.export_options import check_outputs
+from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
+from adaptive_core.cli.prior_options import PriorOptions
+from adaptive_core.cli.study_options import StudyFiles, data_options
+from adaptive_core.cli.validate import SubgroupOption, ValidationOptions
+
+
+@data_options
+def command(
+    files: StudyFiles,
+    options: PriorOptions,
+    how: ValidationOptions,
+    out: Annotated[Path, typer.Option(metavar="FILE.html", help="The file to write.")],
+    per: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COL=STEP", help="An odds ratio's step: 'age=10 years'. Repeatable."),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(metavar="RISK", help="Flag patients from this risk, such as 0.2."),
+    ] = None,
+    subgroups: SubgroupOption = None,
+    seed: SeedOption = 1,
+    output_format: FormatOption = Format.table,
+) -> None:
+    """Write the whole analysis as one HTML file that opens offline and holds no patient rows."""
+    with reporting():
+        history = files.historical, files.historical_model
+        check_outputs([out], [files.current, *history, files.analysis, how.validation])
+        prior, study = options.prior(), files.load()
+
+        from adaptive_core.report.document import write_report
+
+        units = {
+            name or step: step for item in per or () for name, _, step in [item.rpartition("=")]
+        }
+        written = write_report(
+            study,
+            prior,
+            out=out,
+            units=units,
+            threshold=threshold,
+            subgroups=subgroups or (),
+            seed=seed,
+            **vars(how),
+        )
+    for problem in written.problems:
+        warn(f"Warning: {problem}")
+    verdict = written.validation.verdict.text
+    payload = {"out": str(out), "verdict": verdict, "problems": written.problems}
+    emit(output_format, payload, {"Verdict": verdict, "Report": str(out)})

@@ -1,0 +1,73 @@
+"""`adaptive-bayes validate`"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
+from adaptive_core.cli.prior_options import PriorOptions
+from adaptive_core.cli.study_options import StudyFiles, data_options
+
+
+def _option(help_text: str, metavar: str | None = None, *names: str) -> Any:
+    return typer.Option(*names, help=help_text, metavar=metavar, rich_help_panel="Validation")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidationOptions:
+    validation: Annotated[
+        Path | None, _option("Score these new patients instead of cross-validating.", "FILE")
+    ] = None
+    folds: Annotated[int, _option("Folds of the cross-validation.", "N")] = 10
+    repeats: Annotated[int, _option("Times to repeat it.", "N")] = 3
+    quick: Annotated[
+        bool, _option("PSIS leave-one-out where it holds, or else one repeat.", None, "--quick")
+    ] = False
+
+
+SubgroupOption = Annotated[
+    list[str] | None, _option("Give results by this predictor. Repeatable.", "COL", "--subgroup")
+]
+
+
+@data_options
+def command(
+    files: StudyFiles,
+    options: PriorOptions,
+    how: ValidationOptions,
+    subgroups: SubgroupOption = None,
+    seed: SeedOption = 1,
+    output_format: FormatOption = Format.table,
+) -> None:
+    """Compare the update with the old model and its rivals, out of sample."""
+    with reporting():
+        prior, study = options.prior(), files.load()
+
+        from adaptive_core.evaluation.lineup import HORSESHOE
+        from adaptive_core.evaluation.subgroups import by_subgroup, subgroup_columns
+        from adaptive_core.evaluation.validate import validate
+        from adaptive_core.evaluation.validation import TUNING_CAUTION
+        from adaptive_core.report import plain_words, tables
+
+        columns = subgroup_columns(study.current, subgroups or ())
+        result = validate(study, prior, **vars(how), seed=seed)
+        groups = by_subgroup(result, *columns, seed=seed) if columns else None
+    for note in result.patients.notes if how.validation else ():
+        warn(f"Note: {note}")
+    if result.problem:
+        warn(f"Warning: {result.problem}")
+    payload = result.to_dict()
+    shown: dict[str, Any] = {
+        f"Scores with 95% intervals, by {result.scheme.description}": tables.score_table(result),
+        **{
+            f"Paired differences from '{result.labels[key]}'": tables.difference_table(result, key)
+            for key in (result.lineup.old, HORSESHOE)
+        },
+    }
+    if groups is not None:
+        payload["subgroups"] = groups.reset_index().to_dict("records")
+        shown["By subgroup"] = tables.subgroup_table(groups)
+    verdict = [result.verdict.text, plain_words.old_model_note(study), TUNING_CAUTION]
+    emit(output_format, payload, shown | {"Verdict": "\n".join(filter(None, verdict))})

@@ -1,0 +1,130 @@
+"""One patient's risk under the old and the updated model, and what drives it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, ndtri
+
+from adaptive_core.borrowing.history import historical_fit, historical_model
+from adaptive_core.borrowing.prior import Prior
+from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.study import Study
+from adaptive_core.data.tables import Source
+from adaptive_core.data.variables import Variable
+from adaptive_core.errors import InputError
+from adaptive_core.evaluation.comparators import PUBLISHED, Equation
+from adaptive_core.evaluation.effects import is_measurement, round_quantile, typical_values
+from adaptive_core.evaluation.held_out import whole_fit
+from adaptive_core.evaluation.lineup import lineup
+from adaptive_core.numerics.types import Array
+from adaptive_core.results.fit import Fit
+from adaptive_core.results.summary import describe
+
+_EXAMPLE_QUANTILE = 0.7
+
+
+@dataclass(frozen=True)
+class Risk:
+    """A risk with its 90% interval, which is NaN where the inputs do not give one."""
+
+    mean: float
+    q05: float
+    q95: float
+
+
+@dataclass(frozen=True, eq=False)
+class PatientRisk:
+    """`drivers` is how much each value adds to the updated risk, against the typical value.
+
+    `outside` names the values beyond the range of the current data, and `unknown` those imputed.
+    """
+
+    old: Risk
+    updated: Risk
+    drivers: pd.Series
+    outside: tuple[Variable, ...]
+    unknown: tuple[str, ...]
+
+
+def example_patient(cohort: Cohort) -> pd.DataFrame:
+    """An invented patient: common levels, and measurements a little on the side of the events."""
+    row: dict[str, float | str] = {}
+    for variable, column in zip(cohort.variables, cohort.values.T, strict=True):
+        row[variable.name] = variable.typical
+        if is_measurement(variable):
+            rises = np.nansum((column - np.nanmean(column)) * cohort.y) > 0
+            share = _EXAMPLE_QUANTILE if rises else 1 - _EXAMPLE_QUANTILE
+            row[variable.name] = round_quantile(column, share)
+    return pd.DataFrame([row])
+
+
+def patient_risk(study: Study, fit: Fit, patient: Source) -> PatientRisk:
+    """`patient` is one row of predictors; gaps in it are imputed."""
+    values = fit.encoder.read(patient)
+    if len(values) != 1:
+        raise InputError(f"Give one patient's row, not {len(values)}.")
+    matrices = fit.encoder.matrices_of(values)
+    updated = _risk(fit.risks_of(matrices))
+    described = list(zip(fit.encoder.variables, values[0], strict=True))
+    return PatientRisk(
+        _old_risk(study, matrices, fit.settings["seed"]),
+        updated,
+        _drivers(study.current, fit, values[0], matrices),
+        outside=tuple(v for v, value in described if _is_outside(v, value)),
+        unknown=tuple(v.name for v, value in described if np.isnan(value)),
+    )
+
+
+def _is_outside(variable: Variable, value: float) -> bool:
+    between = variable.binary and variable.low < value < variable.high
+    return bool(value < variable.low or value > variable.high or between)
+
+
+def _risk(draws: Array) -> Risk:
+    return Risk(*describe(draws).loc[0, ["mean", "q05", "q95"]])
+
+
+def _old_risk(study: Study, matrices: Array, seed: int) -> Risk:
+    """The estimate is the old equation's own; the interval adds what is known of its error."""
+    line, p = lineup(study, Prior()), study.n_original
+    equation = whole_fit(study, line.methods[line.old], seed)
+    assert isinstance(equation, Equation)
+    estimate = float(equation.risks_of(matrices).mean())
+    if (refitted := historical_fit(study, seed=seed)) is not None:
+        spread = _risk(refitted.risks_of(matrices[..., :p]))
+        return Risk(estimate, spread.q05, spread.q95)
+    if line.old == PUBLISHED:
+        # A table gives no covariance between the intercept and the coefficients.
+        return Risk(estimate, np.nan, np.nan)
+    # The refitted intercept is independent of the coefficients at the information-weighted mean.
+    x = study.current.completed(seed)[0]
+    risks = equation.risks_of(x)
+    weights = risks * (1 - risks)
+    offsets = (matrices[:, 0] - np.average(x, axis=0, weights=weights))[:, :p]
+    covariance = historical_model(study, seed=seed).covariance
+    linear = matrices[:, 0] @ equation.coefficients + equation.intercept
+    variance = ((offsets @ covariance) * offsets).sum(axis=1).mean() + 1 / weights.sum()
+    reach = ndtri(0.95) * np.sqrt(variance + linear.var())
+    return Risk(estimate, float(expit(linear.mean() - reach)), float(expit(linear.mean() + reach)))
+
+
+def _drivers(cohort: Cohort, fit: Fit, values: Array, matrices: Array) -> pd.Series:
+    """Set each known value in turn to the typical one, and keep the rest as they are."""
+    typical, encoder = typical_values(cohort), fit.encoder
+    completed = encoder.imputer.complete(values[None])[:, 0] if len(matrices) > 1 else values[None]
+
+    def mean_risk(rows: Array) -> float:
+        return float(fit.risks_of(encoder.design.matrix(rows)[:, None]).mean())
+
+    def shown(variable: Variable, value: float) -> str:
+        return variable.levels[int(value)] if variable.is_category else f"{value:.6g}"
+
+    own, changes = mean_risk(completed), {}
+    for at, variable in enumerate(encoder.variables):
+        if not np.isnan(values[at]) and values[at] != typical[at]:
+            changed = completed.copy()
+            changed[:, at] = typical[at]
+            label = f"{variable.name}: {shown(variable, values[at])}"
+            changes[f"{label} (typical {shown(variable, typical[at])})"] = own - mean_risk(changed)
+    return pd.Series(changes, dtype=float).dropna().sort_values(key=abs, ascending=False)

@@ -1,0 +1,90 @@
+"""How the old and the updated model do within groups of patients."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from adaptive_core import progress
+from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.names import number_text, require
+from adaptive_core.data.variables import Variable
+from adaptive_core.evaluation.bootstrap import bootstrap_scores, with_interval
+from adaptive_core.evaluation.curves import SMALLEST_GROUP
+from adaptive_core.evaluation.effects import round_quantile
+from adaptive_core.evaluation.folds import rarer_count
+from adaptive_core.evaluation.metrics import METRIC_NAMES
+from adaptive_core.evaluation.validation import INTERVAL, Validation
+from adaptive_core.numerics.types import Array
+
+FEWEST_EVENTS_TO_SCORE = 5
+_SCORES = ("old_auc", "updated_auc", "brier_change")
+_COLUMNS = [
+    *("patients", "events", "observed", "old_risk", "updated_risk"),
+    *(f"{score}_{part}" for score in _SCORES for part in INTERVAL),
+]
+_AUC, _BRIER = (list(METRIC_NAMES).index(name) for name in ("auc", "brier"))
+_DEFAULT_COLUMNS = 5
+
+
+def default_subgroups(patients: Cohort) -> list[str]:
+    """The first predictor, which is often age, and the first few with two to four values."""
+    first, *rest = patients.variables
+    coarse = [v.name for v in rest if v.binary or 0 < len(v.levels) <= 4]
+    return [first.name, *coarse][:_DEFAULT_COLUMNS]
+
+
+def subgroup_columns(patients: Cohort, names: Sequence[str]) -> list[str]:
+    """`names` as the model spells them; an unknown one is refused."""
+    known = patients.design.positions
+    return list(dict.fromkeys(require(name, known, "The model", "predictor") for name in names))
+
+
+def by_subgroup(validation: Validation, *columns: str, seed: int = 1) -> pd.DataFrame:
+    """A row for each level of each predictor. A number is split at its median.
+
+    A group of under ten patients shows its size alone; one with under five events has no scores.
+    """
+    patients, line = validation.patients, validation.lineup
+    old, updated = validation.risks(line.old), validation.risks(line.chosen)
+    groups = {
+        (name, level): members
+        for name in subgroup_columns(patients, columns or default_subgroups(patients))
+        for at in [patients.design.positions[name]]
+        for level, members in _levels(patients.variables[at], patients.values[:, at]).items()
+        if members.any()
+    }
+    rows = [
+        _row(patients.y[members], old[members], updated[members], seed)
+        for members in progress.track(groups.values(), "Scoring subgroups")
+    ]
+    index = pd.MultiIndex.from_tuples(groups, names=["predictor", "group"])
+    return pd.DataFrame(rows, index, _COLUMNS)
+
+
+def _levels(variable: Variable, values: Array) -> dict[str, Array]:
+    seen = values[~np.isnan(values)]
+    if variable.is_category:
+        levels = {level: values == code for code, level in enumerate(variable.levels)}
+    elif variable.binary:
+        levels = {number_text(end): values == end for end in (variable.low, variable.high)}
+    elif len(seen):
+        cut = round_quantile(seen, 0.5)
+        at = number_text(cut)
+        levels = {f"up to {at}": values <= cut, f"over {at}": values > cut}
+        if not (seen > cut).any():
+            levels = {f"under {at}": values < cut, f"{at} or more": values >= cut}
+    else:
+        levels = {}
+    return levels | {"(not recorded)": np.isnan(values)}
+
+
+def _row(y: Array, old: Array, updated: Array, seed: int) -> list[float]:
+    row = [float(len(y))]
+    if len(y) >= SMALLEST_GROUP:
+        row += [y.sum(), y.mean(), old.mean(), updated.mean()]
+        if rarer_count(y) >= FEWEST_EVENTS_TO_SCORE:
+            before, after = bootstrap_scores(y, old, seed), bootstrap_scores(y, updated, seed)
+            scores = [before[:, _AUC], after[:, _AUC], (after - before)[:, _BRIER]]
+            row += with_interval(np.column_stack(scores)).ravel().tolist()
+    return row + [np.nan] * (len(_COLUMNS) - len(row))

@@ -1,0 +1,37 @@
+"""Each method's error in the coefficients, where the data were simulated."""
+
+import numpy as np
+import pandas as pd
+
+from adaptive_core import progress
+from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
+from adaptive_core.data.study import Study
+from adaptive_core.errors import InputError
+from adaptive_core.evaluation.accuracy import BLOCKS, coefficient_rmse
+from adaptive_core.evaluation.held_out import whole_fit
+from adaptive_core.evaluation.lineup import HORSESHOE, lineup
+from adaptive_core.results.fit import Fit
+
+
+def coefficient_errors(
+    study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED
+) -> pd.DataFrame:
+    """RMSE of the original, added and all coefficients, and its ratio to the horseshoe's.
+
+    Coefficients are on the scale where the priors apply, so no column's unit decides the result.
+    """
+    if study.truth is None or set(study.terms) - set(study.truth):
+        raise InputError("The true coefficients are known only for simulated data.")
+    scale = np.nanstd(study.current.matrix, axis=0, ddof=1) if study.standardize else 1.0
+    truth = np.array([study.truth[term] for term in study.terms]) * scale
+    methods = [method for method in lineup(study, prior).methods.values() if method.is_sampled]
+    rows = {}
+    for method in progress.track(methods, "Fitting each method"):
+        fitted = whole_fit(study, method, seed)
+        assert isinstance(fitted, Fit)
+        errors = coefficient_rmse(fitted.coefficients * scale, truth, study.n_original)
+        rows[method.key] = {"label": method.label, **errors, "ok": fitted.diagnostics.ok}
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
+    return table.assign(
+        **{f"{block}_ratio": table[block] / table.loc[HORSESHOE, block] for block in BLOCKS}
+    )

@@ -1,0 +1,160 @@
+"""Compare the update with its rivals, out of sample."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from adaptive_core import progress
+from adaptive_core.borrowing.cohort_fit import check_run
+from adaptive_core.borrowing.history import historical_model
+from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
+from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.load import load_like
+from adaptive_core.data.study import Study
+from adaptive_core.data.tables import Source
+from adaptive_core.errors import InputError
+from adaptive_core.evaluation import held_out
+from adaptive_core.evaluation.folds import (
+    DEFAULT_FOLDS,
+    DEFAULT_REPEATS,
+    FEWEST_OF_EACH_OUTCOME,
+    Fold,
+    rarer_count,
+    stratified_folds,
+)
+from adaptive_core.evaluation.lineup import Lineup, lineup
+from adaptive_core.evaluation.validation import Scheme, Validation
+
+_TOLERATED_OVERLAP = 0.05
+
+
+def validate(
+    study: Study,
+    prior: Prior = Prior(),
+    *,
+    validation: Source | Cohort | None = None,
+    folds: int = DEFAULT_FOLDS,
+    repeats: int = DEFAULT_REPEATS,
+    quick: bool = False,
+    essential: bool = False,
+    seed: int = DEFAULT_SEED,
+) -> Validation:
+    """Score every method by stratified cross-validation, or on a `validation` file of new patients.
+
+    `quick` uses PSIS leave-one-out where its diagnostics hold and nothing is imputed, and otherwise
+    a single repeat. `essential` leaves out the sampled methods that the verdict does not need.
+    Results so far are published as they finish.
+    """
+    check_run(study.current, seed, held_out.FOLD_CHAINS, held_out.FOLD_DRAWS)
+    line = lineup(study, prior)
+    others = [] if essential else [key for key in line.methods if key not in line.essential]
+    if validation is not None:
+        return _on_file(study, line, others, validation_patients(study, validation), seed)
+    splits = stratified_folds(study.current.y, folds=folds, repeats=repeats, seed=seed)
+    by_repeat = [[fold for fold in splits if fold.repeat == repeat] for repeat in range(repeats)]
+    with progress.span(0, 0.02):
+        historical_model(study, seed=seed)
+    if quick:
+        with progress.span(0.02, 0.3):
+            answer = _left_out(study, line, [*line.essential, *others], by_repeat[0], seed)
+        if answer is not None:
+            return answer
+    with progress.span(0.3 if quick else 0.02, 1):
+        return _cross_validate(study, line, others, by_repeat[: 1 if quick else repeats], seed)
+
+
+def validate_with_first_answer(
+    study: Study, prior: Prior, *, validation: Cohort | None, essential: bool, seed: int
+) -> Validation:
+    """`validate`, after publishing a leave-one-out answer for somebody who is watching."""
+    if validation is None:
+        line = lineup(study, prior)
+        folds = stratified_folds(study.current.y, repeats=1, seed=seed)
+        with progress.span(0, 0.04, "First answer"):
+            if answer := _left_out(study, line, line.essential, folds, seed):
+                progress.publish(answer.unfinished())
+    with progress.span(0.04, 1):
+        return validate(study, prior, validation=validation, essential=essential, seed=seed)
+
+
+def _left_out(
+    study: Study, line: Lineup, keys: Sequence[str], folds: Sequence[Fold], seed: int
+) -> Validation | None:
+    if study.current.has_gaps:
+        return None
+    methods = [line.methods[key] for key in keys]
+    results = {}
+    for method in progress.track([method for method in methods if method.is_sampled]):
+        result = held_out.left_out(study, method, seed)
+        if result is None:
+            return None
+        results[method.key] = result
+    classical = [method for method in methods if not method.is_sampled]
+    results |= held_out.cross_validated(study, classical, folds, seed)
+    return Validation.of(study.current, line, Scheme("leave-one-out", len(folds), 1), [results])
+
+
+def _cross_validate(
+    study: Study, line: Lineup, others: list[str], by_repeat: list[list[Fold]], seed: int
+) -> Validation:
+    """The first repeat adds methods one by one; each later one refines them all together."""
+    stages = [(0, line.essential), *((0, [key]) for key in others)]
+    stages += [(repeat, [*line.essential, *others]) for repeat in range(1, len(by_repeat))]
+    costs = np.cumsum([0, *(sum(line.methods[k].is_sampled for k in keys) for _, keys in stages)])
+    finished: dict[int, dict[str, held_out.HeldOut]] = {}
+    for index, (repeat, keys) in enumerate(stages):
+        label = f"Testing on held-out patients, round {repeat + 1} of {len(by_repeat)}"
+        with progress.span(costs[index] / costs[-1], costs[index + 1] / costs[-1], label):
+            methods = [line.methods[key] for key in keys]
+            results = held_out.cross_validated(study, methods, by_repeat[repeat], seed)
+        finished[repeat] = finished.get(repeat, {}) | results
+        scheme = Scheme("cross-validation", len(by_repeat[0]), len(finished))
+        so_far = Validation.of(study.current, line, scheme, list(finished.values()))
+        progress.publish(so_far.unfinished())
+    return so_far
+
+
+def _on_file(
+    study: Study, line: Lineup, others: list[str], patients: Cohort, seed: int
+) -> Validation:
+    results = {}
+    for key in progress.track([*line.essential, *others], "Scoring the validation patients"):
+        results[key] = held_out.on_new_patients(study, line.methods[key], patients, seed)
+        if len(results) >= len(line.essential):
+            so_far = Validation.of(patients, line, Scheme("validation file", 1, 1), [results])
+            progress.publish(so_far.unfinished())
+    return so_far
+
+
+def validation_patients(study: Study, source: Source | Cohort) -> Cohort:
+    """New patients with outcomes. A file that repeats the current patients is refused."""
+    patients = source if isinstance(source, Cohort) else load_like(study.current, source)
+    if patients.design.variables != study.current.design.variables:
+        raise InputError("Pass the validation patients as a file or a DataFrame.")
+    if rarer_count(patients.y) < FEWEST_OF_EACH_OUTCOME:
+        raise InputError(
+            f"There are too few events to tell: a validation file needs {FEWEST_OF_EACH_OUTCOME} "
+            f"patients with each outcome, and the rarer outcome has {rarer_count(patients.y)}."
+        )
+    repeated = _repeated_patients(study.current, patients)
+    if repeated:
+        raise InputError(
+            f"{repeated:,} of the {len(patients.y):,} validation patients are also in the current "
+            "data, so the update would be scored on patients that it has seen. Remove them from "
+            "one file, or leave the validation file out to use cross-validation."
+        )
+    return patients
+
+
+def _repeated_patients(current: Cohort, patients: Cohort) -> int:
+    """The rows in both, or 0 if coincidence would explain them, as with few coarse predictors."""
+    seen, new = (
+        [row.tobytes() for row in np.nan_to_num(np.c_[cohort.values, cohort.y], nan=np.inf) + 0.0]
+        for cohort in (current, patients)
+    )
+    distinct = set(seen)
+    repeated = sum(row in distinct for row in new)
+    # About the chance that a new patient matches some current one by coincidence.
+    chance = min(1.0, 2 * (len(seen) - len(distinct) + 1) / len(seen))
+    allowed = 3 * chance * len(new) + _TOLERATED_OVERLAP * min(len(new), len(seen))
+    return repeated if repeated > allowed else 0

@@ -1,0 +1,174 @@
+"""The result of a comparison."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from adaptive_core.data.cohort import Cohort, content_hash
+from adaptive_core.data.names import require
+from adaptive_core.evaluation.bootstrap import LEVEL, with_interval
+from adaptive_core.evaluation.comparators import RECALIBRATED
+from adaptive_core.evaluation.folds import rarer_count
+from adaptive_core.evaluation.held_out import HeldOut
+from adaptive_core.evaluation.lineup import HORSESHOE, Lineup
+from adaptive_core.evaluation.metrics import DIRECTIONS, METRIC_NAMES
+from adaptive_core.evaluation.verdict import Verdict, standing
+from adaptive_core.numerics.types import Array
+
+INTERVAL = ["estimate", "lower", "upper"]
+TUNING_CAUTION = (
+    "A prior tuned on these scores will look better than it is. Choose the settings before you "
+    "look, or confirm the choice on new patients."
+)
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """How the patients were kept from the models that scored them."""
+
+    kind: Literal["cross-validation", "leave-one-out", "validation file"]
+    folds: int
+    repeats: int
+
+    @property
+    def description(self) -> str:
+        repeated = f", repeated {self.repeats} times" if self.repeats > 1 else ""
+        folds = f"stratified {self.folds}-fold cross-validation{repeated}"
+        return {
+            "cross-validation": folds,
+            "leave-one-out": f"PSIS leave-one-out ({folds} for the old model and its updates)",
+            "validation file": "a separate validation file",
+        }[self.kind]
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """`results` has each finished method's held-out risks and scores, averaged over repeats."""
+
+    patients: Cohort = field(repr=False)
+    lineup: Lineup = field(repr=False)
+    scheme: Scheme
+    results: dict[str, HeldOut] = field(repr=False)
+    complete: bool = True
+
+    @staticmethod
+    def of(
+        patients: Cohort, lineup: Lineup, scheme: Scheme, repeats: Sequence[Mapping[str, HeldOut]]
+    ) -> "Validation":
+        results = {
+            key: HeldOut(
+                np.mean([repeat[key].risks for repeat in repeats], axis=0),
+                np.mean([repeat[key].replicates for repeat in repeats], axis=0),
+                sum(repeat[key].fits for repeat in repeats),
+                sum(repeat[key].failed for repeat in repeats),
+            )
+            for key in lineup.methods
+            if key in repeats[0]
+        }
+        return Validation(patients, lineup, scheme, results)
+
+    def unfinished(self) -> "Validation":
+        return replace(self, complete=False)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        risks = [result.risks for result in self.results.values()]
+        return content_hash(self.patients.fingerprint, self.labels, self.lineup.chosen, *risks)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {key: self.lineup.methods[key].label for key in self.results}
+
+    def _result(self, method: str) -> HeldOut:
+        key = require(self.lineup.resolve(method), self.results, "This comparison", "method")
+        return self.results[key]
+
+    def risks(self, method: str) -> Array:
+        """Each patient's held-out risk, averaged over the repeats."""
+        return self._result(method).risks
+
+    def scores(self) -> pd.DataFrame:
+        """Estimate and 95% interval, by method and metric."""
+        return self._scores.copy()
+
+    @cached_property
+    def _scores(self) -> pd.DataFrame:
+        return self._table(0.0)
+
+    def differences(self, reference: str = HORSESHOE) -> pd.DataFrame:
+        """Each method minus `reference`, both scored on the same resampled patients."""
+        table = self._table(self._result(reference).replicates)
+        return table[table.index.get_level_values("metric").isin(DIRECTIONS)]
+
+    def _table(self, baseline: Array | float) -> pd.DataFrame:
+        replicates = np.hstack([result.replicates - baseline for result in self.results.values()])
+        index = pd.MultiIndex.from_tuples(
+            [(key, metric) for key in self.results for metric in METRIC_NAMES],
+            names=["method", "metric"],
+        )
+        return pd.DataFrame(with_interval(replicates), index, INTERVAL)
+
+    def summary(self) -> pd.DataFrame:
+        """The estimates alone: a row for each method."""
+        table = self._scores["estimate"].unstack()
+        return table.loc[list(self.results), list(METRIC_NAMES)]
+
+    @property
+    def problem(self) -> str | None:
+        """What to tell the user if any fit failed its checks."""
+        failures = [
+            f"{self.labels[key]} ({result.failed} of {result.fits})"
+            for key, result in self.results.items()
+            if result.failed
+        ]
+        if not failures:
+            return None
+        return (
+            f"Some fits failed their checks, even with safer settings: {'; '.join(failures)}. "
+            "Their predictions are included, so read those scores with caution."
+        )
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        line, rarer = self.lineup, rarer_count(self.patients.y)
+        column = list(METRIC_NAMES).index("log_score")
+
+        def judged(method: str, rival: str) -> str:
+            pair = self.results[method], self.results[rival]
+            reliable = all(result.failed <= 0.1 * result.fits for result in pair)
+            losses = [result.replicates[:, column] for result in pair]
+            return standing(losses[0], losses[1], rarer) if reliable else "unreliable"
+
+        return Verdict(
+            against_old=judged(line.chosen, line.old),
+            against_recalibrated=judged(line.chosen, RECALIBRATED),
+            borrowing=judged(line.borrowing, HORSESHOE),
+            patients=len(self.patients.y),
+            events=int(self.patients.y.sum()),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        def by_method(table: pd.DataFrame) -> dict[str, Any]:
+            cells: dict[str, Any] = {key: {} for key in self.results}
+            for (key, metric), interval in table.to_dict("index").items():
+                cells[key][metric] = interval
+            return cells | {a: cells[key] for a, key in self.lineup.aliases.items() if key in cells}
+
+        return {
+            "methods": by_method(self._scores),
+            "differences": {
+                reference: by_method(self.differences(reference))
+                for reference in (self.lineup.old, HORSESHOE)
+            },
+            "chosen": self.lineup.chosen,
+            "old": self.lineup.old,
+            "labels": self.labels,
+            "fits": {key: {"run": r.fits, "failed": r.failed} for key, r in self.results.items()},
+            "verdict": asdict(self.verdict) | {"text": self.verdict.text},
+            "scheme": asdict(self.scheme) | {"interval_level": LEVEL},
+            "caution": TUNING_CAUTION,
+        }

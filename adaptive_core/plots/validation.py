@@ -1,0 +1,164 @@
+"""Charts of how well models predict."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from adaptive_core.evaluation import curves
+from adaptive_core.evaluation.accuracy import BLOCKS
+from adaptive_core.evaluation.comparators import EXTENDED, NEW_INTERCEPT, PUBLISHED, RECALIBRATED
+from adaptive_core.evaluation.metrics import DIRECTIONS, IDEALS, METRIC_NAMES
+from adaptive_core.evaluation.validation import Validation
+from adaptive_core.plots.common import SYMBOLS, band, log_ticks, reference_line, row_axis
+from adaptive_core.plots.theme import COLORS, GREY, SERIES, SKY, VERMILION, YELLOW, figure
+
+_CLASSICAL = {PUBLISHED: GREY, NEW_INTERCEPT: SKY, RECALIBRATED: YELLOW, EXTENDED: VERMILION}
+_DASHES = {"optimist": "dash", "user": "dashdot"}
+_PERCENT = {"tickformat": "~%", "hoverformat": ".1%"}
+_GUIDE = {"color": COLORS["reference"], "width": 1, "dash": "dot"}
+
+
+def _line(validation: Validation, key: str) -> dict[str, object]:
+    family, _, variant = key.partition("_")
+    color = GREY if key == validation.lineup.old else _CLASSICAL.get(key) or COLORS[family]
+    if key == validation.lineup.chosen:
+        return {"color": color, "width": 3}
+    return {"color": color, "width": 2, "dash": _DASHES.get(variant, "solid")}
+
+
+def _by_method(
+    validation: Validation, table: pd.DataFrame, title: str, x: str, guide: float | None
+) -> go.Figure:
+    chart = figure(title, x, height=90 + 38 * len(table))
+    for row, (key, (estimate, lower, upper)) in enumerate(table.iterrows()):
+        is_chosen = key == validation.lineup.chosen
+        chart.add_scatter(
+            x=[estimate],
+            y=[row],
+            error_x={"array": [upper - estimate], "arrayminus": [estimate - lower], "width": 0},
+            mode="markers",
+            marker={
+                "color": _line(validation, key)["color"],
+                "size": 13 if is_chosen else 9,
+                "symbol": "diamond" if is_chosen else "circle",
+            },
+            hovertext=f"{estimate:.3f} ({lower:.3f} to {upper:.3f})",
+            hoverinfo="text",
+        )
+    return chart.update_layout(
+        yaxis=row_axis([validation.labels[key] for key in table.index]),
+        xaxis={"showgrid": True, "zeroline": False},
+        shapes=[] if guide is None else [reference_line(x=guide)],
+        showlegend=False,
+        margin_t=15,
+    )
+
+
+def _axis_title(metric: str, name: str) -> str:
+    if metric in IDEALS:
+        return f"{name} (ideal: {IDEALS[metric]:g})"
+    return f"{name} ({'higher' if DIRECTIONS[metric] > 0 else 'lower'} is better)"
+
+
+def score_plot(validation: Validation, metric: str) -> go.Figure:
+    name, table = METRIC_NAMES[metric], validation.scores().xs(metric, level="metric")
+    title = f"{name} out of sample, with 95% intervals"
+    return _by_method(validation, table, title, _axis_title(metric, name), IDEALS.get(metric))
+
+
+def difference_plot(validation: Validation, metric: str, reference: str) -> go.Figure:
+    table = validation.differences(reference).xs(metric, level="metric")
+    title = f"{METRIC_NAMES[metric]} minus that of “{validation.labels[reference]}”"
+    return _by_method(validation, table, title, _axis_title(metric, "Difference"), 0.0)
+
+
+def calibration_plot(
+    validation: Validation, smoothed: Mapping[str, pd.DataFrame], *, height: int = 440
+) -> go.Figure:
+    """`smoothed` has a `calibration_curve` for each method to show."""
+    title = "Calibration, with 95% bands"
+    chart = figure(title, "Predicted risk", "Observed risk", height=height)
+    top = 0.0
+    for key, curve in smoothed.items():
+        line, name = _line(validation, key), validation.labels[key]
+        groups = curves.calibration_groups(validation.patients.y, validation.risks(key))
+        chart.add_trace(
+            band(curve["predicted"], curve["lower"], curve["upper"], str(line["color"]))
+        )
+        chart.add_scatter(
+            x=curve["predicted"], y=curve["observed"], line=line, name=name, mode="lines"
+        )
+        chart.add_scatter(
+            x=groups["predicted"],
+            y=groups["observed"],
+            mode="markers",
+            marker={"color": line["color"], "size": 7},
+            name=name,
+            showlegend=False,
+        )
+        top = max(top, curve["predicted"].max(), *groups["observed"], curve["observed"].max())
+    top = min(1.0, 1.05 * top)
+    chart.add_scatter(x=[0, top], y=[0, top], mode="lines", line=_GUIDE, name="Perfect")
+    axis = {"range": [0, top], **_PERCENT}
+    return chart.update_layout(xaxis=axis, yaxis=axis)
+
+
+def roc_plot(validation: Validation, methods: Sequence[str], *, height: int = 440) -> go.Figure:
+    chart = figure("ROC curves", "False positives (1 − specificity)", "Sensitivity", height=height)
+    for key in methods:
+        curve = curves.roc_curve(validation.patients.y, validation.risks(key))
+        chart.add_scatter(
+            x=curve["false_positive_rate"],
+            y=curve["sensitivity"],
+            mode="lines",
+            line=_line(validation, key),
+            name=validation.labels[key],
+        )
+    chart.add_scatter(x=[0, 1], y=[0, 1], mode="lines", line=_GUIDE, name="Chance")
+    axis = {"range": [-0.01, 1.01], "zeroline": False, **_PERCENT}
+    return chart.update_layout(xaxis=axis, yaxis=axis)
+
+
+def decision_plot(
+    validation: Validation, methods: Sequence[str], *, height: int = 440
+) -> go.Figure:
+    y = validation.patients.y
+    thresholds = curves.decision_thresholds(y)
+    chart = figure(
+        "Decision curves", "Risk threshold", "Net benefit per 100 patients", height=height
+    )
+    rules = [(validation.labels[k], validation.risks(k), _line(validation, k)) for k in methods]
+    rules += [
+        ("Flag everyone", np.ones(len(y)), _GUIDE | {"dash": "dash"}),
+        ("Flag nobody", np.zeros(len(y)), _GUIDE),
+    ]
+    for name, risks, line in rules:
+        benefit = 100 * curves.net_benefit(y, risks, thresholds)
+        chart.add_scatter(x=thresholds, y=benefit, mode="lines", line=line, name=name)
+    best = 100 * y.mean()
+    return chart.update_layout(
+        xaxis=_PERCENT, yaxis={"range": [-0.15 * best, 1.05 * best], "zeroline": False}
+    )
+
+
+def coefficient_error_plot(errors: pd.DataFrame) -> go.Figure:
+    """The table of `coefficient_errors`."""
+    title = "Error in the coefficients, as a ratio to the horseshoe's"
+    chart = figure(title, "RMSE ratio (lower is better)", height=120 + 46 * len(errors))
+    ratios = errors[[f"{block}_ratio" for block in BLOCKS]].set_axis(BLOCKS, axis=1).dropna(axis=1)
+    for index, block in enumerate(ratios):
+        chart.add_scatter(
+            x=ratios[block],
+            y=np.arange(len(errors)) + 0.22 * (index - 1),
+            mode="markers",
+            marker={"color": SERIES[index], "symbol": SYMBOLS[index], "size": 10},
+            name=block.capitalize(),
+            hovertemplate="%{x:.2f}",
+        )
+    return chart.update_layout(
+        xaxis={"showgrid": True, **log_ticks(ratios.min().min(), ratios.max().max())},
+        yaxis=row_axis(list(errors["label"])),
+        shapes=[reference_line(x=1)],
+    )

@@ -1,0 +1,177 @@
+"""One HTML file that opens offline, prints cleanly and holds no patient rows."""
+
+import datetime
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from adaptive_core import progress
+from adaptive_core.borrowing.instant import posterior
+from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
+from adaptive_core.borrowing.robustness import Robustness, robustness
+from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.study import Study
+from adaptive_core.data.tables import Source
+from adaptive_core.data.writing import write_atomically
+from adaptive_core.evaluation import held_out
+from adaptive_core.evaluation.bootstrap import resample_count
+from adaptive_core.evaluation.curves import calibration_curves
+from adaptive_core.evaluation.effects import Units, odds_ratios, read_steps
+from adaptive_core.evaluation.folds import DEFAULT_FOLDS, DEFAULT_REPEATS
+from adaptive_core.evaluation.lineup import HORSESHOE
+from adaptive_core.evaluation.patient import example_patient, patient_risk
+from adaptive_core.evaluation.reclassification import checked_threshold, reclassify
+from adaptive_core.evaluation.subgroups import by_subgroup, subgroup_columns
+from adaptive_core.evaluation.validate import validate, validation_patients
+from adaptive_core.evaluation.validation import TUNING_CAUTION, Validation
+from adaptive_core.plots import clinical
+from adaptive_core.plots import validation as validation_plots
+from adaptive_core.plots.sensitivity import Quantity, curve_plot
+from adaptive_core.plots.theme import COLORS
+from adaptive_core.report import plain_words, reproduce, statistics, tables
+
+_CHART_HEIGHT = 360
+_ON_PAPER = {
+    "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#1c1f24"},
+    "paper_bgcolor": "white",
+    "plot_bgcolor": "white",
+    "template_layout_xaxis": {"gridcolor": "#e6e8eb", "zerolinecolor": "#8a8f98"},
+    "template_layout_yaxis": {"gridcolor": "#e6e8eb", "zerolinecolor": "#8a8f98"},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """The file's text, the comparison in it, and a sentence for each failed check."""
+
+    html: str = field(repr=False)
+    validation: Validation
+    problems: list[str]
+
+
+def write_report(
+    study: Study, prior: Prior = Prior(), *, out: str | os.PathLike[str], **options: Any
+) -> Report:
+    """Write the report to `out`, whole or not at all. The keywords are those of `build_report`."""
+    report = build_report(study, prior, **options)
+    write_atomically(out, report.html.encode())
+    return report
+
+
+def build_report(
+    study: Study,
+    prior: Prior = Prior(),
+    *,
+    units: Units | None = None,
+    threshold: float | None = None,
+    subgroups: Sequence[str] = (),
+    validation: Source | Cohort | None = None,
+    folds: int = DEFAULT_FOLDS,
+    repeats: int = DEFAULT_REPEATS,
+    quick: bool = False,
+    seed: int = DEFAULT_SEED,
+) -> Report:
+    """Fit, validate and vary the prior, and set the results out in TRIPOD+AI's order.
+
+    units: the step of an odds ratio, by predictor, such as {"age": "10 years"}.
+    threshold: the risk at which a patient is flagged; by default near the event rate.
+    subgroups: the predictors to give results by. The other keywords are those of `validate`.
+    """
+    # Every option is checked before the long work starts.
+    read_steps(study.current, units)
+    threshold = checked_threshold(threshold, study.current.y)
+    subgroups = subgroup_columns(study.current, subgroups)
+    patients = None if validation is None else validation_patients(study, validation)
+    how: dict[str, Any] = {"folds": folds, "repeats": repeats, "quick": quick, "seed": seed}
+    with progress.span(0, 0.7):
+        compared = validate(study, prior, validation=patients, **how)
+    with progress.span(0.7, 0.95, "Trying other priors"):
+        fit, judged = posterior(study, prior, seed=seed), robustness(study, prior, seed=seed)
+    options = {"units": units, "threshold": threshold, "subgroups": subgroups}
+    if patients is None:
+        options |= how | {"quick": quick or None}
+    else:
+        options |= {"validation": patients.name, "seed": seed}
+    with progress.span(0.95, 1, "Writing the report"):
+        effects, example = odds_ratios(study, fit, units), example_patient(study.current)
+        html = (
+            _templates()
+            .get_template("report.html.jinja")
+            .render(
+                study=study,
+                has_rows=isinstance(study.historical, Cohort),
+                prior=prior,
+                fit=fit,
+                seed=seed,
+                validation=compared,
+                judged=judged,
+                effects=effects,
+                example=example.iloc[0],
+                risk=patient_risk(study, fit, example),
+                moved=reclassify(compared, threshold, seed=seed),
+                groups=by_subgroup(compared, *subgroups, seed=seed),
+                command=reproduce.report_command(study, prior, options),
+                today=datetime.date.today().isoformat(),
+                sensitivity=_sensitivity_charts(judged, COLORS[prior.method]),
+                **_performance_charts(compared, seed),
+            )
+        )
+    return Report(html, compared, list(filter(None, [fit.diagnostics.problem, compared.problem])))
+
+
+def _performance_charts(compared: Validation, seed: int) -> dict[str, go.Figure]:
+    line = compared.lineup
+    smoothed = calibration_curves(compared, [line.old, line.chosen], seed)
+    shown = list(dict.fromkeys([line.old, HORSESHOE, line.chosen]))
+    return {
+        "calibration": validation_plots.calibration_plot(compared, smoothed, height=_CHART_HEIGHT),
+        "roc": validation_plots.roc_plot(compared, shown, height=_CHART_HEIGHT),
+        "decisions": validation_plots.decision_plot(compared, shown, height=_CHART_HEIGHT),
+    }
+
+
+def _sensitivity_charts(judged: Robustness, color: str) -> list[go.Figure]:
+    """Along each setting, for the term whose mean moves furthest in posterior SDs."""
+    swept = judged.curves.sweep
+    if not swept.points["ok"].iloc[0]:
+        return []
+    means, spread = swept.coefficients[swept.points["ok"], :, 0], swept.coefficients[0, :, 1]
+    quantity = Quantity("odds_ratio", swept.terms[np.argmax(np.ptp(means, axis=0) / spread)])
+    return [curve_plot(judged.curves, name, quantity, color) for name in judged.curves.points]
+
+
+def _for_paper(figure: go.Figure) -> tuple[Markup, int, str]:
+    """The title, which the plots have already escaped, the height, and the chart as JSON."""
+    title = Markup(figure.layout.title.text)
+    figure.update_layout(title_text="", **_ON_PAPER)
+    return title, figure.layout.height, figure.to_json()
+
+
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("adaptive_core.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        words=plain_words,
+        tables=tables,
+        statistics=statistics,
+        clinical=clinical,
+        held_out=held_out,
+        for_paper=_for_paper,
+        resample_count=resample_count,
+        versions=reproduce.versions,
+        plotly_js=get_plotlyjs,
+        TUNING_CAUTION=TUNING_CAUTION,
+    )
+    return environment

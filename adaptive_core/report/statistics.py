@@ -1,0 +1,93 @@
+"""The tables that a statistician looks for in the report."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from adaptive_core.borrowing.history import historical_fit
+from adaptive_core.borrowing.result import BorrowingFit
+from adaptive_core.borrowing.robustness import Robustness
+from adaptive_core.data.study import Study
+from adaptive_core.evaluation.validation import Validation
+from adaptive_core.report.tables import NOTHING, interval, number
+
+
+def equation(fit: BorrowingFit) -> list[tuple[str, str]]:
+    """Each signed coefficient with its term, intercept first."""
+    means = fit.summary()["mean"]
+    return [
+        (number(means.iloc[0], ".6g"), ""),
+        *((f"{'−' if b < 0 else '+'} {abs(b):.6g}", term) for term, b in means.iloc[1:].items()),
+    ]
+
+
+def coefficient_table(study: Study, fit: BorrowingFit) -> pd.DataFrame:
+    summary = fit.summary()
+    added = len(study.terms) - study.n_original
+    return _draws_table(summary).assign(
+        Role=["", *["original"] * study.n_original, *["added"] * added]
+    )[["Role", "Mean (90% interval)", "SD", "ESS", "R-hat"]]
+
+
+def hyperparameter_table(fit: BorrowingFit) -> pd.DataFrame:
+    return _draws_table(fit.hyperparameter_summary()).rename_axis("Hyperparameter")
+
+
+def _draws_table(summary: pd.DataFrame) -> pd.DataFrame:
+    columns = {
+        "Mean (90% interval)": [
+            interval(r.mean, r.q05, r.q95, ".3g") for r in summary.itertuples()
+        ],
+        "SD": summary["sd"].map("{:.3g}".format),
+        "ESS": summary["ess_bulk"].map("{:,.0f}".format),
+        "R-hat": summary["rhat"].map("{:.3f}".format),
+    }
+    return pd.DataFrame(columns, summary.index).rename_axis("Term")
+
+
+def sensitivity_table(found: Robustness) -> pd.DataFrame:
+    table = found.table
+    ranges = zip(table["lowest"], table["highest"], strict=True)
+    columns = {
+        "Conclusion": table["conclusion"],
+        "Always holds": np.where(table["holds"], "yes", "no"),
+        "Odds ratio per unit, over all priors": [
+            f"{number(low, '.3f')} to {number(high, '.3f')}" for low, high in ranges
+        ],
+        "Tips at": table["tipping_points"].replace("", NOTHING),
+    }
+    return pd.DataFrame(columns).rename_axis("Term")
+
+
+def checks_table(study: Study, fit: BorrowingFit, seed: int) -> pd.DataFrame:
+    fits = {"Updated model": fit, "Historical model": historical_fit(study, seed=seed)}
+    rows = {
+        name: {
+            "Divergences": str(checks.divergences),
+            "Largest R-hat": f"{checks.max_rhat:.3f}",
+            "Smallest bulk ESS": f"{checks.min_ess_bulk:,.0f}",
+            "Checks": "passed" if checks.ok else "FAILED",
+        }
+        for name, each in fits.items()
+        if each is not None
+        for checks in [each.diagnostics]
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Fit")
+
+
+def validation_fits(validation: Validation) -> str:
+    methods = validation.lineup.methods
+    count = sum(r.fits for key, r in validation.results.items() if methods[key].is_sampled)
+    return validation.problem or f"All {count} Bayesian fits of the validation passed their checks."
+
+
+def settings(fit: BorrowingFit, automatic_c: bool) -> dict[str, str]:
+    unused = () if fit.prior.borrows else ("phi_mean", "phi_sd", "c_tilde", "projection")
+    shown = {
+        name: f"{value:.4g}" if isinstance(value, float) else str(value)
+        for name, value in asdict(fit.prior).items()
+        if value is not None and name not in unused
+    }
+    shown["c"] += " (automatic)" if automatic_c else ""
+    return shown | {name: str(fit.settings[name]) for name in ("standardize", "seed")}

@@ -1,0 +1,149 @@
+"""Results as tables of text, the same on a page, in the terminal and in the report."""
+
+import numpy as np
+import pandas as pd
+
+from adaptive_core.evaluation.accuracy import BLOCKS
+from adaptive_core.evaluation.curves import SMALLEST_GROUP
+from adaptive_core.evaluation.effects import Effects
+from adaptive_core.evaluation.metrics import IDEALS, METRIC_NAMES
+from adaptive_core.evaluation.reclassification import Reclassification
+from adaptive_core.evaluation.validation import INTERVAL, Validation
+
+NOTHING = "–"
+SCORE_GUIDE = (
+    "Higher is better for the AUC; lower is better for the Brier score, the RMSE of risk (its "
+    "square root) and the log score. Perfect calibration has intercept 0 and slope 1. Intervals "
+    "that overlap can hide a clear difference: use the paired differences."
+)
+CALIBRATION_GUIDE = (
+    "Above the diagonal, a model predicts too little risk. Dots are groups of patients with "
+    "similar predictions."
+)
+DECISION_GUIDE = (
+    "Net benefit counts events caught, less false alarms weighted by the threshold's odds. At the "
+    "threshold where you would act, the highest curve is the best policy."
+)
+SUBGROUP_GUIDE = (
+    "Risks are each group's mean. A negative change in Brier score favours the update. A dash "
+    "means too few patients or events to tell. Among many groups, some will differ by chance."
+)
+_PER_100 = {
+    "caught": "Events caught",
+    "missed": "Events missed",
+    "false_alarms": "False alarms",
+    "rightly_left": "Rightly not flagged",
+}
+
+
+def number(value: float, form: str) -> str:
+    """With a real minus sign, and no sign on a zero."""
+    if np.isnan(value):
+        return NOTHING
+    text = format(value, form)
+    return text.replace("-", "−") if float(text.rstrip("%")) else text.lstrip("+-")
+
+
+def interval(estimate: float, lower: float, upper: float, form: str) -> str:
+    if np.isnan(lower):
+        return number(estimate, form)
+    # A narrow column then breaks before the interval, and not inside it.
+    ends = f"({number(lower, form)} to {number(upper, form)})".replace(" ", "\u00a0")
+    return f"{number(estimate, form)} {ends}"
+
+
+def percent(risk: float) -> str:
+    if not 0.001 <= risk <= 0.995:
+        return "under 0.1%" if risk < 0.001 else "over 99%"
+    return f"{risk:.1%}" if risk < 0.0995 else f"{risk:.0%}"
+
+
+def _by_method(validation: Validation, table: pd.DataFrame, sign: str) -> pd.DataFrame:
+    cells: dict[str, dict[str, str]] = {}
+    for (key, metric), row in table.iterrows():
+        name = validation.labels[key] + (" (chosen)" if key == validation.lineup.chosen else "")
+        form = f"{sign}.{2 if metric in IDEALS else 3}f"
+        cells.setdefault(name, {})[METRIC_NAMES[metric]] = interval(*row, form)
+    return pd.DataFrame.from_dict(cells, orient="index").rename_axis("Model")
+
+
+def score_table(validation: Validation) -> pd.DataFrame:
+    return _by_method(validation, validation.scores(), "")
+
+
+def difference_table(validation: Validation, reference: str) -> pd.DataFrame:
+    differences = validation.differences(reference).drop(reference, level="method")
+    return _by_method(validation, differences, "+")
+
+
+def subgroup_table(groups: pd.DataFrame) -> pd.DataFrame:
+    """From `by_subgroup`."""
+
+    def describe(row: pd.Series) -> dict[str, str]:
+        def scored(name: str, form: str) -> str:
+            estimate, lower, upper = (row[f"{name}_{part}"] for part in INTERVAL)
+            return interval(estimate, lower, upper, form)
+
+        is_shown = row["patients"] >= SMALLEST_GROUP
+        risks = [number(row[name], ".1%") for name in ("observed", "old_risk", "updated_risk")]
+        size = f"{row['patients']:,.0f}"
+        return {
+            "Events / patients": f"{row['events']:,.0f} / {size}" if is_shown else f"– / {size}",
+            **dict(zip(["Observed", "Old risk", "Updated risk"], risks, strict=True)),
+            "Old AUC": scored("old_auc", ".2f"),
+            "Updated AUC": scored("updated_auc", ".2f"),
+            "Change in Brier score": scored("brier_change", "+.3f"),
+        }
+
+    rows = {f"{name}: {level}": describe(row) for (name, level), row in groups.iterrows()}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Group")
+
+
+def coefficient_error_table(errors: pd.DataFrame) -> pd.DataFrame:
+    """From `coefficient_errors`: each ratio, with the RMSE itself in brackets."""
+    columns = {
+        f"{block.capitalize()}: ratio (RMSE)": [
+            f"{ratio:.2f} ({rmse:.2f})"
+            for ratio, rmse in zip(errors[f"{block}_ratio"], errors[block], strict=True)
+        ]
+        for block in BLOCKS
+        if errors[block].notna().all()
+    }
+    names = errors["label"] + np.where(errors["ok"], "", " (failed its checks)")
+    return pd.DataFrame(columns, pd.Index(names, name="Model"))
+
+
+def odds_ratio_table(effects: Effects) -> pd.DataFrame:
+    def ratio(logs: pd.Series) -> str:
+        estimate, lower, upper = np.exp(logs.clip(-700, 700))
+        is_ordinary = lower >= 0.01 and upper < 1000
+        return interval(estimate, lower, upper, ".2f" if is_ordinary else ".3g")
+
+    old = {name: ratio(row) for name, row in effects.old.iterrows()}
+    rows = {
+        name: [old.get(name, "not in it"), ratio(row)] for name, row in effects.updated.iterrows()
+    }
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=["Old model", "Updated model"])
+    return table.rename_axis("Odds ratio (90% interval)")
+
+
+def per_100_table(found: Reclassification) -> pd.DataFrame:
+    rows = {
+        title: [f"{old:.1f}", f"{updated:.1f}", interval(change, lower, upper, "+.1f")]
+        for name, title in _PER_100.items()
+        for old, updated, change, lower, upper in [found.per_100.loc[name]]
+    }
+    columns = ["Old", "Updated", "Change (95% interval)"]
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+    return table.rename_axis("Per 100 patients")
+
+
+def moves_table(found: Reclassification) -> pd.DataFrame:
+    moves = found.moves
+    columns = {
+        "Patients": moves["patients"],
+        "Had the event": moves["events"],
+        "Did not": moves["patients"] - moves["events"],
+    }
+    table = pd.DataFrame(columns).map("{:,}".format)
+    return table.rename(index=str.capitalize).rename_axis("Who is reclassified")

@@ -1,0 +1,52 @@
+"""The values of one patient, which stay the same on every page."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from adaptive_core.data.cohort import content_hash
+from adaptive_core.data.study import Study
+from adaptive_core.data.variables import Variable
+from adaptive_core.evaluation.patient import example_patient
+from adaptive_core.ui.text import plain
+
+_UNKNOWN = "not known"
+_FIELD_WIDTH = 165
+
+
+def patient_form(study: Study) -> pd.DataFrame:
+    """One row, which starts as an invented example. An empty field is a gap."""
+    example = example_patient(study.current).iloc[0]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        row = {v.name: _field(v, example[v.name]) for v in study.current.variables}
+    return pd.DataFrame([{name: np.nan if value is None else value for name, value in row.items()}])
+
+
+def _field(variable: Variable, start: float | str) -> float | str | None:
+    # The key follows the variable's range, so a value never passes to other data in other units.
+    key = f"patient_{content_hash(variable)[:16]}"
+    st.session_state.setdefault(key, start if variable.is_category else float(start))
+    title = plain(variable.name)
+    if variable.is_category or variable.binary:
+        return st.selectbox(
+            title,
+            variable.levels or (variable.low, variable.high),
+            index=None,
+            format_func=str if variable.is_category else "{:g}".format,
+            placeholder=_UNKNOWN,
+            help="Clear the field if it is not known.",
+            key=key,
+            persist_state="session",
+            width=_FIELD_WIDTH,
+        )
+    return st.number_input(
+        title,
+        value=None,
+        step=float(10 ** np.floor(np.log10((variable.high - variable.low or 1) / 20))),
+        format="%g",
+        placeholder=_UNKNOWN,
+        help=f"The data run from {variable.low:g} to {variable.high:g}. Clear it if not known.",
+        key=key,
+        persist_state="session",
+        width=_FIELD_WIDTH,
+    )

@@ -1,0 +1,209 @@
+"""The sections of the Clinician review page."""
+
+from typing import Any
+
+import streamlit as st
+
+from adaptive_core import progress
+from adaptive_core.borrowing.instant import posterior
+from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.result import BorrowingFit
+from adaptive_core.borrowing.robustness import robustness
+from adaptive_core.data.cohort import content_hash
+from adaptive_core.data.study import Study
+from adaptive_core.errors import InputError
+from adaptive_core.evaluation.effects import default_steps, odds_ratios, read_steps
+from adaptive_core.evaluation.patient import patient_risk
+from adaptive_core.evaluation.reclassification import default_threshold, reclassify
+from adaptive_core.evaluation.validation import Validation
+from adaptive_core.plots import clinical as plots
+from adaptive_core.report import plain_words as words
+from adaptive_core.report import tables
+from adaptive_core.report.document import build_report
+from adaptive_core.ui.comparison import text_table, validation_file
+from adaptive_core.ui.downloads import download
+from adaptive_core.ui.file_input import show_problem
+from adaptive_core.ui.jobs import compute
+from adaptive_core.ui.page import chart
+from adaptive_core.ui.patient_form import patient_form
+from adaptive_core.ui.prior import current_seed
+from adaptive_core.ui.text import plain
+
+_FITTING, _VARYING = "Updating the model", "Trying other assumptions"
+_WAITING = "This appears when the models have been compared."
+
+
+def _fit(study: Study, prior: Prior, seed: int) -> BorrowingFit:
+    # An outer label hides the sampler's own.
+    with progress.span(0, 1, _FITTING):
+        return posterior(study, prior, seed=seed)
+
+
+def _dependence(study: Study, prior: Prior, seed: int) -> str:
+    with progress.span(0, 1, _VARYING):
+        return words.dependence_on_prior(study, robustness(study, prior, seed=seed))
+
+
+def updated_model(study: Study, prior: Prior) -> BorrowingFit | None:
+    fit = compute("updated_model", _fit, study, prior, current_seed(), label=_FITTING)
+    if fit is not None and not fit.diagnostics.ok:
+        st.error(words.UNRELIABLE, icon=":material/error:")
+    return fit
+
+
+def summary(study: Study, prior: Prior, fit: BorrowingFit, validation: Validation | None) -> None:
+    who, changed = st.columns(2, gap="large")
+    who.markdown(f"**Who was studied.** {plain(words.who_was_studied(study))}")
+    effects = odds_ratios(study, fit)
+    changed.markdown(f"**What changed.** {plain(words.what_changed(study, fit, effects))}")
+    if validation is None:
+        return
+    sure, depends = st.columns(2, gap="large")
+    caution = f" {words.SOME_UNRELIABLE}" if validation.problem else ""
+    sure.markdown(f"**How sure we are.** {words.how_sure(validation)}{caution}")
+    with depends:
+        answer = st.empty()
+        text = compute("dependence", _dependence, study, prior, current_seed(), label=_VARYING)
+        answer.markdown(f"**Does it depend on the assumptions?** {plain(text or '')}")
+
+
+def _choose_units(study: Study) -> dict[str, str]:
+    """The valid steps that differ from the defaults."""
+    steps, units, problems = default_steps(study.current), {}, []
+    if not steps:
+        return {}
+    with st.expander("Set the units of the odds ratios"), st.container(horizontal=True):
+        for name, step in steps.items():
+            typed = st.text_input(
+                f"{plain(name)}, per",
+                str(step),
+                key=f"step_{content_hash(study.current.fingerprint, name)[:16]}",
+                persist_state="session",
+                help="A number in the column's own unit, then a word for it: 10 years.",
+                width=200,
+            )
+            if typed.strip() and typed != str(step):
+                try:
+                    read_steps(study.current, {name: typed})
+                    units[name] = typed
+                except InputError as error:
+                    problems.append(error)
+    for problem in problems:
+        show_problem(problem)
+    return units
+
+
+def odds_ratio_section(study: Study, fit: BorrowingFit) -> dict[str, str]:
+    st.header("What raises or lowers risk", anchor=False, divider="gray")
+    units = _choose_units(study)
+    effects = odds_ratios(study, fit, units)
+    left, right = st.columns(2, gap="large")
+    with left:
+        chart(plots.forest_plot(effects), key="forest")
+    with right:
+        text_table(tables.odds_ratio_table(effects))
+        st.caption(words.NOT_CAUSES)
+    return units
+
+
+@st.fragment
+def calculator(study: Study, fit: BorrowingFit) -> None:
+    st.header("One patient's risk", anchor=False, divider="gray")
+    st.caption("The starting values are invented. What you type here is not saved or reported.")
+    patient = patient_form(study)
+    try:
+        result = patient_risk(study, fit, patient)
+    except InputError as error:
+        show_problem(str(error).partition(": ")[2] or error)
+        return
+    for caution in words.patient_cautions(result):
+        st.warning(plain(caution), icon=":material/warning:")
+    risks, people, drivers = st.columns([2, 3, 4], gap="large")
+    with risks:
+        for title, risk in (("Updated risk", result.updated), ("Old risk", result.old)):
+            st.metric(
+                title,
+                tables.percent(risk.mean),
+                border=True,
+                delta_description=words.risk_range(risk),
+            )
+        if result.unknown:
+            st.caption(f"Estimated from the other values: {plain(', '.join(result.unknown))}.")
+    with people:
+        chart(plots.icon_array(result.updated.mean, words.event_name(study.current)), key="people")
+    with drivers:
+        if len(result.drivers):
+            chart(plots.driver_plot(result.drivers), key="drivers")
+            st.caption(words.DRIVERS)
+        else:
+            st.caption("Every known value is typical, so nothing sets this patient apart.")
+
+
+def threshold_section(study: Study, validation: Validation | None) -> float:
+    st.header("If you act above a threshold", anchor=False, divider="gray")
+    percent = st.number_input(
+        "Flag patients from a risk of (%)",
+        0.1,
+        99.0,
+        100 * default_threshold(study.current.y),
+        1.0,
+        format="%g",
+        key=f"threshold_{study.current.fingerprint}",
+        persist_state="session",
+        help="The risk at which you would act. At 10%, you accept nine false alarms for each "
+        "event caught.",
+        width=240,
+    )
+    threshold = round(percent / 100, 8)
+    if validation is None:
+        st.caption(_WAITING)
+        return threshold
+    found = compute(
+        "moves", reclassify, validation, threshold, seed=current_seed(), label="Counting"
+    )
+    if found is not None:
+        st.markdown(words.at_threshold(found))
+        left, right = st.columns(2, gap="large")
+        with left:
+            text_table(tables.per_100_table(found))
+        with right:
+            text_table(tables.moves_table(found))
+            st.caption(plain(" ".join(words.who_moved(study, found))))
+    return threshold
+
+
+def _report(study: Study, prior: Prior, **options: Any) -> bytes:
+    return build_report(study, prior, **options).html.encode()
+
+
+def report_section(study: Study, prior: Prior, units: dict[str, str], threshold: float) -> None:
+    st.header("Hand it over", anchor=False, divider="gray")
+    st.markdown(
+        "One file with this review and the full statistical detail. It opens offline, prints, and "
+        "holds no patient's data."
+    )
+    file, seed = validation_file(), current_seed()
+    request = content_hash(
+        study.fingerprint, prior, units, threshold, file and file.fingerprint, seed
+    )
+    if st.session_state.get("report_request") != request:
+        st.button(
+            "Prepare the report",
+            type="primary",
+            icon=":material/description:",
+            help="This runs the full comparison, which takes a minute or more.",
+            on_click=st.session_state.update,
+            args=({"report_request": request},),
+        )
+        return
+    options: dict[str, Any] = {
+        "units": units,
+        "threshold": threshold,
+        "validation": file,
+        "seed": seed,
+    }
+    content = compute(
+        "report", _report, study, prior, **options, label="Preparing the report", keep_running=True
+    )
+    if content is not None:
+        download("Download the report", lambda: content, "report.html", "Open it in any browser.")

@@ -1,0 +1,29 @@
+import streamlit as st
+
+from adaptive_core.report.plain_words import DISCLAIMER
+from adaptive_core.ui import review_sections as sections
+from adaptive_core.ui.comparison import session_comparison, show_verdict
+from adaptive_core.ui.page import next_step, start_page
+from adaptive_core.ui.prior import current_prior
+from adaptive_core.ui.study import current_study, study_caption
+
+start_page("Clinician review", "Is the updated model better, and what does it mean for a patient?")
+st.caption(f":material/info: {DISCLAIMER}")
+study, prior = current_study(), current_prior()
+study_caption()
+
+fit = sections.updated_model(study, prior)
+if fit is not None:
+    with st.container():
+        validation = session_comparison(study, prior, essential=True)
+        if validation is not None:
+            show_verdict(study, validation)
+        sections.summary(study, prior, fit, validation)
+    with st.container():
+        units = sections.odds_ratio_section(study, fit)
+    sections.calculator(study, fit)
+    with st.container():
+        threshold = sections.threshold_section(study, validation)
+    sections.report_section(study, prior, units, threshold)
+
+next_step("data", "Next: review an update of your own data")

@@ -1,0 +1,27 @@
+import streamlit as st
+
+from adaptive_core.evaluation.validation import TUNING_CAUTION
+from adaptive_core.ui.compare_views import SIMULATED_VIEWS, VIEWS
+from adaptive_core.ui.comparison import session_comparison, show_verdict, validation_file_input
+from adaptive_core.ui.page import next_step, start_page, view_switch
+from adaptive_core.ui.prior import current_prior
+from adaptive_core.ui.study import current_study, study_caption
+
+start_page("Compare", "Does the update predict better, for patients whom it has not seen?")
+study, prior = current_study(), current_prior()
+study_caption()
+validation_file_input()
+
+validation = session_comparison(study, prior, essential=False)
+if validation is not None:
+    show_verdict(study, validation)
+    if validation.problem:
+        st.warning(validation.problem, icon=":material/warning:")
+    st.caption(
+        f"By {validation.scheme.description}. The chosen model is the one set on the Posterior "
+        f"page ({prior.description}). {TUNING_CAUTION}"
+    )
+    views = SIMULATED_VIEWS if study.truth else VIEWS
+    views[view_switch(f"compare_view_{len(views)}", list(views))](study, prior, validation)
+
+next_step("clinician_review", "Next: see what it means for patients, and get the report")
