@@ -7,9 +7,29 @@ then makes that the run which the dashboard opens on.
 import argparse
 from pathlib import Path
 
-from adaptive_core.simulation.runner import run_experiment
-from adaptive_core.simulation.selection_design import SWEEPS, selection_experiment
-from adaptive_core.simulation.store import RECORDED_FOLDER, load_run, pack_run
+from adaptive_core.simulation.selection_design import SWEEPS, simulate_selection
+from adaptive_core.simulation.selection_results import (
+    MEASURES,
+    RECORDED,
+    describe_study,
+    recorded_run,
+    summarize_study,
+)
+from adaptive_core.simulation.store import Run, pack_run
+
+
+def print_tables(run: Run) -> None:
+    summary = summarize_study(run)
+    print(f"{describe_study(run)}. Published figures are in brackets.")
+    for measure, title in MEASURES.items():
+        cells = summary[measure].map("{:.3g}".format).replace("nan", "–")
+        if f"{measure}_published" in summary:
+            cells += summary[f"{measure}_published"].map(" ({:.3g})".format)
+        table = cells.unstack(["true_size", "correlation"], sort=False)
+        print(f"\n| {title} |", *(f"{size} true, r = {r:g} |" for size, r in table.columns))
+        print("|---" * (table.shape[1] + 1) + "|")
+        for method, row in table.iterrows():
+            print(f"| {method} |", *(f"{cell} |" for cell in row))
 
 
 def main() -> None:
@@ -20,17 +40,15 @@ def main() -> None:
     parser.add_argument("--workers", type=int)
     parser.add_argument("--record", action="store_true")
     options = parser.parse_args()
-    if options.out:
-        command = (
-            "python -m benchmarks.selection_study --out DIR "
-            f"--replicates {options.replicates} --sweeps {options.sweeps}"
-        )
-        experiment = selection_experiment(sweeps=options.sweeps)
-        run_experiment(
-            experiment, options.out, options.replicates, workers=options.workers, command=command
-        )
-        if options.record:
-            pack_run(load_run(options.out), RECORDED_FOLDER / "selection.json.gz")
+    if options.out is None:
+        print_tables(recorded_run())
+        return
+    run = simulate_selection(
+        options.out, options.replicates, sweeps=options.sweeps, workers=options.workers
+    )
+    if options.record:
+        pack_run(run, RECORDED)
+    print_tables(run)
 
 
 if __name__ == "__main__":

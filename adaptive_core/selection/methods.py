@@ -66,7 +66,8 @@ class Method:
 
     @property
     def needs_finite_mle(self) -> bool:
-        return self.prior in ("lpep-l", "lcl", "lce")
+        """CRPEP and DRPEP do too: separation voids their approximate normalizing constant."""
+        return self.prior in PRIORS and self.prior != "lpep"
 
     def to_dict(self) -> dict[str, str]:
         if self.penalized:

@@ -1,7 +1,5 @@
 """One sweep of the sampler: the coefficients, the model, δ and the imaginary outcomes."""
 
-import math
-
 import numpy as np
 
 from adaptive_core.numerics.model_space import (
@@ -16,13 +14,12 @@ from adaptive_core.selection.kernels import (
     Quadratic,
     compiled,
     dot,
-    likelihood_at,
     log_odds,
     maximize,
     moved,
     square,
-    squared_distance,
 )
+from adaptive_core.selection.rays import travel
 from adaptive_core.selection.separation import Geometry, check_change
 from adaptive_core.selection.state import Model, Problem, State, accepts, scored
 from adaptive_core.selection.target import (
@@ -32,16 +29,12 @@ from adaptive_core.selection.target import (
     carried_over,
     delta_at,
     integrate,
-    log_position_prior,
-    log_reference,
-    remainder,
     rough_anchor,
     terms_of,
 )
 
 _FRESH_SAMPLE_RATE = 0.5
 _POSITION_STEPS = (3.0, 0.8)
-_STRETCHES = 3
 
 
 @compiled
@@ -147,41 +140,6 @@ def _move_imaginary(
 
 
 @compiled
-def _stretch(rules: Rules, x: Array, y: Array, state: State, rng: np.random.Generator) -> State:
-    """Rescale the coefficients and δ together, with the Pólya-Gamma variables integrated out.
-
-    Under separation the posterior reaches far along a ray, where Gibbs steps crawl.
-    """
-    theta, position, terms, anchor = (
-        state.theta,
-        state.position,
-        state.model.terms,
-        state.model.anchor,
-    )
-    size = len(terms)
-    trial, trial_position, current, log_jacobian = theta, position, -math.inf, 0.0
-    for _ in range(_STRETCHES + 1):
-        delta = delta_at(rules, trial_position, size)
-        score = likelihood_at(log_odds(x, terms, trial), y)[0]
-        score -= (squared_distance(trial, anchor) / delta + size * math.log(delta)) / 2
-        score += log_position_prior(trial_position)
-        score += log_reference(rules, dot(state.imaginary, state.imaginary), delta)
-        if rules.power_likelihood:
-            score += remainder(x, terms, state.imaginary, anchor, trial) / delta
-        if delta <= rules.max_delta and accepts(score - current + log_jacobian, rng):
-            theta, position, current = trial, trial_position, score
-        if rules.delta_prior != FIXED and rng.random() < 0.5:
-            trial_position = position + rng.standard_normal()
-            ratio = delta_at(rules, trial_position, size) / delta_at(rules, position, size)
-            factor = math.sqrt(ratio)
-        else:
-            trial_position, factor = position, math.exp(rng.standard_normal() / math.sqrt(size))
-        trial = moved(anchor.centre, moved(theta, anchor.centre, -1.0), factor)
-        log_jacobian = size * math.log(factor)
-    return State(state.model, state.imaginary, position, theta, math.nan)
-
-
-@compiled
 def sweep(
     rules: Rules,
     problem: Problem,
@@ -214,5 +172,5 @@ def sweep(
     if rules.imaginary:
         state, certified = _move_imaginary(rules, problem, geometry, state, certified, rng)
     if rules.separated:
-        state = _stretch(rules, x, problem.y, state, rng)
+        state = travel(rules, x, problem.y, state, rng)
     return state, certified, log_odds(x, state.model.terms, state.theta)

@@ -1,6 +1,7 @@
 """Porwal and Rodríguez's simulation: 500 rows, 100 predictors, four truths, two correlations."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from scipy.linalg import toeplitz
@@ -12,7 +13,8 @@ from adaptive_core.selection.design import Design
 from adaptive_core.selection.methods import DELTAS, PENALTIES, Method
 from adaptive_core.selection.penalized import solve_penalized
 from adaptive_core.simulation.experiment import Experiment, Row, Task
-from adaptive_core.simulation.runner import check_whole
+from adaptive_core.simulation.runner import check_whole, run_experiment
+from adaptive_core.simulation.store import Run, load_run
 
 ROWS, PREDICTORS, INTERCEPT = 500, 100, -0.5
 CORRELATIONS = (0.0, 0.75)
@@ -99,24 +101,33 @@ def _prepare() -> None:
     compile_sampler()
 
 
-def selection_experiment(
+def simulate_selection(
+    out: str | Path,
+    replicates: int,
+    *,
     true_sizes: Sequence[int] = TRUE_SIZES,
     correlations: Sequence[float] = CORRELATIONS,
-    *,
     sweeps: int = SWEEPS,
     seed: int = 1,
-) -> Experiment:
-    """The study, or some of its cells, for `run_experiment`. Each fit is one chain of `sweeps`."""
-    if not (true_sizes and correlations) or not (
-        set(true_sizes) <= set(TRUE_SIZES) and set(correlations) <= set(CORRELATIONS)
-    ):
-        raise InputError(
-            f"Choose true sizes from {TRUE_SIZES} and correlations from {CORRELATIONS}."
-        )
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Run:
+    """Run or resume the study, or some of its cells, in the folder `out`.
+
+    Each Bayesian fit is one chain of `sweeps`. Pass the result to `summarize_study`.
+    """
+    for name, chosen, allowed in [
+        ("true_sizes", true_sizes, TRUE_SIZES),
+        ("correlations", correlations, CORRELATIONS),
+    ]:
+        if not len(chosen) or not set(chosen) <= set(allowed):
+            raise InputError(f"{name} must be some of {allowed}, not {chosen!r}.")
     cells = tuple(
         {"true_size": int(size), "correlation": float(correlation)}
         for size in sorted(set(true_sizes))
         for correlation in sorted(set(correlations))
     )
     settings = {"sweeps": check_whole("sweeps", sweeps, 100, 200_000)}
-    return Experiment(KIND, run_replicate, cells, seed, settings, _prepare)
+    experiment = Experiment(KIND, run_replicate, cells, seed, settings, _prepare)
+    run_experiment(experiment, out, replicates, workers=workers, scheduler=scheduler)
+    return load_run(out)

@@ -79,9 +79,9 @@ def test_polya_gamma_sweeps_are_exact_on_their_own(tiny, prior):
     assert_matches(run(replace(posterior, cycle=posterior.cycle[:1])), design, tiny, method)
 
 
-@pytest.mark.parametrize("prior", ["lpep", "drpep"])
-def test_the_stretch_for_separated_data_keeps_the_posterior(tiny, prior):
-    design, method = design_of(TINY_X, TINY_Y), Method(prior, "hyper-g-n")
+@pytest.mark.parametrize("delta", DELTAS)
+def test_the_moves_for_separated_data_keep_the_posterior(tiny, delta):
+    design, method = design_of(TINY_X, TINY_Y), Method("lpep", delta)
     posterior = Posterior.of(design, method)
     stretching = replace(posterior, cycle=(posterior.cycle[0]._replace(separated=True),))
     assert_matches(run(stretching), design, tiny, method)
