@@ -1,7 +1,5 @@
-import streamlit as st
-
 from adaptive_core.ui import heavy_tails_lesson as lesson
-from adaptive_core.ui.page import guarded, next_step, start_page
+from adaptive_core.ui.page import guarded, next_step, start_page, view_switch
 
 start_page(
     "Heavy tails",
@@ -14,10 +12,7 @@ steps = {
     "Sparse or dense": lesson.sparse_or_dense,
     "Fit data": lesson.fit_data,
 }
-tabs = st.tabs(list(steps), key="tails_step", on_change="rerun")
-for tab, step in zip(tabs, steps.values(), strict=True):
-    if tab.open:
-        with tab, guarded():
-            step()
+with guarded():
+    steps[view_switch("tails_step", list(steps))]()
 
-next_step("learn_horseshoe", "See the horseshoe at work in a risk model")
+next_step("learn_horseshoe", "The horseshoe in a risk model")

@@ -4,11 +4,11 @@ from adaptive_core.linear.design import predictors_of
 from adaptive_core.linear.examples import blood_pressure_example
 from adaptive_core.ui import training_lesson as lesson
 from adaptive_core.ui.cohort_input import cohort_input
-from adaptive_core.ui.page import guarded, next_step, start_page
+from adaptive_core.ui.page import guarded, next_step, start_page, view_switch
 
 start_page(
     "Training samples",
-    "A vague prior is harmless when you estimate a slope, and ruins a test of whether it is "
+    "A vague prior does little harm to the estimate of a slope, but ruins a test of whether it is "
     "there. Spending a few rows on the prior repairs the test.",
 )
 example = blood_pressure_example()
@@ -40,13 +40,11 @@ steps = {
     "Imaginary samples": lesson.imaginary_samples,
     "Model probabilities": lesson.every_model,
 }
-tabs = st.tabs(list(steps), key="training_step", on_change="rerun")
-for tab, step in zip(tabs, steps.values(), strict=True):
-    if tab.open:
-        with tab, guarded():
-            if tested or step is lesson.every_model:
-                step(cohort, tested, kept)
-            else:
-                st.info("Choose at least one predictor to test.")
+step = steps[view_switch("training_step", list(steps))]
+if tested or step is lesson.every_model:
+    with guarded():
+        step(cohort, tested, kept)
+else:
+    st.info("Choose at least one predictor to test.")
 
-next_step("choose_predictors", "Use the same idea to choose predictors for a risk model")
+next_step("choose_predictors", "Choose predictors for a risk model")

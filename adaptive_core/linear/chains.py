@@ -5,7 +5,6 @@ import numpy as np
 from adaptive_core import progress
 from adaptive_core.engine.cores import core
 from adaptive_core.linear.marginal import Chain, Target
-from adaptive_core.linear.model_moves import try_include
 from adaptive_core.linear.priors import LEAVES, Mixing, ShrinkagePrior
 from adaptive_core.linear.regression import Regression
 from adaptive_core.linear.sweeps import advance
@@ -49,6 +48,14 @@ def target_of(
     )
 
 
+def load_sampler() -> None:
+    """Compile or load the sampler, saying so, before chains start on several threads."""
+    if not advance.signatures:
+        tiny = Regression.of(np.arange(4.0), np.array([0.0, 1, 0, 1]), ["x"])
+        with progress.announce("Loading the sampler (slow on first use only)"), progress.span(0, 0):
+            Runner(target_of(tiny, ShrinkagePrior.horseshoe), np.random.default_rng(0)).draw(1, 1)
+
+
 class Runner:
     """One chain. Its start is drawn from the prior, so chains begin far apart."""
 
@@ -69,9 +76,12 @@ class Runner:
             prior_column=np.zeros(p),
         )
         if target.selects:
+            # A few sweeps under a prior that insists on a random size give the first model.
             wanted = rng.integers(min(p, int(target.n) // 2) + 1)
-            for term in rng.permutation(p)[:wanted]:
-                try_include(target, self._chain, self._chain.included.sum(), term)
+            self._target = target._replace(log_model_prior=-30.0 * abs(np.arange(p + 1) - wanted))
+            with progress.span(0, 0):
+                self.draw(1, 3)
+            self._target = target
 
     def warm_up(self, sweeps: int) -> None:
         draws = self.draw(sweeps, 1)

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from adaptive_core.engine.cores import parallel_map
-from adaptive_core.linear.chains import Runner, target_of
 from adaptive_core.linear.examples import correlated_predictors
 from adaptive_core.linear.g_prior import draw_g_posterior
 from adaptive_core.linear.priors import ShrinkagePrior
@@ -36,6 +35,8 @@ def _two_means(regression: Regression, prior: ShrinkagePrior, rng: np.random.Gen
     if prior in (ShrinkagePrior.g, ShrinkagePrior.hyper_g_n):
         g = float(regression.n) if prior is ShrinkagePrior.g else None
         return draw_g_posterior(regression, g, (2, _DRAWS), rng)[..., :-2].mean(axis=1)
+    from adaptive_core.linear.chains import Runner, target_of
+
     target, means = target_of(regression, prior), []
     for runner in Runner(target, rng), Runner(target, rng):
         runner.warm_up(_WARMUP)
@@ -61,6 +62,9 @@ def _squared_errors(case: tuple[str, int], correlation: float, seed: int) -> Arr
 
 def compare_rmse(correlation: float, replicates: int = REPLICATES, seed: int = 1) -> RmseComparison:
     """Fit every prior to the same simulated data sets."""
+    from adaptive_core.linear.chains import load_sampler
+
+    load_sampler()
     cases = [(truth, replicate) for truth in TRUTHS for replicate in range(replicates)]
     simulate = partial(_squared_errors, correlation=correlation, seed=seed)
     results = np.array(parallel_map(simulate, cases, "Fitting simulated data sets"))

@@ -1,4 +1,7 @@
-"""How the sampler's functions are compiled."""
+"""How the sampler's functions are compiled.
+
+Numba's cache watches an entry's own file alone: after editing what it calls, touch sweeps.py.
+"""
 
 from numba import njit
 

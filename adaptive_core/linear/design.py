@@ -41,6 +41,15 @@ def _groups(cohort: Cohort) -> list[str]:
     return [term.group for term in cohort.design.terms]
 
 
+def outcome_notes(cohort: Cohort) -> list[str]:
+    if len(np.unique(cohort.y)) > 2:
+        return []
+    return [
+        f"{cohort.outcome!r} has just two values, but this is a linear model with normal noise. "
+        "For a yes/no outcome, use Choose predictors (the select command)."
+    ]
+
+
 def predictors_of(cohort: Cohort) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_groups(cohort)))
 
@@ -62,7 +71,7 @@ class Design:
     columns: Array
     predictors: tuple[str, ...]
     widths: tuple[int, ...]
-    rows_left_out: int
+    notes: tuple[str, ...]
 
     @property
     def n(self) -> int:
@@ -77,15 +86,6 @@ class Design:
     def triangle(self) -> Array:
         """A few rows with the same sums of squares and products as `columns`."""
         return np.linalg.qr(self.columns, mode="r")
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        if not self.rows_left_out:
-            return ()
-        return (
-            f"Every model uses the same {self.n:,} complete rows. "
-            f"Rows left out for a gap in these predictors: {self.rows_left_out:,}.",
-        )
 
     def positions(self, predictors: Sequence[str]) -> list[int]:
         """Where the model of `predictors` has its columns, starting with the intercept."""
@@ -108,8 +108,14 @@ def design_of(cohort: Cohort, predictors: Sequence[str]) -> Design:
             f"rows, and there are {n}. Choose fewer predictors."
         )
     values = standardize(np.column_stack([x[complete], cohort.y[complete]]))[0]
-    widths = tuple(map(len, blocks))
-    design = Design(np.column_stack([np.ones(n), values]), tuple(predictors), widths, len(x) - n)
+    notes = outcome_notes(cohort)
+    if cohort.has_gaps:
+        notes.append(
+            f"Bayes factors use no imputations. Every model uses the same {n:,} complete rows, "
+            f"of {len(x):,}: those with no gap in the predictors compared."
+        )
+    columns, widths = np.column_stack([np.ones(n), values]), tuple(map(len, blocks))
+    design = Design(columns, tuple(predictors), widths, tuple(notes))
     dependent = first_dependent(design.triangle, n)
     if dependent == design.size:
         raise InputError(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from adaptive_core.linear.cholesky import append, remove, solve_transposed
-from adaptive_core.linear.compiled import entry, inner
+from adaptive_core.linear.compiled import inner
 from adaptive_core.linear.marginal import Chain, Target, border, join, log_gain
 from adaptive_core.linear.scales import scale_at
 from adaptive_core.numerics.model_space import MOVES_PER_PREDICTOR, NO_PREDICTOR, propose_move
@@ -42,13 +42,6 @@ def _include(target: Target, chain: Chain, size: int, term: int, scale: float) -
     append(chain.prior_upper, chain.prior_order, size, term, chain.data_column, pivot, 0.0)
     join(chain, size, term, border(target, chain, size, term), scale)
     chain.included[term] = True
-
-
-@entry
-def try_include(target: Target, chain: Chain, size: int, term: int) -> None:
-    """Put `term` in a starting model, unless the others determine it."""
-    if _unexplained(target, chain, size, term) > 100 * _COLLINEAR:
-        _include(target, chain, size, term, chain.scales[term])
 
 
 @inner

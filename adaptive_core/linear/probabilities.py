@@ -19,7 +19,6 @@ from adaptive_core.linear.least_squares import fit_subsets, log_marginal, subset
 from adaptive_core.linear.mixtures import log_mixture_factors
 from adaptive_core.linear.priors import DEFAULT_SAMPLES, FactorPrior, ModelPrior, choose
 from adaptive_core.linear.training import TrainingSamples, training_samples
-from adaptive_core.numerics.model_space import log_model_prior
 from adaptive_core.numerics.types import Array, IntArray
 
 MAX_CANDIDATES = 18
@@ -98,6 +97,8 @@ def model_probabilities(
 
     A category's terms enter together. The other settings are those of `bayes_factor`.
     """
+    from adaptive_core.numerics.model_space import log_model_prior
+
     method = choose(FactorPrior, prior, "The prior")
     weighting = choose(ModelPrior, model_prior, "The model prior")
     check_training_size(method, training_size)

@@ -13,14 +13,14 @@ from adaptive_core import progress
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.errors import InputError
-from adaptive_core.linear.chains import Runner, sweep_cost, target_of
-from adaptive_core.linear.design import check_width
+from adaptive_core.linear.design import check_width, outcome_notes
 from adaptive_core.linear.g_prior import draw_g_posterior
 from adaptive_core.linear.priors import Mixing, ShrinkagePrior, choose
 from adaptive_core.linear.regression import EXACT_FIT, LEAST_NOISE, RIDGE, Regression
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import MIN_ESS, Diagnostics, diagnose
 from adaptive_core.results.fit import Fit
+from adaptive_core.results.summary import describe
 
 _WARMUP = 250
 _MAX_NUMBERS = 50_000_000
@@ -35,6 +35,7 @@ class ShrinkageFit(Fit):
     """Coefficients are changes in the outcome's mean. `least_squares` is None if not unique."""
 
     least_squares: Array | None = None
+    term_sds: Array | float = 1.0
     notes: tuple[str, ...] = ()
 
     @property
@@ -43,6 +44,10 @@ class ShrinkageFit(Fit):
         if self.settings["prior"] != ShrinkagePrior.directional_g:
             return None
         return pd.Series((self.flat_coefficients != 0).mean(axis=0), self.terms, name="inclusion")
+
+    def per_sd(self) -> pd.DataFrame:
+        """The slopes for a rise of one SD in each term, which can share an axis."""
+        return describe(self.coefficients * self.term_sds, self.terms)
 
     def strongest_terms(self, count: int) -> list[str]:
         """The terms furthest from zero in posterior SDs, in their own order."""
@@ -126,7 +131,7 @@ def shrink(
     if method is not ShrinkagePrior.g:
         hyperparameters[_THIRD_NAME.get(method, "tau")] = pooled[..., -1]
     singular = any(regression.singular for regression in regressions)
-    notes = []
+    notes = outcome_notes(cohort)
     if singular and method is ShrinkagePrior.correlated:
         notes.append(
             "The predictors' correlation matrix is singular, so the prior uses "
@@ -142,6 +147,7 @@ def shrink(
         settings={"prior": method.value, **settings, "outcome": cohort.outcome, "n": n, **run},
         link="identity",
         least_squares=None if singular else np.mean(list(map(_least_squares, regressions)), axis=0),
+        term_sds=regressions[0].spreads[:-1],
         notes=tuple(notes),
     )
 
@@ -163,9 +169,12 @@ def _sample(
         sample = regression.natural_draws(standardized, rng)
         return sample, diagnose(sample)
 
+    from adaptive_core.linear.chains import Runner, load_sampler, sweep_cost, target_of
+
+    load_sampler()
     (chains, draws), cost = shape, sweep_cost(len(regression.terms))
     thin = int(np.clip(_FREE_COST // cost, 1, _MAX_FIRST_THIN))
-    with progress.span(0, 0.15, "Starting the sampler (slow on first use only)"):
+    with progress.span(0, 0.15, "Warming up"):
         target = target_of(regression, prior, **settings)
         runners = [Runner(target, stream) for stream in rng.spawn(chains)]
         parallel_map(partial(Runner.warm_up, sweeps=_WARMUP * thin), runners)

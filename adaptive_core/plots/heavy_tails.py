@@ -8,9 +8,10 @@ import plotly.graph_objects as go
 
 from adaptive_core.linear.contours import SLOPES
 from adaptive_core.linear.priors import TITLES, ShrinkagePrior
+from adaptive_core.linear.shrinkage import ShrinkageFit
 from adaptive_core.linear.signal_path import SIGNALS
 from adaptive_core.numerics.types import Array
-from adaptive_core.plots.common import log_ticks, reference_line, row_axis
+from adaptive_core.plots.common import interval_plot, log_ticks, reference_line, row_axis
 from adaptive_core.plots.theme import (
     BLUE,
     COLORS,
@@ -20,6 +21,7 @@ from adaptive_core.plots.theme import (
     SKY,
     VERMILION,
     figure,
+    label,
     translucent,
 )
 from adaptive_core.plots.training_samples import DASHES
@@ -29,34 +31,42 @@ PRIOR_COLORS: dict[str, str] = dict(
 )
 
 
-def contour_plot(densities: Mapping[ShrinkagePrior, Array]) -> go.Figure:
-    """Priors of two slopes in a row, with a contour at each half power of ten."""
-    chart = figure("", height=290)
-    axis = {"range": [-6, 6], "tickvals": [-4, 0, 4], "showgrid": False, "zeroline": False}
+_MOST_TERMS = 30
+
+
+def slopes_plot(fits: Mapping[str, ShrinkageFit], truth: Mapping[str, float] | None) -> go.Figure:
+    """The slopes under each prior. Of many terms, those clearest under the first are shown."""
+    first = next(iter(fits.values()))
+    shown = first.strongest_terms(_MOST_TERMS)
+    which = "Slopes" if len(shown) == len(first.terms) else f"The {len(shown)} clearest slopes"
+    chart = interval_plot(
+        {TITLES[prior]: fit.per_sd().loc[shown] for prior, fit in fits.items()},
+        f"{which}: posterior means and 90% intervals",
+        f"Change in {label(first.settings['outcome'])} per SD",
+        truth=truth and (pd.Series(truth)[list(first.terms)] * first.term_sds).to_dict(),
+        colors={TITLES[prior]: PRIOR_COLORS[prior] for prior in fits},
+    )
+    return chart.update_traces(marker_line_color=GREY, selector={"name": "Truth"})
+
+
+def contour_plot(prior: ShrinkagePrior, density: Array) -> go.Figure:
+    """A prior of two slopes, with a contour at each half power of ten."""
+    color, chart = PRIOR_COLORS[prior], figure(TITLES[prior], "Slope 1", "Slope 2", height=290)
+    chart.add_contour(
+        x=SLOPES,
+        y=SLOPES,
+        z=np.log10(np.maximum(density, 1e-12)).astype(np.float32),
+        contours={"start": -3.5, "end": -0.5, "size": 0.5},
+        colorscale=[[0, translucent(color, 0)], [1, translucent(color, 0.5)]],
+        line={"color": color, "width": 1},
+        showscale=False,
+        hoverinfo="skip",
+    )
+    axis = {"range": [-6, 6], "dtick": 3, "showgrid": False, "zeroline": False}
     axis |= {"constrain": "domain", "fixedrange": True}
-    layout: dict[str, object] = {}
-    names, width = [], 1 / len(densities)
-    for index, (prior, density) in enumerate(densities.items()):
-        n, color = index + 1 if index else "", PRIOR_COLORS[prior]
-        chart.add_contour(
-            x=SLOPES,
-            y=SLOPES,
-            z=np.log10(np.maximum(density, 1e-12)).astype(np.float32),
-            contours={"start": -3.5, "end": -0.5, "size": 0.5},
-            colorscale=[[0, translucent(color, 0)], [1, translucent(color, 0.6)]],
-            line={"color": color, "width": 1},
-            showscale=False,
-            hoverinfo="skip",
-            xaxis=f"x{n}",
-            yaxis=f"y{n}",
-        )
-        domain = [width * index + 0.01, width * (index + 1) - 0.01]
-        layout[f"xaxis{n}"] = axis | {"domain": domain, "anchor": f"y{n}", "title": "Slope 1"}
-        side = {"showticklabels": False} if index else {"title": "Slope 2"}
-        layout[f"yaxis{n}"] = axis | side | {"anchor": f"x{n}", "scaleanchor": f"x{n}"}
-        place = {"xref": f"x{n}", "yref": f"y{n}", "x": 0, "y": 6, "yanchor": "bottom"}
-        names.append(place | {"text": f"<b>{TITLES[prior]}</b>", "showarrow": False})
-    return chart.update_layout(layout, annotations=names)
+    return chart.update_layout(
+        xaxis=axis | {"constraintoward": "left"}, yaxis=axis | {"scaleanchor": "x"}, margin_t=12
+    )
 
 
 def signal_plot(curves: Mapping[str, Array], title: str, y: str, reference: float) -> go.Figure:

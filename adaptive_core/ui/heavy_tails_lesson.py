@@ -7,10 +7,13 @@ from adaptive_core.linear.contours import prior_density
 from adaptive_core.linear.examples import MARKER_TRUTH, biomarker_example
 from adaptive_core.linear.priors import TITLES, ShrinkagePrior
 from adaptive_core.linear.shrinkage import ShrinkageFit, shrink
-from adaptive_core.plots.common import interval_plot, trace_plot
-from adaptive_core.plots.heavy_tails import PRIOR_COLORS, contour_plot, rmse_plot, signal_plot
-from adaptive_core.plots.theme import label
-from adaptive_core.results.summary import describe
+from adaptive_core.plots.common import trace_plot
+from adaptive_core.plots.heavy_tails import (
+    contour_plot,
+    rmse_plot,
+    signal_plot,
+    slopes_plot,
+)
 from adaptive_core.ui.cohort_input import cohort_input
 from adaptive_core.ui.downloads import table_download
 from adaptive_core.ui.fit_status import show_diagnostics
@@ -20,16 +23,13 @@ from adaptive_core.ui.prior import current_seed
 from adaptive_core.ui.text import plain
 
 _FAMILIES = {
-    "**Follow the correlation.** The tails are alike in every direction: light for the g-prior, "
-    "heavy for hyper-g/n.": (ShrinkagePrior.g, ShrinkagePrior.hyper_g_n),
-    "**Follow the axes.** One slope can be large alone, but the correlation is ignored. The tree "
-    "learns the scales' distribution.": (ShrinkagePrior.horseshoe, ShrinkagePrior.polya_tree),
-    "**Do both.** Each slope has its own scale, around the g-prior's correlation.": (
-        ShrinkagePrior.directional_g,
-        ShrinkagePrior.correlated,
-    ),
+    "**Follow the correlation.** One scale serves all slopes, so the tails are alike in every "
+    "direction.": (ShrinkagePrior.g, ShrinkagePrior.hyper_g_n),
+    "**Follow the axes.** Each slope has its own scale and can be large alone. Correlation is "
+    "ignored.": (ShrinkagePrior.horseshoe, ShrinkagePrior.polya_tree),
+    "**Do both.** Each slope has its own scale, and together they keep the g-prior's "
+    "correlation.": (ShrinkagePrior.directional_g, ShrinkagePrior.correlated),
 }
-_MOST_TERMS_DRAWN = 30
 
 
 def _correlation_slider() -> float:
@@ -50,12 +50,13 @@ def prior_shapes() -> None:
     correlation = _correlation_slider()
     for column, (text, priors) in zip(st.columns(3), _FAMILIES.items(), strict=True):
         with column:
-            densities = {prior: prior_density(prior, correlation) for prior in priors}
-            chart(contour_plot(densities), key=f"contours_{priors[0]}")
             st.markdown(text)
+            for prior in priors:
+                chart(contour_plot(prior, prior_density(prior, correlation)), key=f"shape_{prior}")
     st.caption(
         "The joint prior density of two slopes, in noise SDs per predictor SD. It falls tenfold "
-        "with every two contours. The global scale is fixed at 1, and both slopes are in the model."
+        "with every two contours. The global scale is fixed at 1, and both slopes are in the "
+        "model. The Pólya tree starts close to the horseshoe, and leaves it as it learns."
     )
 
 
@@ -80,7 +81,8 @@ def growing_signal() -> None:
         chart(signal_plot(pulls, title, y, 0.0), key="pull")
         st.markdown(
             "The g-prior takes a fixed share, so its bias grows without limit. "
-            "**Heavy tails let a large signal go.**"
+            "**Heavy tails let a large signal go.** Below zero, slope 1 has taken over some of "
+            "its correlated neighbour's effect."
         )
     with right:
         title, y = "What becomes of slope 2", "Posterior mean of slope 2"
@@ -143,31 +145,20 @@ def fit_data() -> None:
     if not priors:
         st.info("Choose at least one prior.")
     results = {
-        TITLES[prior]: compute(
-            prior, shrink, cohort, prior, seed=current_seed(), label=TITLES[prior]
-        )
+        prior.value: compute(prior, shrink, cohort, prior, seed=current_seed(), label=TITLES[prior])
         for prior in priors
     }
-    fits = {title: fit for title, fit in results.items() if fit is not None}
+    fits = {prior: fit for prior, fit in results.items() if fit is not None}
     if not fits:
         return
     left, right = st.columns([3, 2], gap="large")
     with left:
-        shown = next(iter(fits.values())).strongest_terms(_MOST_TERMS_DRAWN)
-        summaries = {
-            title: describe(fit.coefficients, fit.terms).loc[shown] for title, fit in fits.items()
-        }
-        colors = {TITLES[prior]: PRIOR_COLORS[prior] for prior in priors}
-        x = f"Change in {label(cohort.outcome)} per unit"
-        title = "Slopes: posterior means and 90% intervals"
-        chart(interval_plot(summaries, title, x, truth=truth, colors=colors), key="slopes")
-        if len(shown) < len(cohort.terms):
-            st.caption(f"The {len(shown)} clearest slopes under the first prior.")
+        chart(slopes_plot(fits, truth), key="slopes")
     with right:
-        for title, fit in fits.items():
-            st.markdown(f"**{title}**")
+        for prior, fit in fits.items():
+            st.markdown(f"**{TITLES[prior]}**")
             show_diagnostics(fit.diagnostics)
-            _details(title, fit)
+            _details(TITLES[prior], fit)
 
 
 def _details(title: str, fit: ShrinkageFit) -> None:
@@ -177,6 +168,7 @@ def _details(title: str, fit: ShrinkageFit) -> None:
     if details.open:
         with details:
             table = fit.table()
+            st.caption("Slopes per unit of each term.")
             st.dataframe(table.style.format("{:.3g}").format("{:.0f}", subset="ess_bulk"))
             table_download(table, fit.settings["prior"], f"Download {title} table")
             sigma = fit.hyperparameters["sigma"]
