@@ -29,3 +29,14 @@ from .results.saving import load_fit as load_fit
 from .results.saving import save_fit as save_fit
 from .selection.select import fit_penalized as fit_penalized
 from .selection.select import select as select
+from .data.load import load_like as load_like
+from .data.tables import read_table as read_table
+from .linear.factors import bayes_factor as bayes_factor
+from .linear.probabilities import model_probabilities as model_probabilities
+from .linear.shrinkage import shrink as shrink
+from .results.analysis import Analysis as Analysis
+from .results.analysis import load_analysis as load_analysis
+from .results.analysis import save_analysis as save_analysis
+from .results.export import export_draws as export_draws
+from .results.export import export_historical_model as export_historical_model
+from .results.export import export_table as export_table

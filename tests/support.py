@@ -79,3 +79,12 @@ def wait_until_drawn(page, seconds=240):
         polling=100,
         timeout=seconds * 1000,
     )
+
+
+def wait_for(condition, seconds=120):
+    """The first truthy value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return value

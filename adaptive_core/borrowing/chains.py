@@ -59,6 +59,8 @@ class Target:
     quadratic_likelihood: bool = False
     # Up to this many coefficients are whitened together; past it, only the original ones.
     joint_limit: int = 12
+    # Near 0, the coordinates approach the published ones, beta = theta * z.
+    whitening: float = 1.0
 
     @staticmethod
     def of(problem: Problem, prior: Prior, seed: int) -> "Target":
@@ -75,7 +77,9 @@ class Target:
 
     @cached_property
     def pilot(self) -> Pilot:
-        return find_pilot(self.problem, self.structure, self.prior, self.tilt)
+        return find_pilot(self.problem, self.structure, self.prior, self.tilt).weakened(
+            self.whitening
+        )
 
     @cached_property
     def coordinates(self) -> Coordinates:

@@ -4,7 +4,7 @@ Expectation propagation, at one typical value of phi. Nothing here changes the p
 sampled; it only decides how fast NUTS explores it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -50,6 +50,17 @@ class Pilot:
     phi: PhiRange
     trust: float
     trust_information: float
+
+    def weakened(self, share: float) -> "Pilot":
+        """As if the data held only `share` of their information on the slopes."""
+        names = ("J", "g", "marginal_precision", "marginal_linear")
+        quadratic = {name: share * getattr(self.quadratic, name) for name in names}
+        scales = {name: share * getattr(self.scales, name) for name in ("slope", "intercept")}
+        return replace(
+            self,
+            quadratic=replace(self.quadratic, **quadratic),
+            scales=replace(self.scales, **scales),
+        )
 
 
 def find_pilot(problem: Problem, structure: Structure, prior: Prior, tilt: Tilt | None) -> Pilot:

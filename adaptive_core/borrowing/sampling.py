@@ -21,6 +21,8 @@ _ADAPT_DELTAS = (0.8, 0.95, 0.99, 0.999)
 _COMFORTABLE_ESS = 1000
 _LARGEST_THINNING = 32
 _SAFE_JOINT_LIMIT = 40
+_WEAK_WHITENING = 0.03
+_SEPARATED_LOG_ODDS_SD = 2.5
 _SMALLEST_WEIGHTED_SHARE = 0.5
 
 
@@ -44,6 +46,8 @@ def sample_posterior(target: Target, *, chains: int, draws: int, seed: int) -> S
         diagnostics = replace(diagnose(monitored, divergences=divergences), attempts=attempt + 1)
         if diagnostics.ok or attempt == _ATTEMPTS - 1:
             break
+        if _nearly_separated(target, kept):
+            steered = steered.changed(whitening=_WEAK_WHITENING, quadratic_likelihood=False)
         bridge = None
         if steered.tilt is None and _may_have_two_modes(target, monitored):
             evidence = estimate_evidence(steered, seed)
@@ -54,7 +58,7 @@ def sample_posterior(target: Target, *, chains: int, draws: int, seed: int) -> S
 
 
 def _safer(settings: SamplerSettings, failed: Diagnostics, largest_factor: int) -> SamplerSettings:
-    """Learn the metric; take smaller steps after divergences, and more of them after poor mixing."""
+    """Learn the metric. Take smaller steps after divergences, and more after poor mixing."""
     settings = settings.changed(warmup=400, windows=(50, 100, 50), step_size=0.1)
     if failed.divergences:
         higher = [delta for delta in _ADAPT_DELTAS if delta > settings.adapt_delta]
@@ -66,6 +70,13 @@ def _safer(settings: SamplerSettings, failed: Diagnostics, largest_factor: int) 
         return settings.changed(draws=enough)
     factor = np.clip(np.ceil(_COMFORTABLE_ESS / np.fmax(failed.min_ess_bulk, 1)), 2, largest_factor)
     return settings.changed(thin=min(settings.thin * int(factor), _LARGEST_THINNING))
+
+
+def _nearly_separated(target: Target, draws: Draws) -> bool:
+    """Whether most patients' log odds are so uncertain that no quadratic describes the data."""
+    few, rows = draws[:: max(1, len(draws) // 200)], target.problem.design[:1000]
+    log_odds = np.column_stack([few.intercepts, few.beta]) @ rows.T
+    return bool(np.median(log_odds.std(axis=0)) > _SEPARATED_LOG_ODDS_SD)
 
 
 def _may_have_two_modes(target: Target, monitored: Array) -> bool:

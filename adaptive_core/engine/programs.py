@@ -26,7 +26,7 @@ _OPTIONS = {
     "stanc_options": {"O1": True},
     "cpp_options": {"CXXFLAGS_PROGRAM": "-DSTAN_NO_RANGE_CHECKS"},
 }
-_TYPICAL_COMPILE_SECONDS = 45
+_TYPICAL_COMPILE_SECONDS = 60
 # cmdstanpy changes the working directory while it compiles, so it gets a process of its own.
 _COMPILE = (
     "import cmdstanpy, json, sys; cmdstanpy.set_cmdstan_path(sys.argv[1]);"
@@ -45,10 +45,10 @@ def executable(program: str | Path) -> Path:
         folder = cache_folder() / "programs" / f"{path.stem}-{key}"
         binary = folder / (path.stem + (".exe" if os.name == "nt" else ""))
         if not _is_intact(binary):
-            label = "First run: compiling the Stan model (about a minute)"
+            label = "First run: compiling the Stan model (1 to 2 minutes)"
             with progress.announce(label), locked(folder.name):
                 if not _is_intact(binary):
-                    _compile(source, binary, toolchain)
+                    _build(source, binary, toolchain)
     except OSError as error:
         raise SetupError(
             f"The cache folder cannot be written ({error}). Free some disk space, or set "
@@ -80,12 +80,17 @@ def _is_intact(binary: Path) -> bool:
     )
 
 
-def _compile(source: str, binary: Path, toolchain: Toolchain) -> None:
-    folder = binary.parent
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    stan_file, log = binary.with_suffix(".stan"), folder / "compile.log"
-    stan_file.write_text(source, encoding="utf-8")
+def _build(source: str, binary: Path, toolchain: Toolchain) -> None:
+    """The checksum is written last, so an interrupted build counts as none."""
+    shutil.rmtree(binary.parent, ignore_errors=True)
+    binary.parent.mkdir(parents=True)
+    binary.with_suffix(".stan").write_text(source, encoding="utf-8")
+    _run_compiler(binary.with_suffix(".stan"), toolchain)
+    binary.with_suffix(".sha256").write_text(_checksum(binary, binary.stat().st_ctime_ns))
+
+
+def _run_compiler(stan_file: Path, toolchain: Toolchain) -> None:
+    folder, log = stan_file.parent, stan_file.with_suffix(".log")
     arguments = [sys.executable, "-c", _COMPILE, str(toolchain.cmdstan), str(stan_file)]
     command = toolchain.command([*arguments, json.dumps(_OPTIONS)], folder)
     with core(), log.open("w") as output:
@@ -107,4 +112,3 @@ def _compile(source: str, binary: Path, toolchain: Toolchain) -> None:
             f"The Stan model did not compile with the CmdStan in {toolchain.cmdstan}. Check that "
             f"the disk has space and, if that CmdStan is your own, its compiler. See {log}."
         )
-    binary.with_suffix(".sha256").write_text(_checksum(binary, binary.stat().st_ctime_ns))

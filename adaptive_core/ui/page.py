@@ -19,6 +19,7 @@ _STYLE = """<style>
   [data-testid="stMainBlockContainer"] { padding-left: 2.5rem; padding-right: 2.5rem; }
 }
 [data-testid="stMainBlockContainer"] h1 { font-size: 2rem; padding: 0; }
+[data-testid="stMetricValue"] { font-size: 1.6rem; }
 </style>"""
 
 
@@ -52,6 +53,7 @@ def view_switch(key: str, views: Sequence[str]) -> str:
         required=True,
         key=key,
         label_visibility="collapsed",
+        wrap=True,
         persist_state="session",
     )
 

@@ -1,0 +1,58 @@
+"""The main job in Chromium."""
+
+from playwright.sync_api import expect
+
+from adaptive_core.ui.text import plain
+from tests.support import wait_until_drawn
+
+
+def follow(page, link):
+    page.get_by_role("link", name=link).first.click()
+    wait_until_drawn(page)
+
+
+def test_upload_and_move_each_slider(browser_page, dashboard, shared_data):
+    page, folder, hosts = browser_page, shared_data / "cases" / "gusto", set()
+    page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
+    page.goto(f"{dashboard}/data")
+    wait_until_drawn(page)
+    for label, name in (("Current patients", "current.csv"), ("History", "historical.csv")):
+        wait_until_drawn(page)
+        uploader = page.get_by_test_id("stFileUploader").filter(has_text=label).first
+        uploader.locator("input[type=file]").set_input_files(folder / name)
+    expect(page.get_by_text("400 current patients")).to_be_visible(timeout=120_000)
+    follow(page, "Fit the updated model")
+
+    def numbers():
+        page.locator(".js-plotly-plot").wait_for()
+        wait_until_drawn(page)
+        return page.get_by_test_id("stMetricValue").all_inner_texts()
+
+    expect(page.get_by_text("6 original and 11 added terms")).to_be_visible()
+    seen = [numbers()]
+    for slider, key in (
+        ("phi_sd", "PageDown"),
+        ("phi_mean", "End"),
+        ("(c)", "PageUp"),
+        ("(d)", "PageUp"),
+    ):
+        page.get_by_role("slider", name=slider).press(key)
+        expect(page.get_by_test_id("stMetricValue")).not_to_have_text(seen[-1], timeout=120_000)
+        seen.append(numbers())
+    assert len({tuple(values) for values in seen}) == 5
+    assert hosts == {dashboard.split("/")[2]}
+
+
+def test_clicking_a_point_moves_the_slider(browser_page, dashboard):
+    page = browser_page
+    page.goto(f"{dashboard}/sensitivity")
+    point = page.locator(".js-plotly-plot .scatterlayer .point").nth(2)
+    point.wait_for(timeout=240_000)
+    wait_until_drawn(page)
+    point.click(force=True)
+    expect(page.get_by_role("slider", name="phi_mean")).to_have_value("0.2", timeout=60_000)
+
+
+def test_markdown_is_escaped():
+    assert plain("a*b*") == r"a\*b\*"
+    assert "://" not in plain("http://example.org").replace("\\", "")
