@@ -32,7 +32,7 @@ class ResponseCoding:
     group: str | None = None
     ignore: tuple[str, ...] = ()
     yes: str | None = None
-    missing: tuple[str, ...] = ()
+    gap_codes: tuple[str, ...] = ()
 
 
 def read_items(
@@ -47,7 +47,7 @@ def read_items(
     # Names are better labels than numbers.
     label = label or max(labels, key=lambda column: bool(column.word_counts), default=None)
     candidates = [c for c in free if c is not group and c not in labels]
-    candidates = [column.blanked(_rows_with(column, coding.missing)) for column in candidates]
+    candidates = [column.blanked(_rows_with(column, coding.gap_codes)) for column in candidates]
     items = [column for column in candidates if _holds_answers(column, coding.yes)]
     unused = [c.name for c in (*labels, *candidates) if c is not label and c not in items]
     if not items:
@@ -109,7 +109,7 @@ def _as_numbers(table: Table, items: list[Column]) -> Array:
             w for w in column.word_counts if key(w) not in _WORDS.keys() | gaps
         )
         if unknown.any():
-            problem = "is no number, yes or no. Correct it, or say that it is a gap (--missing)."
+            problem = "is no number, yes or no. Correct it, or say that it is a gap (--gap-code)."
             raise table.cell_error(column, unknown, problem)
         for word in column.word_counts:
             values[column.rows_with([word]), j] = np.nan if key(word) in gaps else _WORDS[key(word)]
@@ -142,7 +142,7 @@ def _refuse_gap_codes(table: Table, column: Column, values: Array) -> None:
     low, high = usual[0], usual[-1]
     for code in suspects[np.argsort(np.abs(suspects - usual.mean()))]:
         if not low - reach < code < high + reach:
-            problem = "lies far from the other answers. If it marks a gap, say so (--missing)."
+            problem = "lies far from the other answers. If it marks a gap, say so (--gap-code)."
             raise table.cell_error(column, values == code, problem)
         low, high = min(low, code), max(high, code)
 
@@ -163,7 +163,7 @@ def _by_yes(table: Table, items: list[Column], yes: str) -> Array:
             raise table.cell_error(
                 column,
                 third,
-                f"is neither {quote(yes)} nor {quote(no)}. Say that it is a gap (--missing), or "
+                f"is neither {quote(yes)} nor {quote(no)}. Say that it is a gap (--gap-code), or "
                 "leave the column out (--ignore).",
             )
     return np.where(is_yes | is_other, is_yes, np.nan)

@@ -15,7 +15,7 @@ from adaptive_core.data.columns import Table
 from adaptive_core.data.names import counted, listing, quote
 from adaptive_core.data.response_columns import ResponseCoding, read_items
 from adaptive_core.data.tables import Source, open_table, read_file
-from adaptive_core.data.voteview import LONG_COLUMNS, is_ord, pivot_votes, read_ord
+from adaptive_core.data.voteview import is_long, is_ord, pivot_votes, read_ord
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
 
@@ -106,7 +106,7 @@ class Responses:
                 f"{model} needs yes-or-no answers, but {self.name} has "
                 f"{self.values[row, column]:g} in column {quote(self.items[column])} for "
                 f"{quote(self.people[row])}. Leave the column out (--ignore), or say which values "
-                "are gaps (--missing) and which is yes (--yes)."
+                "are gaps (--gap-code) and which is yes (--yes)."
             )
         sizes = (*self.values.shape, self.values.size)
         for noun, size, limit in zip(("people", "items", "cells"), sizes, most, strict=True):
@@ -141,27 +141,31 @@ def load_responses(
     group: str | None = None,
     ignore: Sequence[str] = (),
     yes: str | None = None,
-    missing: Sequence[str] = (),
+    gap_codes: Sequence[str] = (),
     sheet: str | None = None,
     decimal: str | None = None,
 ) -> Responses:
     """Read a table, an array or a Voteview file.
 
     `label` names the column of names and `group` that of parties; both are found if left out.
-    `yes` is the value that means yes where that is not plain, and `missing` lists codes for gaps.
+    `yes` is the value that means yes where that is not plain, and `gap_codes` mean a gap.
     """
     if isinstance(source, Responses):
         return source
     if isinstance(source, np.ndarray):
         return Responses.from_array(source)
-    coding = ResponseCoding(label, group, _listed(ignore), yes, _listed(missing))
+    coding = ResponseCoding(
+        label, group, _listed(ignore), None if yes is None else str(yes), _listed(gap_codes)
+    )
     if not isinstance(source, pd.DataFrame | Table):
         file = read_file(source)
         if is_ord(file):
             _refuse_coding(coding, file.name)
             return Responses.from_array(*read_ord(file), name=file.name)
+        # A SAS file's labels lie beside its path; a pipe can be read only once.
+        source = source if file.name.lower().endswith(".sas7bdat") else file
     table = open_table(source, sheet=sheet, decimal=decimal)
-    if all(table.get(name) for name in LONG_COLUMNS):
+    if is_long(table):
         _refuse_coding(coding, table.name)
         return Responses.from_array(*pivot_votes(table), name=table.name)
     *parts, notes = read_items(table, coding)
