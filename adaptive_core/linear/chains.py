@@ -29,7 +29,7 @@ def target_of(
     p, selects = len(regression.terms), prior is ShrinkagePrior.directional_g
     correlated = selects or prior is ShrinkagePrior.correlated
     if selects:
-        correlation = regression.gram / regression.n
+        correlation: Array = regression.gram / regression.n
     else:
         correlation = regression.regular_correlation if correlated else np.eye(p)
     # `swap_partners` centres its columns, and these are already centred in effect.
@@ -62,7 +62,8 @@ class Runner:
     def __init__(self, target: Target, rng: np.random.Generator) -> None:
         p = len(target.cross)
         tau = 1.0 if target.selects else abs(rng.standard_cauchy())
-        self._target, self._rng, self._guide = target, rng, np.zeros(p)
+        self._target, self._rng = target, rng
+        self._guide: Array = np.zeros(p)
         self._chain = Chain(
             scales=np.clip(tau * np.abs(rng.standard_cauchy(p)), 1e-3, 1e2),
             tau=np.array([tau]),

@@ -3,11 +3,17 @@
 Numba's cache watches an entry's own file alone: after editing what it calls, touch sweeps.py.
 """
 
+from typing import Any
+
 from numba import njit
 
 # `fastmath` lets sums use vector instructions, while infinities keep their meaning.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract"},
+    "no_cfunc_wrapper": True,
+}
 
 entry = njit(cache=True, nogil=True, **_OPTIONS)
 # For functions that only compiled code may call. Their Python wrappers would take long to build.
-inner = njit(no_cpython_wrapper=True, **_OPTIONS)
+inner = njit(**_OPTIONS | {"no_cpython_wrapper": True})

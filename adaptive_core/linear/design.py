@@ -8,6 +8,7 @@ import numpy as np
 
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.errors import InputError
+from adaptive_core.linear.least_squares import triangle_of
 from adaptive_core.numerics.types import Array
 
 MAX_TERMS = 300
@@ -84,8 +85,7 @@ class Design:
 
     @cached_property
     def triangle(self) -> Array:
-        """A few rows with the same sums of squares and products as `columns`."""
-        return np.linalg.qr(self.columns, mode="r")
+        return triangle_of(self.columns)
 
     def positions(self, predictors: Sequence[str]) -> list[int]:
         """Where the model of `predictors` has its columns, starting with the intercept."""

@@ -21,9 +21,14 @@ def log_marginal(fit: LeastSquares, rows: int, size: ArrayLike) -> Array:
     return gammaln(half) - half * (np.log(np.pi) + fit.log_residual) - fit.log_determinant / 2
 
 
+def triangle_of(tables: Array) -> Array:
+    """R of each table's QR factors: a few rows with the same sums of squares and products."""
+    return np.asarray(np.linalg.qr(tables, mode="r"))
+
+
 def pivots(tables: Array) -> Array:
     """Each column's length once those before it are projected out."""
-    return np.abs(np.diagonal(np.linalg.qr(tables, mode="r"), axis1=-2, axis2=-1))
+    return np.abs(np.diagonal(triangle_of(tables), axis1=-2, axis2=-1))
 
 
 def fit_of(lengths: Array) -> LeastSquares:

@@ -8,6 +8,7 @@ import numpy as np
 
 from adaptive_core.errors import InputError
 from adaptive_core.linear.design import standardize
+from adaptive_core.linear.least_squares import triangle_of
 from adaptive_core.numerics.types import Array
 
 # The sampler's sums of squares resolve no less noise than this, in SDs of the outcome.
@@ -39,7 +40,7 @@ class Regression:
         for name, spread in zip([*map(repr, terms), "The outcome"], spreads, strict=True):
             if np.isinf(spread):
                 raise InputError(f"{name} is the same in every row, so it cannot be modelled.")
-        regression = cls(len(y), tuple(terms), np.linalg.qr(values, mode="r"), means, spreads)
+        regression = cls(len(y), tuple(terms), triangle_of(values), means, spreads)
         regression._check_noise()
         return regression
 

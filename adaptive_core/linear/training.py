@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adaptive_core import progress
 from adaptive_core.errors import InputError
@@ -49,7 +50,7 @@ class TrainingSamples:
         return f"{used:,} random training samples of {size} rows, from {possible}{singular}."
 
 
-def is_proper(lengths: Array) -> Array:
+def is_proper(lengths: Array) -> NDArray[np.bool_]:
     """Whether each sample, given by the `pivots` of its full table, can train every model."""
     return lengths.min(axis=-1) > _SINGULAR
 

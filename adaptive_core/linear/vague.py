@@ -10,6 +10,7 @@ from adaptive_core import progress
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.linear.design import Design, design_of, named_predictors
 from adaptive_core.linear.intrinsic import log_corrections, log_odds_of_submodel
+from adaptive_core.linear.least_squares import triangle_of
 from adaptive_core.linear.priors import DEFAULT_SAMPLES
 from adaptive_core.linear.quadrature import log_integral
 from adaptive_core.linear.training import training_samples
@@ -46,7 +47,7 @@ def _nested(cohort: Cohort, tested: Sequence[str], keep: Sequence[str]) -> tuple
 
 def _log_factors(table: Array, rows: int, kept: int) -> Array:
     """log B at each of `WIDTHS`, for independent normal priors on the slopes after `kept`."""
-    triangle = np.linalg.qr(table, mode="r")
+    triangle = triangle_of(table)
     rotation, lengths, _ = np.linalg.svd(triangle[kept:-1, kept:-1])
     effects, residual = (rotation.T @ triangle[kept:-1, -1]) ** 2, triangle[-1, -1] ** 2
     freedom, total = rows - kept, residual + effects.sum()
