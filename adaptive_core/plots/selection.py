@@ -7,11 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from adaptive_core.plots.common import interval_plot, log_ticks, reference_line, row_axis
-from adaptive_core.plots.theme import COLORS, SEQUENTIAL, figure, label
+from adaptive_core.plots.theme import COLORS, figure, label
 
 MAX_ROWS = 30
 _ROW_HEIGHT = 26
-_PROBABILITY = "Posterior probability"
 _FARTHEST_ODDS_RATIO = 1e12
 
 
@@ -27,7 +26,7 @@ def inclusion_plot(summary: pd.DataFrame, forced: Collection[str] = ()) -> go.Fi
     probability, error = summary.loc[rows, ["probability", "mcse"]].to_numpy().T
     chart = figure(
         f"Probability that each predictor belongs{note}",
-        f"{_PROBABILITY} ± 2 Monte Carlo errors",
+        "Probability ± 2 MC errors",
         height=110 + _ROW_HEIGHT * len(rows),
     )
     chart.add_bar(
@@ -59,7 +58,7 @@ def inclusion_heat_map(inclusion: pd.DataFrame) -> go.Figure:
         x=list(shown.columns),
         zmin=0,
         zmax=1,
-        colorscale=SEQUENTIAL,
+        colorscale="Blues",
         showscale=False,
         xgap=2,
         ygap=2,
@@ -77,7 +76,7 @@ def model_size_plot(shares: pd.Series) -> go.Figure:
     visited = shares.index[shares > 0]
     shown = shares.loc[max(0, visited.min() - 1) : visited.max() + 1]
     chart = figure(
-        "How many predictors belong", "Predictors in the model", _PROBABILITY, height=330
+        "How many predictors belong", "Predictors in the model", "Posterior probability", height=330
     )
     chart.add_bar(
         x=shown.index,
@@ -102,8 +101,8 @@ def odds_ratio_plot(averaged: pd.DataFrame, if_included: pd.DataFrame) -> go.Fig
     }
     return interval_plot(
         {name: table for name, table in tables.items() if len(table)},
-        f"Model-averaged odds ratios{note}",
-        "Odds ratio per unit: median, 90% interval",
+        f"Model-averaged odds ratios, with 90% intervals{note}",
+        "Odds ratio per unit",
         ratios=True,
     )
 

@@ -129,12 +129,15 @@ class Trace:
 
 
 class Chain:
-    """Starts from a random small model, so that chains which agree have not done so by design."""
+    """Starts from a random small model, or `from_full`, so that agreement is not by design."""
 
-    def __init__(self, posterior: Posterior, rng: np.random.Generator) -> None:
+    def __init__(
+        self, posterior: Posterior, rng: np.random.Generator, *, from_full: bool = False
+    ) -> None:
         rules, problem = posterior.cycle[0], posterior.problem
         n_predictors = len(problem.partners)
-        included = rng.random(n_predictors) < min(0.5, _STARTING_PREDICTORS / n_predictors)
+        share = 1.0 if from_full else min(0.5, _STARTING_PREDICTORS / n_predictors)
+        included = rng.random(n_predictors) < share
         terms = terms_of(problem.owners, included)
         imaginary = separation.unseparated_outcomes(posterior.geometry, rng)
         theta = np.zeros(len(terms))

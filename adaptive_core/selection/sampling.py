@@ -20,6 +20,8 @@ from adaptive_core.selection.methods import Method
 _WARMUP_SHARE = 0.2
 _MIN_WARMUP = 200
 _FIRST_RUN_SHARE = 0.7
+# Chains this far apart are in different modes, and a few doublings will not join them.
+_HOPELESS_RHAT = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +46,13 @@ def sample(
     compile_sampler()
     posteriors = [Posterior.of(design, method) for design in designs]
     generators = iter(np.random.default_rng(seed).spawn(len(designs) * chains))
+    # With δ free, LCL and LCE can have a second mode near the full model. One chain starts
+    # there, or chains that all missed it would pass their checks.
+    two_modes = not method.imaginary and method.delta != "n"
     runners = [
-        Chain(posterior, next(generators)) for posterior in posteriors for _ in range(chains)
+        Chain(posterior, next(generators), from_full=two_modes and number == 1)
+        for posterior in posteriors
+        for number in range(chains)
     ]
     warmup = max(_MIN_WARMUP, math.ceil(_WARMUP_SHARE * draws))
 
@@ -53,7 +60,7 @@ def sample(
     with progress.span(0, done, f"Sampling {method.label}"):
         traces = parallel_map(partial(_first_run, warmup=warmup, draws=draws), runners)
     result, thin = _judged(designs, traces, warmup + draws), 1
-    while not result.diagnostics.ok and thin < 2**doublings:
+    while _worth_longer(result.diagnostics) and thin < 2**doublings:
         label = f"Sampling {method.label}: {2 * thin} times as long, to pass its checks"
         with progress.span(done, (done + 1) / 2, label):
             later = parallel_map(partial(_later_run, draws=draws, thin=thin), runners)
@@ -63,6 +70,10 @@ def sample(
     seconds = time.perf_counter() - started
     diagnostics = replace(result.diagnostics, seconds=seconds, attempts=thin.bit_length())
     return replace(result, diagnostics=diagnostics)
+
+
+def _worth_longer(diagnostics: Diagnostics) -> bool:
+    return not diagnostics.ok and diagnostics.max_rhat < _HOPELESS_RHAT
 
 
 def _first_run(chain: Chain, warmup: int, draws: int) -> Trace:

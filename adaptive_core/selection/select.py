@@ -49,13 +49,16 @@ def select(
         raise InputError(
             f"{method.name} is a penalty: use fit_penalized, or a prior from {', '.join(PRIORS)}."
         )
-    _require_whole("chains", chains, 1, MAX_CHAINS)
-    _require_whole("draws", draws, MIN_DRAWS, MAX_STORED_VALUES // chains // len(cohort.terms))
-    _require_whole("doublings", doublings, 0, 10)
     forced = _forced_predictors(cohort, force)
     designs = _designs(cohort, forced, seed)
+    _require_whole("chains", chains, 1, MAX_CHAINS)
+    room = MAX_STORED_VALUES // len(cohort.terms)
+    _require_whole("draws", draws, MIN_DRAWS, room // chains)
+    _require_whole("doublings", doublings, 0, 10)
     if len(designs) > 1:
-        chains, draws = max(min(chains, 2), math.ceil(chains / len(designs))), draws // 2
+        # Each imputation is judged on its own, so it needs two chains of a fair length.
+        chains = max(min(chains, 2), math.ceil(chains / len(designs)))
+        draws = min(draws // 2, room // chains // len(designs))
 
     from adaptive_core.selection.sampling import sample
 

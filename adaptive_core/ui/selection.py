@@ -24,15 +24,19 @@ from adaptive_core.ui.text import plain
 
 T = TypeVar("T")
 
+_COMPARED = ["lpep", "lcl", "drpep", "lasso", "scad", "mcp"]
+_VALIDATED = ["lpep", "lcl", "lasso"]
 _PRIOR_HELP = """The default prior on the coefficients of each model.
 
-- **LPEP** learns its prior from imaginary outcomes, and works on separated data.
+- **LPEP** learns its prior from imaginary outcomes, and alone works on separated data.
 - **LPEP-L** adds a Laplace approximation of the likelihood.
 - **LCL** and **LCE** are g-priors on the observed information: approximate, and exact.
 - **CRPEP** and **DRPEP** are earlier power-expected-posterior priors."""
 _DELTA_HELP = """How diffuse the prior is. At δ = n it is worth one patient. The other two let \
 the data choose δ, and usually admit more predictors."""
-_MODEL_PRIOR_HELP = """Beta-binomial gives every model size the same weight, which guards against \
+_MODEL_COMPARED = ["lpep", "lcl", "drpep", "lasso", "scad", "mcp"]
+_VALIDATED = ["lpep", "lcl", "lasso"]
+_PRIOR_HELP = """Beta-binomial gives every model size the same weight, which guards against \
 false finds among many predictors. Uniform gives every predictor an even chance."""
 
 
@@ -122,25 +126,26 @@ def _show_numbers(fit: Selection) -> None:
         inclusion = fit.inclusion_summary()
         names = ["Probability", "Monte Carlo error", "Effective draws", "R-hat"]
         st.dataframe(inclusion.round({"ess_bulk": 0}).round(3).set_axis(names, axis=1))
-        names = ["Averaged odds ratio", "5%", "95%", "Probability included"]
+        names = ["Median odds ratio", "5%", "95%", "Probability included"]
         st.dataframe(fit.odds_ratios().round(3).set_axis(names, axis=1))
         table_download(inclusion, "inclusion", "Download inclusion probabilities")
         fit_downloads(fit)
 
 
 def _methods_control(choice: Choice, key: str, default: list[str]) -> list[Method]:
+    offered = [name for name in NAMES if name != choice.method.prior]
     others = st.pills(
         f"Compare {choice.method.name} with",
-        list(NAMES),
+        offered,
         selection_mode="multi",
-        default=default,
+        default=[name for name in default if name in offered],
         format_func=NAMES.__getitem__,
         help="Priors take the scale and model prior chosen above. LASSO, SCAD and MCP are "
         "penalized fits, each tuned by its own cross-validation.",
-        key=key,
+        key=f"{key}_{choice.method.prior}",
         persist_state="session",
     )
-    names = dict.fromkeys([choice.method.prior, *(name for name in NAMES if name in others)])
+    names = [choice.method.prior, *(name for name in offered if name in others)]
     methods = [replace(choice.method, prior=name) for name in names]
     return [Method(method.prior) if method.penalized else method for method in methods]
 
@@ -168,7 +173,7 @@ def _show_cautions(cautions: list[str]) -> None:
 
 
 def show_comparison(choice: Choice) -> None:
-    methods = _methods_control(choice, "choose_compare", ["lcl", "drpep", "lasso", "scad", "mcp"])
+    methods = _methods_control(choice, "choose_compare", _COMPARED)
     fits = _in_turn(comparing.fit_or_refusal, choice, methods, "Fitting")
     _show_cautions(comparing.cautions(fits))
     inclusion = comparing.inclusion_table(fits)
@@ -182,7 +187,7 @@ def show_comparison(choice: Choice) -> None:
 
 
 def show_cross_validation(choice: Choice) -> None:
-    methods = _methods_control(choice, "choose_validate", ["lcl", "lasso"])
+    methods = _methods_control(choice, "choose_validate", _VALIDATED)
     results = _in_turn(comparing.validation_or_refusal, choice, methods, "Ten folds")
     _show_cautions(comparing.cautions(results))
     scored = {m.name: r.scores for m, r in results.items() if not isinstance(r, str)}

@@ -186,7 +186,7 @@ def lcl_inclusion(x, y, groups, forced, method):
     return softmax(log_mass) @ np.array([flags for flags, _ in models])
 
 
-def lpep_by_importance_sampling(x, y, rng, samples=300, draws=500):
+def lpep_by_importance_sampling(x, y, rng, samples=150, draws=800):
     """By prior on δ: each predictor's inclusion probability, then P(|coefficient| > 2).
 
     y* comes from m* by rejection. θ comes half from its prior, half from a ridge fit's normal.

@@ -13,6 +13,8 @@ from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.load import load_cohort
 from adaptive_core.errors import Cancelled, InputError
 from adaptive_core.results.saving import load_fit
+from adaptive_core.selection import sampling
+from adaptive_core.selection.chain import Chain
 from adaptive_core.selection.methods import PRIORS, Method
 from adaptive_core.selection.select import select
 from tests.selection import oracles
@@ -182,7 +184,7 @@ def test_the_command_gives_the_apis_numbers_and_a_model_that_predicts(fit, data_
     result = run_command(data_file, *options, "--out", tmp_path / "model.json")
     payload = json.loads(result.stdout)
     assert list(payload["inclusion"]) == list(payload["coefficients"]) == list(fit.terms)
-    assert payload["inclusion"]["ward=c"] == pytest.approx(fit.inclusion["ward"])
+    assert payload["inclusion"]["ward=a"] == pytest.approx(fit.inclusion["ward"])
     assert payload["coefficients"]["age"]["sd"] == pytest.approx(fit.summary()["sd"]["age"])
     assert payload["diagnostics"]["ok"]
     assert payload["comparison"]["lcl"]["age"] > 0.9
@@ -205,3 +207,15 @@ def test_the_command_refuses_separated_data_by_name(tmp_path):
     result = run_command(tmp_path / "s.csv", "--outcome", "y", "--prior", "lpep-l")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "LPEP-L needs a finite" in result.stderr
+
+
+def test_a_chain_from_the_full_model_is_run_where_there_may_be_a_second_mode(monkeypatch):
+    starts = []
+
+    def recording(posterior, rng, *, from_full):
+        starts.append(from_full)
+        return Chain(posterior, rng, from_full=from_full)
+
+    monkeypatch.setattr(sampling, "Chain", recording)
+    select(cohort_of(NOISE), "lcl", delta="robust", **SHORT)
+    assert starts == [False, True]

@@ -23,10 +23,10 @@ def test_every_view_draws_from_the_example(open_page):
     assert len(charts(app)) == 3
     assert not app.warning
 
-    app = show(app, "Compare methods", choose_Prior="lcl", choose_compare=["lasso"])
+    app = show(app, "Compare methods", choose_Prior="lcl", choose_compare_lcl=["lasso"])
     assert charts(app)[0][0]["x"] == ["LCL", "LASSO"]
 
-    app = show(app, "Cross-validation", choose_validate=[])
+    app = show(app, "Cross-validation", choose_validate_lcl=[])
     assert list(app.table[0].value.columns) == [
         "AUC",
         "Calibration slope",
