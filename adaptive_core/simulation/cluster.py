@@ -1,23 +1,54 @@
 """Run tasks on Dask distributed. Results come back over the connection, not through files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from importlib.metadata import version
 from importlib.util import find_spec
 
-from adaptive_core.errors import InputError
-from adaptive_core.simulation.experiment import Experiment
-from adaptive_core.simulation.workers import Workers, perform
+from adaptive_core import progress
+from adaptive_core.data.names import quote
+from adaptive_core.errors import InputError, SamplingError, SetupError
+from adaptive_core.simulation.experiment import Experiment, Row, Task
+from adaptive_core.simulation.workers import RESUME, Workers, perform
+
+_DISTRIBUTION = "adaptive-bayes"
 
 
 @contextmanager
 def cluster_workers(experiment: Experiment, address: str) -> Iterator[Workers]:
+    """Dask gives a lost worker's tasks to the others. Each worker compiles on its first fit."""
     if not find_spec("distributed"):
-        raise InputError("A scheduler needs Dask: pip install 'adaptive-bayes[cluster]'.")
-    from distributed import Client
+        raise InputError(f"A scheduler needs Dask: pip install '{_DISTRIBUTION}[cluster]'.")
+    from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
 
-    with Client(address, timeout=10, set_as_default=False) as client:
-        executor = client.get_executor(pure=False)
-        yield Workers(
-            lambda task: executor.submit(perform, experiment.replicate, task),
-            lambda: sum(client.nthreads().values()),
+    progress.report(label="Connecting to the scheduler")
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {quote(address)}. Give the address that "
+            "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
+        ) from error
+    executor, release = client.get_executor(pure=False), version(_DISTRIBUTION)
+    try:
+        with client:
+            yield Workers(
+                lambda task: executor.submit(_perform_as, release, experiment.replicate, task),
+                lambda: sum(client.nthreads().values()),
+            )
+    except KilledWorker as error:
+        raise SamplingError(
+            f"Several workers died on one replicate, perhaps for lack of memory. {RESUME}"
+        ) from error
+    except (OSError, CancelledError, ClosedClientError) as error:
+        raise SamplingError(f"The connection to the scheduler was lost. {RESUME}") from error
+
+
+def _perform_as(release: str, replicate: Callable[[Task], list[Row]], task: Task) -> list[Row]:
+    if (installed := version(_DISTRIBUTION)) != release:
+        raise SetupError(
+            f"A worker has {_DISTRIBUTION} {installed}. Install {release} on them all."
         )
+    return perform(replicate, task)

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import MISSING, asdict, dataclass, fields
+from itertools import groupby
 from numbers import Number
 from pathlib import Path
 from typing import Any
@@ -97,14 +98,23 @@ class Design:
         return shlex.join(words)
 
 
-def listed(value: Any) -> str:
-    """As the command and the page take it."""
+def listed(value: Any, *, short: bool = False) -> str:
+    """As `parse_numbers` reads it. The `short` form is for reading, and counts long repeats."""
     parts = value if isinstance(value, tuple | list) else (value,)
-    return ",".join(str(p).removesuffix(".0") if isinstance(p, float) else str(p) for p in parts)
+    words = [str(p).removesuffix(".0") if isinstance(p, float) else str(p) for p in parts]
+    if not short:
+        return ",".join(words)
+    runs = [list(repeats) for _, repeats in groupby(words)]
+    return ", ".join(f"{run[0]}×{len(run)}" if len(run) > 3 else ", ".join(run) for run in runs)
 
 
 def parse_numbers(name: str, text: str) -> tuple[float, ...]:
     """A list such as "1, 0.5, 0x8", where 0x8 is eight zeros."""
+    if re.search(r"\d,\d", text) and re.search(r"[;\s]", text.strip()):
+        raise InputError(
+            f"{name} is ambiguous. Write a decimal point and no thousands separator, and put the "
+            "same thing between all the numbers: 0.5, 1, 1600."
+        )
     numbers: list[float] = []
     for part in filter(None, re.split(r"\s*[,;]\s*|\s+", text.replace("−", "-").strip())):
         value, *copies = re.split(r"[x×*](?=\d{1,3}$)", part)

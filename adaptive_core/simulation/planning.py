@@ -178,6 +178,8 @@ class Plan:
 
         words = {}
         for method, (size, low, high) in self.patients_needed(target, measure).iterrows():
+            if np.isnan(size):
+                continue
             if size in (0, np.inf):
                 detail = f"Try {'larger' if size else 'smaller'} sizes to find the number."
             else:

@@ -36,6 +36,7 @@ class Simulation:
     """`rows` has one row for each data set and method, with its scores and its `status`.
 
     Each ratio is to the horseshoe on the same current data, so below 0 means that borrowing helped.
+    `ratio_ok` says whether both fits passed their checks.
     """
 
     rows: pd.DataFrame
@@ -52,6 +53,9 @@ class Simulation:
         data_sets = [rows[name] for name in (*CELL, "replicate")]
         reference = errors.where(rows["method"] == HORSESHOE).groupby(data_sets).transform("max")
         rows[list(RATIOS.values())] = np.log2(errors / reference).to_numpy()
+        is_sound = rows["status"] == "ok"
+        is_sound_reference = is_sound & (rows["method"] == HORSESHOE)
+        rows["ratio_ok"] = is_sound & is_sound_reference.groupby(data_sets).transform("any")
         scenarios = run.manifest["settings"]["scenarios"]
         return Simulation(rows, {n: Scenario(**s) for n, s in scenarios.items()}, run.command)
 

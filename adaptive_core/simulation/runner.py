@@ -53,10 +53,14 @@ def run_experiment(
         )
         with starting as pool:
             began = time.monotonic()
-            for made in _work(experiment, store, pool, _missing(experiment, store, replicates)):
+            for made, present in _work(
+                experiment, store, pool, _missing(experiment, store, replicates)
+            ):
                 done = total - left + made
                 label = f"{done:,} of {total:,} replicates"
-                if made:
+                if not present:
+                    label += ", waiting for workers"
+                elif made and done < total:
                     seconds = (time.monotonic() - began) / made * (total - done)
                     label += f", {duration(seconds)} left"
                 progress.report(done / total, label)
@@ -71,12 +75,13 @@ def _missing(experiment: Experiment, store: Store, replicates: int) -> Iterator[
 
 def _work(
     experiment: Experiment, store: Store, pool: Workers, missing: Iterator[tuple[int, int]]
-) -> Iterator[int]:
-    """Keep a short queue, so that memory is flat. Yields the number saved, every moment."""
+) -> Iterator[tuple[int, int]]:
+    """Keep a short queue, so that memory is flat. Often yields (replicates saved, workers)."""
     running: dict[Future[list[Row]], tuple[int, int]] = {}
     made = 0
     while True:
-        room = _QUEUED_PER_WORKER * max(pool.count(), 1) - len(running)
+        present = pool.count()
+        room = _QUEUED_PER_WORKER * max(present, 1) - len(running)
         for key in islice(missing, max(room, 0)):
             running[pool.submit(experiment.task(*key))] = key
         if not running:
@@ -85,7 +90,7 @@ def _work(
         for future in finished:
             store.save(*running.pop(future), future.result())
             made += 1
-        yield made
+        yield made, present
 
 
 def duration(seconds: float) -> str:

@@ -2,6 +2,7 @@
 
 import contextvars
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
+from adaptive_core import progress
 from adaptive_core.engine.cores import core
 from adaptive_core.errors import SamplingError
 from adaptive_core.simulation.experiment import Experiment, Row, Task
@@ -39,7 +41,8 @@ def perform(replicate: Callable[[Task], list[Row]], task: Task) -> list[Row]:
 def local_workers(experiment: Experiment, count: int) -> Iterator[Workers]:
     """Each running task holds one of this process's cores."""
     if experiment.prepare:
-        experiment.prepare()
+        with progress.span(0, 0):
+            experiment.prepare()
     processes = ProcessPoolExecutor(
         count, initializer=_end_with_parent, initargs=(os.getpid(),), env=_ONE_CORE
     )
@@ -66,12 +69,17 @@ def local_workers(experiment: Experiment, count: int) -> Iterator[Workers]:
 def _end_with_parent(parent_id: int) -> None:
     """A run that is killed outright cannot stop its workers, so they watch it."""
 
-    def watch() -> None:
-        while os.getppid() == parent_id and psutil.pid_exists(parent_id):
-            time.sleep(0.5)
+    def end(*_: object) -> None:
         for child in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
                 child.kill()
         os._exit(1)
 
+    def watch() -> None:
+        while os.getppid() == parent_id and psutil.pid_exists(parent_id):
+            time.sleep(0.5)
+        end()
+
+    # Ctrl-C reaches the workers too, and each would print a traceback.
+    signal.signal(signal.SIGINT, end)
     threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,146 @@
+"""Choose a run, follow it, and stop, resume, extend or delete it."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from adaptive_core.errors import AdaptiveBayesError
+from adaptive_core.simulation import planning
+from adaptive_core.simulation.experiment import Experiment
+from adaptive_core.simulation.results import Simulation, recorded_simulation
+from adaptive_core.simulation.runner import MAX_REPLICATES
+from adaptive_core.simulation.saved_runs import SavedRun, saved_runs, start
+from adaptive_core.simulation.store import Run, load_run
+from adaptive_core.ui.simulation_results import show_plan, show_simulation
+from adaptive_core.ui.text import plain
+
+VIEW, RESULTS = "simulation_view", "Results"
+_RUN, _PROBLEM, _RECORDED = "simulation_run", "simulation_problem", "recorded"
+_REFRESH_SECONDS = 1.0
+# Charts are drawn anew this many times in a run: often enough to watch, without flicker.
+_REDRAWS = 5
+
+
+def launch(make: Callable[[], tuple[Experiment, int]], resumed: SavedRun | None = None) -> None:
+    """A button's callback: start a run and show it, or keep the problem for `show_problem`."""
+    try:
+        run = start(*make(), folder=resumed and resumed.folder)
+    except AdaptiveBayesError as error:
+        st.session_state[_PROBLEM] = str(error)
+    else:
+        st.session_state.update({VIEW: RESULTS, _RUN: run.folder.name})
+
+
+def show_problem() -> None:
+    if problem := st.session_state.pop(_PROBLEM, None):
+        st.error(plain(problem), icon=":material/error:")
+
+
+def follow_running() -> None:
+    """Every run under way, whichever tab started it."""
+    with st.container():
+        for run in saved_runs().values():
+            if run.is_running:
+                _follow(run, _stage(run))
+
+
+def _stage(run: SavedRun) -> int:
+    return int(_REDRAWS * run.job.monitor.fraction) if run.job else 0
+
+
+@st.fragment(run_every=_REFRESH_SECONDS)
+def _follow(run: SavedRun, stage: int) -> None:
+    job = run.job
+    is_shown = st.session_state.get(_RUN) == run.folder.name
+    if job is None or job.finished.is_set() or (is_shown and _stage(run) != stage):
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(job.monitor.fraction, plain(f"{run.title} · {job.monitor.label or 'Starting'}"))
+        if st.button("Cancel", key=f"cancel_{run.folder.name}", help="What is finished is kept."):
+            run.stop()
+            st.rerun()
+
+
+def results_view() -> None:
+    runs = saved_runs()
+    if st.session_state.get(_RUN) not in runs:
+        st.session_state[_RUN] = _RECORDED
+    name = _RECORDED
+    if runs:
+        name = st.selectbox(
+            "Run",
+            [_RECORDED, *runs],
+            format_func=lambda n: runs[n].title if n in runs else "The paper's study (recorded)",
+            key=_RUN,
+            persist_state="session",
+            help="Your runs are kept on this computer until you delete them.",
+            width=520,
+        )
+    if name == _RECORDED:
+        _show_recorded()
+    else:
+        _show_saved(runs[name])
+
+
+def _show_recorded() -> None:
+    recorded = recorded_simulation()
+    st.caption(
+        f"The paper's study: 60 cells of {recorded.rows['replicate'].max()} data sets, recorded "
+        f"with `{recorded.command}`"
+    )
+    show_simulation(recorded, _RECORDED)
+
+
+@st.cache_resource(max_entries=4, show_spinner="Reading the run")
+def _loaded(folder: str, replicates_done: int) -> Run:
+    return load_run(folder)
+
+
+def _show_saved(run: SavedRun) -> None:
+    done, job, name = run.done, run.job, run.folder.name
+    if job and job.error and not run.is_running:
+        expected = isinstance(job.error, AdaptiveBayesError)
+        message = str(job.error) if expected else f"Something went wrong: {job.error!r}"
+        st.error(plain(message), icon=":material/error:")
+    _manage(run, done)
+    show_problem()
+    if not done:
+        st.info("Results appear here as replicates finish.", icon=":material/hourglass:")
+        return
+    loaded = _loaded(str(run.folder), done)
+    if run.manifest["kind"] != planning.KIND:
+        show_simulation(Simulation.of(loaded), name)
+    elif done >= len(run.manifest["cells"]):
+        show_plan(planning.Plan.of(loaded), name)
+
+
+def _manage(run: SavedRun, done: int) -> None:
+    asked, name = run.manifest["replicates"], run.folder.name
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if run.is_running:
+            st.caption("Results so far. The run goes on if you close this tab.", width="content")
+        else:
+            is_whole = done >= run.total
+            state = (
+                f"{asked:,} data sets a cell" if is_whole else f"Stopped at {done / run.total:.0%}"
+            )
+            wanted = min(2 * asked, MAX_REPLICATES) if is_whole else asked
+            st.caption(f"{state}.", width="content")
+            st.button(
+                f"Extend to {wanted:,}" if is_whole else "Resume",
+                icon=":material/play_arrow:",
+                type="secondary" if is_whole else "primary",
+                help="Runs only the replicates that are missing.",
+                on_click=launch,
+                args=(lambda: (run.experiment, wanted), run),
+            )
+        if command := run.manifest["command"]:
+            with st.popover(
+                "Command", icon=":material/terminal:", help="The same run, from a shell."
+            ):
+                st.code(command, "bash", wrap_lines=True)
+                st.caption("Add `--scheduler ADDRESS` to run it on a Dask cluster.")
+        with st.popover(
+            "Delete", icon=":material/delete:", help="Remove this run.", key=f"ask_{name}"
+        ):
+            st.button("Delete its results for good", key=f"delete_{name}", on_click=run.delete)

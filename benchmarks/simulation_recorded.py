@@ -1,0 +1,75 @@
+"""What the recorded run of the borrowing study shows. Given a run's folder, record that first."""
+
+import argparse
+from pathlib import Path
+
+import pandas as pd
+
+from adaptive_core.simulation.design import Design
+from adaptive_core.simulation.replicate import ADAPTIVE, HISTORY, HORSESHOE
+from adaptive_core.simulation.results import CELL, METHOD_LABELS, RATIOS, recorded_simulation
+from adaptive_core.simulation.store import RECORDED_FOLDER, Run, load_run, pack_run
+
+
+def record(folder: Path) -> None:
+    """Keep the replicates that every scenario has finished, under the command that gives them."""
+    run, design = load_run(folder), Design.of()
+    if not design.experiment().description().items() <= run.manifest.items():
+        raise SystemExit(f"{folder} is not a run of the paper's design with the default seed.")
+    finished = run.rows.groupby("replicate")["scenario"].nunique() == len(design.scenarios)
+    whole = int(finished.cummin().sum())
+    label = {"replicates": whole, "command": design.command("paper", whole)}
+    kept = Run(run.manifest | label, run.rows[run.rows["replicate"] <= whole])
+    pack_run(kept, RECORDED_FOLDER / "borrowing.json.gz")
+
+
+def show(title: str, table: pd.DataFrame) -> None:
+    table = table.rename(columns=METHOD_LABELS, index=METHOD_LABELS).reset_index()
+    print(f"\n{title}\n\n| {' | '.join(map(str, table))} |\n{'|---' * table.shape[1]}|")
+    for row in table.itertuples(index=False):
+        print(f"| {' | '.join(f'{v:.2f}' if isinstance(v, float) else str(v) for v in row)} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path)
+    if folder := parser.parse_args().folder:
+        record(folder)
+    recorded = recorded_simulation()
+    adaptive, rows = recorded.where(method=list(ADAPTIVE)), recorded.rows
+    print(recorded.command, recorded.verdict, sep="\n")
+    for block in RATIOS:
+        print(f"{block}: {adaptive.headline(block)}")
+
+    medians = adaptive.summary(("scenario",))[[f"median_{ratio}" for ratio in RATIOS.values()]]
+    pairs = medians.apply(lambda row: f"{row.iloc[0]:.2f} / {row.iloc[1]:.2f}", axis=1)
+    show("Median log2 RMSE ratio, original / added", pairs.unstack(sort=False))
+    by_size = adaptive.summary(("n_hist",))[f"median_{RATIOS['original']}"]
+    show("Median log2 RMSE ratio, original", by_size.unstack(sort=False))
+    scores = ["coverage_original", "coverage_added", "risk_error", "share_worse", "phi"]
+    show("Means over all cells", recorded.summary(())[scores])
+    for block, ratio in RATIOS.items():
+        cells = adaptive.summary()[f"median_{ratio}"]
+        hurt = cells[cells > 0].groupby(["scenario", "method"]).agg(["size", "max"])
+        show(f"Cells where borrowing hurts, {block}", hurt)
+    failed = recorded.failures.groupby(["scenario", "n_curr", "method", "status"]).size()
+    show("Failed fits", failed.to_frame("fits"))
+
+    # A history or a horseshoe is fitted once, and listed in each cell that it serves.
+    is_repeat = (rows["method"] == HISTORY) & (rows["n_curr"] > rows["n_curr"].min())
+    is_repeat |= (rows["method"] == HORSESHOE) & (rows["n_hist"] > rows["n_hist"].min())
+    fits, data_sets = rows[~is_repeat], len(rows.groupby([*CELL, "replicate"]))
+    cost = fits.groupby("sampling").agg(
+        fits=("method", "size"),
+        cpu_seconds=("cpu_seconds", "sum"),
+        median_ess=("min_ess_bulk", "median"),
+    )
+    show("Cost", cost)
+    print(f"\nCPU seconds a data set: {fits['cpu_seconds'].sum() / data_sets:.2f}")
+    print(f"Median Monte Carlo error of a log2 RMSE: {fits['mcse_log2_rmse'].median():.3f}")
+    spread = adaptive.rows.groupby([*CELL, "method"])[RATIOS["all"]].std().median()
+    print(f"Median SD of a log2 ratio between a cell's data sets: {spread:.2f}")
+
+
+if __name__ == "__main__":
+    main()

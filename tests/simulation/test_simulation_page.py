@@ -1,0 +1,82 @@
+import json
+
+import pytest
+
+from adaptive_core.simulation import saved_runs
+from adaptive_core.simulation.results import recorded_simulation
+from tests.simulation.toys import wait_for
+from tests.support import settle
+
+PAGE = "pages/simulation.py"
+
+
+@pytest.fixture(autouse=True)
+def runs(tmp_path, monkeypatch):
+    monkeypatch.setattr(saved_runs, "runs_folder", lambda: tmp_path)
+    yield saved_runs.saved_runs
+    for run in saved_runs.saved_runs().values():
+        run.stop()
+
+
+def press(app, label):
+    return next(button for button in app.button if button.label == label).click().run()
+
+
+def switch(app, view):
+    app.session_state["simulation_view"] = view
+    return settle(app)
+
+
+def panels(app):
+    return [json.loads(chart.proto.spec) for chart in app.get("plotly_chart")]
+
+
+def test_the_page_opens_on_the_recorded_run_and_filters_it(open_page):
+    app = open_page(PAGE)
+    assert any(recorded_simulation().command in caption.value for caption in app.caption)
+    assert len(panels(app)) == 10
+    app.session_state["simulation_scenario_recorded"] = ["b4"]
+    app.session_state["simulation_methods_True"] = ["sab_optimist"]
+    (panel,) = panels(settle(app))
+    boxes = [trace["name"] for trace in panel["data"] if trace["type"] == "box"]
+    assert boxes == ["SAB optimist"] * 2
+    for score in app.selectbox(key="simulation_score").options:
+        app.selectbox(key="simulation_score").select(score)
+        assert len(panels(settle(app))) == 1
+    app.session_state["simulation_scenario_recorded"] = []
+    assert "at least one" in settle(app).info[0].value
+
+
+def test_a_run_outlives_its_session_and_can_be_cancelled_resumed_and_deleted(open_page, runs):
+    app = switch(open_page(PAGE), "Your scenario")
+    app.text_input(key="own_drift").set_value("1, 2")
+    assert "each of the 4" in press(app, "Run this scenario").error[0].value and not runs()
+    for name, text in {"drift": "0", "n_hist": "50", "n_curr": "50", "name": "<b>*x*"}.items():
+        app.text_input(key=f"own_{name}").set_value(text)
+    app.number_input(key="own_replicates").set_value(2)
+    press(press(app, "Run this scenario"), "Cancel")
+    ((name, run),) = runs().items()
+    assert not run.is_running and run.done < 2
+    press(app, "Resume")
+    del app
+    wait_for(lambda: not run.is_running)
+
+    reopened = open_page(PAGE)
+    reopened.selectbox(key="simulation_run").set_value(name)
+    assert run.done == 2 and len(panels(settle(reopened))) == 1
+    assert any("&lt;b&gt;*x*" in block.proto.body for block in reopened.get("html"))
+    assert "Extend to 4" in [button.label for button in reopened.button]
+    assert len(panels(press(reopened, "Delete its results for good"))) == 10 and not runs()
+
+
+def test_a_plan_from_the_example_names_a_number_of_patients(open_page, runs):
+    app = switch(open_page(PAGE), "Plan from my data")
+    app.text_input(key="plan_sizes_200").set_value("60, 400")
+    app.number_input(key="plan_replicates").set_value(2)
+    settle(press(app, "Run the plan"))
+    without, borrowing = app.metric
+    assert (without.label, borrowing.label) == (
+        "Without borrowing (Horseshoe)",
+        "With borrowing (SAB)",
+    )
+    assert 60 < int(without.value.split()[0]) < 400

@@ -1,0 +1,103 @@
+import shlex
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adaptive_core.errors import InputError
+from adaptive_core.simulation.design import Design, listed, parse_numbers, parse_sizes
+from adaptive_core.simulation.scenarios import PAPER_SCENARIOS, Scenario
+
+
+def test_the_papers_scenarios_have_its_sizes_and_sums():
+    found = [
+        (len(s.original), len(s.added), round(sum(s.original), 6), round(sum(s.added), 6))
+        for s in PAPER_SCENARIOS.values()
+    ]
+    assert found == [
+        *[(4, 2, 2, 1), (4, 2, 1.5, 1.5), (4, 2, 0.5, -1.5), (4, 2, 1, 2), (4, 2, 1, -2)],
+        *[(11, 11, 3.75, 4), (5, 20, 1, 4), (20, 5, 4, 1), (5, 45, 3, 5), (5, 95, 3, 5)],
+    ]
+
+
+def test_predictors_have_the_moments_of_signed_normals():
+    x = Scenario("odd", (0, 0, 0), (0, 0, 0)).current(100_000, np.random.default_rng(1)).x
+    assert [set(column) == {-1, 1} for column in x.T] == [True, True, False] * 2
+    expected = {(2, 5): 0.2, (0, 2): 0.2 * np.sqrt(2 / np.pi), (0, 3): 2 / np.pi * np.arcsin(0.2)}
+    for (i, j), correlation in expected.items():
+        assert np.mean(x[:, i] * x[:, j]) == pytest.approx(correlation, abs=0.012)
+    assert x.std(axis=0) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "era", "expected"),
+    [
+        (PAPER_SCENARIOS["b3"], "current", [-2, 1, -0.5, 0, 0, -0.5, -1]),
+        (Scenario("moved", (1, 0.5), drift=(-1.5, 0.25)), "historical", [-1, -0.5, 0.75]),
+        (Scenario("moved", (1, 0.5), drift=(-1.5, 0.25)), "current", [-2, 1, 0.5]),
+    ],
+)
+def test_maximum_likelihood_recovers_each_eras_truth(scenario, era, expected):
+    rows = getattr(scenario, era)(40_000, np.random.default_rng(2))
+    fitted = sm.Logit(rows.y, sm.add_constant(rows.x)).fit(disp=False)
+    assert (np.abs(fitted.params - expected) < 4 * fitted.bse).all()
+
+
+def test_unrecorded_predictors_still_act_on_historical_patients():
+    rows = Scenario("hidden", (0,), (2,)).historical(1000, np.random.default_rng(3))
+    assert rows.x.shape == (1000, 1)
+    assert set(np.log(rows.risk / (1 - rows.risk)).round(9)) == {-3, 1}
+
+
+def test_a_larger_sample_extends_a_smaller():
+    small, large = (PAPER_SCENARIOS["b6"].current(n, np.random.default_rng(4)) for n in (50, 200))
+    np.testing.assert_allclose(small.x, large.x[:50])
+    np.testing.assert_array_equal(small.y, large.y[:50])
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Scenario("a", ()), "at least one original"),
+        (lambda: Scenario(" ", (1,)), "needs a name"),
+        (lambda: Scenario("a", (float("nan"),)), "log odds from"),
+        (lambda: Scenario("a", "1,2"), "log odds from"),
+        (lambda: Scenario("a", (1, 1, 1), drift=(1, 1)), "each of the 3"),
+        (lambda: Scenario("a", (1, 1, 1), correlation=-0.5), "between -0.5 and 1"),
+        (lambda: Scenario("a", (0,) * 201), "at most 200"),
+        (lambda: Design.of("b11"), "no scenario"),
+        (lambda: Design.of([]), "at least one scenario"),
+        (lambda: Design.of(Scenario("b1", (1,))), "Another scenario"),
+        (lambda: Design.of(n_curr=5), "from 10 to 100,000"),
+        (lambda: Design.of(n_hist=[]), "from 1 to 8 sizes"),
+        (lambda: Design.of(projection="cubic"), "linear, imputed"),
+        (lambda: parse_sizes("sizes", "100.5"), "whole number"),
+        (lambda: parse_sizes("sizes", "1,600"), "from 10"),
+        (lambda: parse_numbers("drift", "1, two"), "two"),
+    ],
+)
+def test_bad_designs_are_refused_by_name(make, message):
+    with pytest.raises(InputError, match=message):
+        make()
+
+
+def test_lists_are_read_as_people_type_them():
+    assert parse_numbers("x", " 1; −0.5  0x3, 2×2, ") == (1, -0.5, 0, 0, 0, 2, 2)
+    with pytest.raises(InputError, match="decimal point"):
+        parse_numbers("x", "0,5; 0,25")
+
+
+@given(st.lists(st.sampled_from([0.0, -1.0, 0.25, 1e-7]) | st.floats(-20, 20)), st.booleans())
+def test_a_list_reads_back(numbers, short):
+    assert parse_numbers("x", listed(numbers, short=short)) == tuple(numbers)
+
+
+def test_the_order_of_the_cells_does_not_matter():
+    assert Design.of(["B10", "b2", "b2"], [400, 100]) == Design.of(["b2", "b10"], [100, 400])
+
+
+def test_the_command_names_only_what_differs_from_the_paper():
+    words = shlex.split(Design.of().command("my runs", 80))
+    assert words[2:] == ["--out", "my runs", "--replicates", "80", "--seed", "1"]

@@ -1,0 +1,172 @@
+import json
+import shlex
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import ndtri
+from typer.testing import CliRunner
+
+from adaptive_core.borrowing.chains import Draws, Target
+from adaptive_core.borrowing.fit import fit
+from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.problem import Problem
+from adaptive_core.borrowing.sampling import Sample
+from adaptive_core.cli.main import app
+from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.study import Study
+from adaptive_core.errors import SamplingError
+from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.simulation import fitting, replicate
+from adaptive_core.simulation.design import Design
+from adaptive_core.simulation.fitting import Outcome
+from adaptive_core.simulation.replicate import ADAPTIVE, current_rows, historical_rows
+from adaptive_core.simulation.results import METHOD_LABELS, Simulation, recorded_simulation
+from adaptive_core.simulation.scenarios import PAPER_SCENARIOS, Scenario
+from adaptive_core.simulation.scoring import Truth, clocks, score
+from adaptive_core.simulation.store import load_run
+
+SOUND = Diagnostics(0, 1.0, 1000)
+
+
+def normal_sample(target, mean, sd, diagnostics=SOUND):
+    """Stands in for a posterior whose scores are known in closed form."""
+    scores = np.random.default_rng(0).permutation(ndtri((np.arange(1000) + 0.5) / 1000))
+    beta, ones = np.add(mean, np.outer(scores, sd)), np.ones(1000)
+    pull = np.full_like(beta, target.problem.n / 4 - 15**-2)
+    draws = Draws(-2 * ones[:, None], beta, pull, ones, 0.3 * ones, ones, ones)
+    return Sample(target, draws, 2, diagnostics)
+
+
+def test_scores_match_closed_forms():
+    scenario, rng = Scenario("s", (1, 0.5), (-1,)), np.random.default_rng(1)
+    rows, truth = scenario.current(100, rng), Truth(scenario.truth, 2, scenario.current(1000, rng))
+    target = Target.of(Problem.of(rows.x, rows.y, standardize=False), Prior("horseshoe"), 1)
+
+    def scored(mean, sd):
+        return score("m", Outcome(normal_sample(target, mean, sd), "short"), truth, clocks())
+
+    row = scored([1.3, 0.5 + 1.7, -1 - 1.6], [0.4, 1, 1])
+    assert row["rmse_original"] == pytest.approx(np.sqrt(0.3**2 + 0.4**2 + 1.7**2 + 1), rel=1e-3)
+    assert row["rmse_added"] == pytest.approx(np.hypot(1.6, 1), rel=1e-3)
+    assert (row["coverage_original"], row["coverage_added"], row["coverage_all"]) == (0.5, 1, 2 / 3)
+    assert row["effective_parameters"] == pytest.approx(1.5)
+    assert scored(scenario.truth, [1e-9] * 3)["risk_error"] < 1e-8
+    flat = scored([0, 0, 0], [1e-9] * 3)
+    risk = 1 / (1 + np.exp(2))
+    assert flat["risk_error"] == pytest.approx(np.sqrt(np.mean((truth.new.risk - risk) ** 2)))
+    assert flat["brier"] == pytest.approx(np.mean((truth.new.y - risk) ** 2))
+
+
+def test_brief_and_reweighted_fits_agree_with_full_fits_of_the_same_rows(small_study):
+    rows = small_study[2].where(scenario=["b1"], replicate=[1]).rows.set_index("method")
+    assert "reweighted" in set(rows["sampling"])
+    task = Design.of("b1", 400, 100).experiment().task(0, 1)
+    old, new, terms = historical_rows(task, 400), current_rows(task, 100), list("abcdef")
+    cohorts = Cohort.from_arrays(new.x, new.y, terms), Cohort.from_arrays(old.x, old.y, terms[:4])
+    study = Study(*cohorts, standardize=False)
+    for method, prior in {"horseshoe": Prior("horseshoe"), **ADAPTIVE}.items():
+        full, row = fit(study, prior, chains=2), rows.loc[method]
+        rmse = np.sqrt(((full.flat_coefficients - 0.5) ** 2).sum(axis=1).mean())
+        assert abs(np.log2(row["rmse_all"] / rmse)) < 5 * row["mcse_log2_rmse"] < 0.25
+        if prior.borrows:
+            assert row["phi"] == pytest.approx(full.hyperparameters["phi"].mean(), abs=0.05)
+
+
+def test_a_wrong_history_is_distrusted_and_never_reweighted_to_the_optimist(small_study):
+    result = small_study[2]
+    right, wrong = (
+        result.where(scenario=[name]).rows.set_index("method") for name in ("b1", "backwards")
+    )
+    assert wrong.loc["sab_agnostic", "phi"].max() < 0.2 < right.loc["sab_agnostic", "phi"].min()
+    assert "reweighted" not in set(wrong["sampling"])
+    assert wrong.loc["history", "log2_rmse_ratio_all"].min() > 1
+    assert right.loc["sab_optimist", "log2_rmse_ratio_original"].max() < 0
+    assert wrong["rmse_added"].isna().all()
+
+
+def test_a_cell_does_not_depend_on_the_other_cells(small_study):
+    task = Design.of("b1", [50, 400], 100).experiment().task(0, 2)
+    among_others = [
+        row["rmse_all"] for row in replicate.run_replicate(task) if row["n_hist"] == 400
+    ]
+    alone = small_study[2].where(scenario=["b1"], replicate=[2]).rows["rmse_all"]
+    assert among_others == alone.tolist()
+
+
+def test_failed_fits_are_counted_and_taint_what_borrows_from_them(small_study, monkeypatch):
+    def sample(target, seed, full):
+        if target.prior.method == "nab" or target.problem.n == 30:
+            raise SamplingError("It stopped.")
+        diagnostics = Diagnostics(3, 1.0, 1000) if target.problem.n == 20 else SOUND
+        size = target.problem.K
+        drawn = normal_sample(target, np.zeros(size), np.ones(size), diagnostics)
+        drawn.draws.beta[:] = np.random.default_rng(seed).normal(size=(1000, size))
+        return Outcome(drawn, "short")
+
+    monkeypatch.setattr(fitting, "_sample", sample)
+    rows = replicate.run_replicate(Design.of("b1", [10, 20, 30], 50).experiment().task(0, 1))
+    run = load_run(small_study[0])
+    table = pd.DataFrame(rows).assign(scenario="b1", replicate=1)
+    result = Simulation.of(replace(run, rows=table))
+    statuses = result.rows.pivot(index="n_hist", columns="method", values="status")
+    assert statuses["sab_agnostic"].tolist() == ["ok", "failed checks", "error"]
+    assert set(statuses["nab_optimist"]) == {"error"} and set(statuses["horseshoe"]) == {"ok"}
+    assert "Of 18 fits, 3 failed their checks" in result.verdict and "9 stopped" in result.verdict
+    payload = result.to_dict()
+    assert len(payload["cells"]) == 18 and len(payload["failures"]) == 12
+    assert sum(cell["errors"] for cell in payload["cells"]) == 9
+
+
+def test_the_stored_command_resumes_the_run_and_prints_the_cells(small_study):
+    folder, _, result = small_study
+    before = {path: path.stat().st_mtime_ns for path in folder.rglob("*.json")}
+    arguments = shlex.split(result.command)[1:]
+    printed = CliRunner().invoke(app, [*arguments, "--format", "json"])
+    assert printed.exit_code == 0, printed.output
+    cells = {(c["scenario"], c["method"]): c for c in json.loads(printed.stdout)["cells"]}
+    cell, rows = cells["b1", "sab_agnostic"], load_run(folder).rows.query("scenario == 'b1'")
+    assert (len(cells), cell["n_hist"], cell["n_curr"], cell["replicates"]) == (12, 400, 100, 2)
+    for block, median in cell["median_log2_rmse_ratio"].items():
+        rmse = rows.pivot(index="replicate", columns="method", values=f"rmse_{block}")
+        assert median == pytest.approx(np.median(np.log2(rmse["sab_agnostic"] / rmse["horseshoe"])))
+    assert cells["backwards", "history"]["median_log2_rmse_ratio"]["added"] is None
+    assert "All 12 fits passed" in CliRunner().invoke(app, [*arguments, "--replicates", "1"]).stdout
+    refused = CliRunner().invoke(app, [*arguments, "--n-curr", "200"])
+    assert refused.exit_code == 2 and "different settings (n_curr)" in refused.stderr
+    assert {path: path.stat().st_mtime_ns for path in folder.rglob("*.json")} == before
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--scenarios", "b1,b99"], "b99"),
+        (["--n-hist", "many"], "--n-hist"),
+        (["--replicates", "0"], "replicates"),
+        (["--workers", "0"], "workers"),
+        (["--drift", "1"], "--original"),
+    ],
+)
+def test_bad_options_exit_2_and_write_nothing(tmp_path, options, message):
+    printed = CliRunner().invoke(app, ["simulate", "--out", str(tmp_path / "run"), *options])
+    assert printed.exit_code == 2 and message in printed.stderr
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_recorded_run_is_whole():
+    recorded = recorded_simulation()
+    counts = recorded.summary()["replicates"]
+    assert len(counts) == 60 * len(METHOD_LABELS) and counts.nunique() == 1
+    assert recorded.scenarios == PAPER_SCENARIOS
+    assert recorded.command == Design.of().command("paper", counts.iloc[0])
+
+
+def test_the_recorded_run_is_what_this_code_gives(small_study):
+    fresh = small_study[2].where(scenario=["b1"]).rows
+    both = fresh.merge(
+        recorded_simulation().rows, on=["scenario", "n_hist", "n_curr", "replicate", "method"]
+    )
+    gaps = np.log2(both["rmse_all_x"] / both["rmse_all_y"]).abs()
+    assert len(both) == 12
+    assert (gaps < 4 * np.hypot(both["mcse_log2_rmse_x"], both["mcse_log2_rmse_y"])).all()
