@@ -1,5 +1,6 @@
 """`adaptive-bayes validate`"""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,6 +21,7 @@ class ValidationOptions:
     validation: Annotated[
         Path | None, _option("Score these new patients instead of cross-validating.", "FILE")
     ] = None
+    validation_sheet: Annotated[str | None, _option("Its sheet.", "NAME")] = None
     folds: Annotated[int, _option("Folds of the cross-validation.", "N")] = 10
     repeats: Annotated[int, _option("Times to repeat it.", "N")] = 3
     quick: Annotated[
@@ -69,5 +71,7 @@ def command(
     if groups is not None:
         payload["subgroups"] = groups.reset_index().to_dict("records")
         shown["By subgroup"] = tables.subgroup_table(groups)
+    width = shutil.get_terminal_size((120, 0)).columns
+    shown = {title: t.rename_axis(None).to_string(line_width=width) for title, t in shown.items()}
     verdict = [result.verdict.text, plain_words.old_model_note(study), TUNING_CAUTION]
     emit(output_format, payload, shown | {"Verdict": "\n".join(filter(None, verdict))})

@@ -1,5 +1,6 @@
 """Risks for patients whose outcomes the model has not seen."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.borrowing.fit import fit, fit_pooled
-from adaptive_core.borrowing.instant import posterior
+from adaptive_core.borrowing.anchors import direct_samples
+from adaptive_core.borrowing.fit import fit, fit_from, fit_pooled
 from adaptive_core.data.cohort import Cohort, content_hash
 from adaptive_core.data.encoder import Encoder
 from adaptive_core.data.study import Study
@@ -53,6 +54,15 @@ class _Split:
         return replace(subset, current=replace(subset.current, imputations=FOLD_IMPUTATIONS))
 
 
+@dataclass(frozen=True, eq=False)
+class _Risks:
+    values: Array
+
+    @property
+    def fingerprint(self) -> str:
+        return content_hash(self.values)
+
+
 def cross_validated(
     study: Study, methods: Sequence[Method], folds: Sequence[Fold], seed: int
 ) -> dict[str, HeldOut]:
@@ -90,7 +100,9 @@ def _fold_risks(split: _Split, method: Method, seed: int) -> tuple[Array, bool]:
 def whole_fit(study: Study, method: Method, seed: int) -> Fit | Equation:
     """The method fitted to all current patients."""
     if method.prior is not None:
-        return posterior(study, method.prior, seed=seed)
+        # These samples are shared with the Posterior page.
+        started = time.perf_counter()
+        return fit_from(study, direct_samples(study, method.prior, seed), seed, started)
     if method.is_sampled:
         return fit_pooled(study, seed=seed)
     return classical_update(method.key, study, seed)
@@ -127,11 +139,10 @@ def _passed(model: Fit | Equation) -> bool:
 
 
 def _scored(patients: Cohort, risks: Array, passed: Sequence[bool], seed: int) -> HeldOut:
-    replicates = _replicates(patients.y.tobytes(), risks.tobytes(), seed)
+    replicates = _replicates(patients, _Risks(risks), seed)
     return HeldOut(risks, replicates, len(passed), len(passed) - sum(passed))
 
 
 @memoized
-def _replicates(y: bytes, risks: bytes, seed: int) -> Array:
-    """Arrays arrive as bytes, which can be remembered by content."""
-    return bootstrap_scores(np.frombuffer(y), np.frombuffer(risks), seed)
+def _replicates(patients: Cohort, risks: _Risks, seed: int) -> Array:
+    return bootstrap_scores(patients.y, risks.values, seed)

@@ -113,18 +113,18 @@ def _drivers(cohort: Cohort, fit: Fit, values: Array, matrices: Array) -> pd.Ser
     """Set each known value in turn to the typical one, and keep the rest as they are."""
     typical, encoder = typical_values(cohort), fit.encoder
     completed = encoder.imputer.complete(values[None])[:, 0] if len(matrices) > 1 else values[None]
+    atypical = np.flatnonzero(~np.isnan(values) & (values != typical))
+    # The first variant is the patient as they are.
+    variants = np.repeat(completed[:, None], 1 + len(atypical), axis=1)
+    variants[:, 1 + np.arange(len(atypical)), atypical] = typical[atypical]
+    encoded = encoder.design.matrix(variants.reshape(-1, len(values)))
+    risks = fit.risks_of(encoded.reshape(*variants.shape[:2], -1)).mean(axis=0)
+    labels = [_against_typical(encoder.variables[at], values[at]) for at in atypical]
+    changes = pd.Series(risks[0] - risks[1:], labels, dtype=float)
+    return changes.dropna().sort_values(key=abs, ascending=False)
 
-    def mean_risk(rows: Array) -> float:
-        return float(fit.risks_of(encoder.design.matrix(rows)[:, None]).mean())
 
-    def shown(variable: Variable, value: float) -> str:
-        return variable.levels[int(value)] if variable.is_category else f"{value:.6g}"
-
-    own, changes = mean_risk(completed), {}
-    for at, variable in enumerate(encoder.variables):
-        if not np.isnan(values[at]) and values[at] != typical[at]:
-            changed = completed.copy()
-            changed[:, at] = typical[at]
-            label = f"{variable.name}: {shown(variable, values[at])}"
-            changes[f"{label} (typical {shown(variable, typical[at])})"] = own - mean_risk(changed)
-    return pd.Series(changes, dtype=float).dropna().sort_values(key=abs, ascending=False)
+def _against_typical(variable: Variable, value: float) -> str:
+    if variable.is_category:
+        return f"{variable.name}: {variable.levels[int(value)]} (typical {variable.typical})"
+    return f"{variable.name}: {value:g} (typical {variable.typical:.4g})"

@@ -9,23 +9,18 @@ from adaptive_core.borrowing.cohort_fit import check_run
 from adaptive_core.borrowing.history import historical_model
 from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
 from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.load import load_like
 from adaptive_core.data.study import Study
 from adaptive_core.data.tables import Source
-from adaptive_core.errors import InputError
 from adaptive_core.evaluation import held_out
 from adaptive_core.evaluation.folds import (
     DEFAULT_FOLDS,
     DEFAULT_REPEATS,
-    FEWEST_OF_EACH_OUTCOME,
     Fold,
-    rarer_count,
     stratified_folds,
 )
 from adaptive_core.evaluation.lineup import Lineup, lineup
 from adaptive_core.evaluation.validation import Scheme, Validation
-
-_TOLERATED_OVERLAP = 0.05
+from adaptive_core.evaluation.validation_file import validation_patients
 
 
 def validate(
@@ -33,6 +28,7 @@ def validate(
     prior: Prior = Prior(),
     *,
     validation: Source | Cohort | None = None,
+    validation_sheet: str | None = None,
     folds: int = DEFAULT_FOLDS,
     repeats: int = DEFAULT_REPEATS,
     quick: bool = False,
@@ -49,17 +45,18 @@ def validate(
     line = lineup(study, prior)
     others = [] if essential else [key for key in line.methods if key not in line.essential]
     if validation is not None:
-        return _on_file(study, line, others, validation_patients(study, validation), seed)
+        patients = validation_patients(study, validation, validation_sheet)
+        return _on_file(study, line, others, patients, seed)
     splits = stratified_folds(study.current.y, folds=folds, repeats=repeats, seed=seed)
     by_repeat = [[fold for fold in splits if fold.repeat == repeat] for repeat in range(repeats)]
     with progress.span(0, 0.02):
         historical_model(study, seed=seed)
     if quick:
-        with progress.span(0.02, 0.3):
+        with progress.span(0.02, 0.5, "Leaving each patient out"):
             answer = _left_out(study, line, [*line.essential, *others], by_repeat[0], seed)
         if answer is not None:
             return answer
-    with progress.span(0.3 if quick else 0.02, 1):
+    with progress.span(0.5 if quick else 0.02, 1):
         return _cross_validate(study, line, others, by_repeat[: 1 if quick else repeats], seed)
 
 
@@ -124,37 +121,3 @@ def _on_file(
             so_far = Validation.of(patients, line, Scheme("validation file", 1, 1), [results])
             progress.publish(so_far.unfinished())
     return so_far
-
-
-def validation_patients(study: Study, source: Source | Cohort) -> Cohort:
-    """New patients with outcomes. A file that repeats the current patients is refused."""
-    patients = source if isinstance(source, Cohort) else load_like(study.current, source)
-    if patients.design.variables != study.current.design.variables:
-        raise InputError("Pass the validation patients as a file or a DataFrame.")
-    if rarer_count(patients.y) < FEWEST_OF_EACH_OUTCOME:
-        raise InputError(
-            f"There are too few events to tell: a validation file needs {FEWEST_OF_EACH_OUTCOME} "
-            f"patients with each outcome, and the rarer outcome has {rarer_count(patients.y)}."
-        )
-    repeated = _repeated_patients(study.current, patients)
-    if repeated:
-        raise InputError(
-            f"{repeated:,} of the {len(patients.y):,} validation patients are also in the current "
-            "data, so the update would be scored on patients that it has seen. Remove them from "
-            "one file, or leave the validation file out to use cross-validation."
-        )
-    return patients
-
-
-def _repeated_patients(current: Cohort, patients: Cohort) -> int:
-    """The rows in both, or 0 if coincidence would explain them, as with few coarse predictors."""
-    seen, new = (
-        [row.tobytes() for row in np.nan_to_num(np.c_[cohort.values, cohort.y], nan=np.inf) + 0.0]
-        for cohort in (current, patients)
-    )
-    distinct = set(seen)
-    repeated = sum(row in distinct for row in new)
-    # About the chance that a new patient matches some current one by coincidence.
-    chance = min(1.0, 2 * (len(seen) - len(distinct) + 1) / len(seen))
-    allowed = 3 * chance * len(new) + _TOLERATED_OVERLAP * min(len(new), len(seen))
-    return repeated if repeated > allowed else 0

@@ -50,7 +50,8 @@ def icon_array(risk: float, event: str) -> go.Figure:
     """A hundred people, of whom the expected number with `event` are coloured."""
     count = round(100 * risk)
     about = "fewer than 1" if count == 0 else "nearly all" if count == 100 else f"about {count}"
-    chart = figure(f"Of 100 patients like this, {about} would have “{label(event)}”", height=340)
+    title = f"Of 100 patients like this, {about} would have the event “{label(event)}”"
+    chart = figure(title, height=340)
     groups = [
         (f"{count} would", range(count), VERMILION),
         (f"{100 - count} would not", range(count, 100), translucent(GREY, 0.4)),

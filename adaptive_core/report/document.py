@@ -29,8 +29,9 @@ from adaptive_core.evaluation.lineup import HORSESHOE
 from adaptive_core.evaluation.patient import example_patient, patient_risk
 from adaptive_core.evaluation.reclassification import checked_threshold, reclassify
 from adaptive_core.evaluation.subgroups import by_subgroup, subgroup_columns
-from adaptive_core.evaluation.validate import validate, validation_patients
+from adaptive_core.evaluation.validate import validate
 from adaptive_core.evaluation.validation import TUNING_CAUTION, Validation
+from adaptive_core.evaluation.validation_file import validation_patients
 from adaptive_core.plots import clinical
 from adaptive_core.plots import validation as validation_plots
 from adaptive_core.plots.sensitivity import Quantity, curve_plot
@@ -72,7 +73,8 @@ def build_report(
     units: Units | None = None,
     threshold: float | None = None,
     subgroups: Sequence[str] = (),
-    validation: Source | Cohort | None = None,
+    validation: Source | None = None,
+    validation_sheet: str | None = None,
     folds: int = DEFAULT_FOLDS,
     repeats: int = DEFAULT_REPEATS,
     quick: bool = False,
@@ -88,17 +90,19 @@ def build_report(
     read_steps(study.current, units)
     threshold = checked_threshold(threshold, study.current.y)
     subgroups = subgroup_columns(study.current, subgroups)
-    patients = None if validation is None else validation_patients(study, validation)
+    patients = (
+        None if validation is None else validation_patients(study, validation, validation_sheet)
+    )
     how: dict[str, Any] = {"folds": folds, "repeats": repeats, "quick": quick, "seed": seed}
     with progress.span(0, 0.7):
         compared = validate(study, prior, validation=patients, **how)
     with progress.span(0.7, 0.95, "Trying other priors"):
         fit, judged = posterior(study, prior, seed=seed), robustness(study, prior, seed=seed)
-    options = {"units": units, "threshold": threshold, "subgroups": subgroups}
-    if patients is None:
-        options |= how | {"quick": quick or None}
+    options = {"per": units, "threshold": threshold, "subgroup": subgroups}
+    if validation is None:
+        options |= how
     else:
-        options |= {"validation": patients.name, "seed": seed}
+        options |= {"validation": validation, "validation_sheet": validation_sheet, "seed": seed}
     with progress.span(0.95, 1, "Writing the report"):
         effects, example = odds_ratios(study, fit, units), example_patient(study.current)
         html = (

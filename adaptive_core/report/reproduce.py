@@ -2,14 +2,17 @@
 
 import platform
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
+import pandas as pd
+
 from adaptive_core.borrowing.prior import Prior
-from adaptive_core.data.names import number_text
+from adaptive_core.data.options import command_arguments
 from adaptive_core.data.study import Study
+from adaptive_core.data.tables import Upload
 from adaptive_core.engine.toolchain import find_toolchain
 
 _PACKAGES = (
@@ -21,14 +24,6 @@ _PACKAGES = (
     "scikit-learn",
     "arviz-stats",
 )
-# Keywords whose repeatable option has another name.
-_OPTIONS = {
-    "gap_codes": "gap-code",
-    "references": "reference",
-    "terms": "term",
-    "units": "per",
-    "subgroups": "subgroup",
-}
 _ALWAYS_SHOWN = ("method", "phi_mean", "phi_sd", "d")
 
 
@@ -42,31 +37,26 @@ def versions() -> dict[str, str]:
 
 
 def report_command(study: Study, prior: Prior, options: Mapping[str, Any]) -> str:
-    """`options` are the keywords of `build_report`, with a file's name for `validation`."""
+    """`options` are the report's own, named as on the command line."""
     settings = {
         name: value
         for name, value in asdict(prior).items()
         if name in _ALWAYS_SHOWN or value != getattr(Prior, name)
     }
-    groups = [study.options, settings, {**options, "out": "report.html"}]
-    lines = [" ".join(word for item in group.items() for word in _words(*item)) for group in groups]
-    return " \\\n  ".join(["adaptive-bayes report", *filter(None, lines)])
+    own = {name: _as_typed(value) for name, value in options.items() if name != "quick"}
+    given = {name: value for name, value in own.items() if value is not None}
+    lines = [
+        ["adaptive-bayes", "report"],
+        command_arguments(study.options),
+        command_arguments(settings),
+        [*command_arguments(given), *(["--quick"] if options.get("quick") else [])],
+        ["--out", "report.html"],
+    ]
+    return " \\\n  ".join(shlex.join(words) for words in lines if words)
 
 
-def _words(keyword: str, value: Any) -> Iterator[str]:
-    option = _OPTIONS.get(keyword, keyword.replace("_", "-"))
-    if isinstance(value, bool):
-        yield f"--{option}" if value else f"--no-{option}"
-        return
-    if isinstance(value, Mapping):
-        joint = "->" if keyword == "match" else "="
-        value = [f"{name}{joint}{other}" for name, other in value.items()]
-    for item in value if isinstance(value, list | tuple) else [value]:
-        if item is not None:
-            yield f"--{option} {shlex.quote(_exact(item))}"
-
-
-def _exact(value: object) -> str:
-    if isinstance(value, float):
-        return number_text(value) if float(number_text(value)) == value else repr(value)
-    return str(value)
+def _as_typed(value: Any) -> Any:
+    """A table goes by its file's name, and never by its rows."""
+    if isinstance(value, pd.DataFrame):
+        return "validation.csv"
+    return value.name if isinstance(value, Upload) else value

@@ -117,7 +117,9 @@ def odds_ratio_table(effects: Effects) -> pd.DataFrame:
     def ratio(logs: pd.Series) -> str:
         estimate, lower, upper = np.exp(logs.clip(-700, 700))
         is_ordinary = lower >= 0.01 and upper < 1000
-        return interval(estimate, lower, upper, ".2f" if is_ordinary else ".3g")
+        # A limit printed as 1.00 would hide which side of 1 it is on.
+        decimals = 3 if 1 in (round(lower, 2), round(upper, 2)) else 2
+        return interval(estimate, lower, upper, f".{decimals}f" if is_ordinary else ".3g")
 
     old = {name: ratio(row) for name, row in effects.old.iterrows()}
     rows = {

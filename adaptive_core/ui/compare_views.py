@@ -97,7 +97,7 @@ def calibration(study: Study, prior: Prior, validation: Validation) -> None:
 def decisions(study: Study, prior: Prior, validation: Validation) -> None:
     line = validation.lineup
     shown = _choose_models(validation, "drawn", [line.old, HORSESHOE, line.chosen])
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2, gap="medium")
     with left:
         chart(plots.roc_plot(validation, shown), key="roc")
         st.caption("The nearer a curve is to the top left corner, the better it ranks patients.")

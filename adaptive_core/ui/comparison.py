@@ -1,16 +1,19 @@
 """The session's comparison of models, which the Compare and Clinician review pages share."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.study import Study
-from adaptive_core.data.tables import Upload
-from adaptive_core.evaluation.validate import validate_with_first_answer, validation_patients
+from adaptive_core.errors import InputError
+from adaptive_core.evaluation.validate import validate_with_first_answer
 from adaptive_core.evaluation.validation import Validation
+from adaptive_core.evaluation.validation_file import validation_patients
 from adaptive_core.report.plain_words import old_model_note
-from adaptive_core.ui.file_input import FORMATS, take_upload
+from adaptive_core.ui.file_input import FORMATS, file_status, opened, take_upload
 from adaptive_core.ui.jobs import compute, partial_result
 from adaptive_core.ui.prior import current_seed
 from adaptive_core.ui.study import current_inputs
@@ -28,39 +31,46 @@ def _file_key() -> str:
     return f"validation_file_{current_inputs().example}"
 
 
-def validation_file() -> Upload | None:
-    file: Upload | None = st.session_state.get(_file_key())
-    return file
+def validation_options() -> dict[str, Any]:
+    """The user's validation file and its sheet, as keywords of `build_report`; empty if none."""
+    options: dict[str, Any] = st.session_state.setdefault(_file_key(), {})
+    return options
 
 
 def validation_file_input() -> None:
-    key, file = _file_key(), validation_file()
-    if file is None:
+    options = validation_options()
+    if not options:
         with st.expander("Test on a separate validation file instead"):
             take_upload(
                 "Validation patients",
                 "validation_upload",
                 f"Other patients, with the same columns and the outcome. {FORMATS}.",
-                lambda upload: st.session_state.update({key: upload}),
+                lambda upload: options.update(validation=upload, validation_sheet=None),
             )
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f":material/description: Validating on **{plain(file.name)}**", width="content")
-        st.button(
-            "Remove",
-            type="tertiary",
-            help="Go back to cross-validation.",
-            on_click=st.session_state.pop,
-            args=(key, None),
+    file, sheet = options["validation"], options["validation_sheet"]
+    result = opened("validation_table", file, sheet, current_inputs().decimal)
+    with st.container(border=True):
+        file_status(
+            "validation",
+            file,
+            result,
+            sheet,
+            lambda chosen: options.update(validation_sheet=chosen),
+            options.clear,
         )
+    if result is None or isinstance(result.table, InputError):
+        st.stop()
 
 
 def session_comparison(study: Study, prior: Prior, *, essential: bool) -> Validation | None:
     """The results so far. The full comparison goes on while the user is on other pages."""
     patients: Cohort | None = None
-    if (file := validation_file()) is not None:
+    if options := validation_options():
         label = "Reading the validation file"
-        patients = compute("validation_file", validation_patients, study, file, label=label)
+        patients = compute(
+            "validation_file", validation_patients, study, *options.values(), label=label
+        )
         if patients is None:
             return None
     slot = "essential_comparison" if essential else "full_comparison"
@@ -89,5 +99,5 @@ def show_verdict(study: Study, validation: Validation) -> None:
 
 def text_table(table: pd.DataFrame) -> None:
     """A table of text whose cells wrap, and stay as typed."""
-    escaped = table.map(plain).rename(index=plain, columns=plain)
-    st.table(escaped, border="horizontal")
+    escaped = table.reset_index().map(plain).rename(columns=plain)
+    st.table(escaped, border="horizontal", hide_index=True)

@@ -1,5 +1,7 @@
 """The values of one patient, which stay the same on every page."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -12,12 +14,14 @@ from adaptive_core.ui.text import plain
 
 _UNKNOWN = "not known"
 _FIELD_WIDTH = 165
+_FIELDS_WITHOUT_SCROLLING = 28
 
 
 def patient_form(study: Study) -> pd.DataFrame:
     """One row, which starts as an invented example. An empty field is a gap."""
     example = example_patient(study.current).iloc[0]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    height: Any = "content" if len(example) <= _FIELDS_WITHOUT_SCROLLING else 340
+    with st.container(horizontal=True, vertical_alignment="bottom", height=height):
         row = {v.name: _field(v, example[v.name]) for v in study.current.variables}
     return pd.DataFrame([{name: np.nan if value is None else value for name, value in row.items()}])
 

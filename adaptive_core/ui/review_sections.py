@@ -5,12 +5,14 @@ from typing import Any
 import streamlit as st
 
 from adaptive_core import progress
+from adaptive_core.borrowing.history import historical_model
 from adaptive_core.borrowing.instant import posterior
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.borrowing.robustness import robustness
 from adaptive_core.data.cohort import content_hash
 from adaptive_core.data.study import Study
+from adaptive_core.engine.jobs import content_key
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.effects import default_steps, odds_ratios, read_steps
 from adaptive_core.evaluation.patient import patient_risk
@@ -20,7 +22,7 @@ from adaptive_core.plots import clinical as plots
 from adaptive_core.report import plain_words as words
 from adaptive_core.report import tables
 from adaptive_core.report.document import build_report
-from adaptive_core.ui.comparison import text_table, validation_file
+from adaptive_core.ui.comparison import text_table, validation_options
 from adaptive_core.ui.downloads import download
 from adaptive_core.ui.file_input import show_problem
 from adaptive_core.ui.jobs import compute
@@ -36,6 +38,9 @@ _WAITING = "This appears when the models have been compared."
 def _fit(study: Study, prior: Prior, seed: int) -> BorrowingFit:
     # An outer label hides the sampler's own.
     with progress.span(0, 1, _FITTING):
+        # The page needs the old model even if the update does not borrow from it.
+        with progress.span(0, 0.3):
+            historical_model(study, seed=seed)
         return posterior(study, prior, seed=seed)
 
 
@@ -52,13 +57,13 @@ def updated_model(study: Study, prior: Prior) -> BorrowingFit | None:
 
 
 def summary(study: Study, prior: Prior, fit: BorrowingFit, validation: Validation | None) -> None:
-    who, changed = st.columns(2, gap="large")
+    who, changed = st.columns(2, gap="medium")
     who.markdown(f"**Who was studied.** {plain(words.who_was_studied(study))}")
     effects = odds_ratios(study, fit)
     changed.markdown(f"**What changed.** {plain(words.what_changed(study, fit, effects))}")
     if validation is None:
         return
-    sure, depends = st.columns(2, gap="large")
+    sure, depends = st.columns(2, gap="medium")
     caution = f" {words.SOME_UNRELIABLE}" if validation.problem else ""
     sure.markdown(f"**How sure we are.** {words.how_sure(validation)}{caution}")
     with depends:
@@ -94,10 +99,10 @@ def _choose_units(study: Study) -> dict[str, str]:
 
 
 def odds_ratio_section(study: Study, fit: BorrowingFit) -> dict[str, str]:
-    st.header("What raises or lowers risk", anchor=False, divider="gray")
+    st.subheader("What raises or lowers risk", anchor=False, divider="gray")
     units = _choose_units(study)
     effects = odds_ratios(study, fit, units)
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2, gap="medium")
     with left:
         chart(plots.forest_plot(effects), key="forest")
     with right:
@@ -108,7 +113,7 @@ def odds_ratio_section(study: Study, fit: BorrowingFit) -> dict[str, str]:
 
 @st.fragment
 def calculator(study: Study, fit: BorrowingFit) -> None:
-    st.header("One patient's risk", anchor=False, divider="gray")
+    st.subheader("One patient's risk", anchor=False, divider="gray")
     st.caption("The starting values are invented. What you type here is not saved or reported.")
     patient = patient_form(study)
     try:
@@ -118,7 +123,7 @@ def calculator(study: Study, fit: BorrowingFit) -> None:
         return
     for caution in words.patient_cautions(result):
         st.warning(plain(caution), icon=":material/warning:")
-    risks, people, drivers = st.columns([2, 3, 4], gap="large")
+    risks, people, drivers = st.columns([2, 3, 4], gap="medium")
     with risks:
         for title, risk in (("Updated risk", result.updated), ("Old risk", result.old)):
             st.metric(
@@ -140,7 +145,7 @@ def calculator(study: Study, fit: BorrowingFit) -> None:
 
 
 def threshold_section(study: Study, validation: Validation | None) -> float:
-    st.header("If you act above a threshold", anchor=False, divider="gray")
+    st.subheader("If you act above a threshold", anchor=False, divider="gray")
     percent = st.number_input(
         "Flag patients from a risk of (%)",
         0.1,
@@ -163,7 +168,7 @@ def threshold_section(study: Study, validation: Validation | None) -> float:
     )
     if found is not None:
         st.markdown(words.at_threshold(found))
-        left, right = st.columns(2, gap="large")
+        left, right = st.columns(2, gap="medium")
         with left:
             text_table(tables.per_100_table(found))
         with right:
@@ -177,15 +182,17 @@ def _report(study: Study, prior: Prior, **options: Any) -> bytes:
 
 
 def report_section(study: Study, prior: Prior, units: dict[str, str], threshold: float) -> None:
-    st.header("Hand it over", anchor=False, divider="gray")
+    st.subheader("Hand it over", anchor=False, divider="gray")
     st.markdown(
         "One file with this review and the full statistical detail. It opens offline, prints, and "
         "holds no patient's data."
     )
-    file, seed = validation_file(), current_seed()
-    request = content_hash(
-        study.fingerprint, prior, units, threshold, file and file.fingerprint, seed
-    )
+    options = {
+        "units": units,
+        "threshold": threshold,
+        "seed": current_seed(),
+    } | validation_options()
+    request = content_key(_report, (study, prior), options)
     if st.session_state.get("report_request") != request:
         st.button(
             "Prepare the report",
@@ -196,12 +203,6 @@ def report_section(study: Study, prior: Prior, units: dict[str, str], threshold:
             args=({"report_request": request},),
         )
         return
-    options: dict[str, Any] = {
-        "units": units,
-        "threshold": threshold,
-        "validation": file,
-        "seed": seed,
-    }
     content = compute(
         "report", _report, study, prior, **options, label="Preparing the report", keep_running=True
     )

@@ -1,0 +1,30 @@
+"""An outcome that nothing predicts, and the mistake that would seem to predict it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from adaptive_core.borrowing.prior import Prior
+from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.historical import HistoricalModel
+from adaptive_core.data.study import Study
+from adaptive_core.evaluation.comparators import EXTENDED
+from adaptive_core.evaluation.folds import stratified_folds
+from adaptive_core.evaluation.held_out import cross_validated
+from adaptive_core.evaluation.lineup import lineup
+
+
+def noise_study(seed, n=150, predictors=30, original=3, gaps=0.3):
+    rng = np.random.default_rng(seed)
+    x = np.where(rng.random((n, predictors)) < gaps, np.nan, rng.standard_normal((n, predictors)))
+    terms = [f"x{j}" for j in range(predictors)]
+    history = HistoricalModel(terms[:original], rng.normal(0, 0.2, original), np.eye(original) / 25)
+    return Study(Cohort.from_arrays(x, rng.random(n) < 0.35, terms), history)
+
+
+def auc_after_leaky_imputation(study):
+    """Impute once with everyone's outcomes, and only then cross-validate."""
+    leaked = replace(study, current=replace(study.current, values=study.current.completed(1)[-1]))
+    method = lineup(study, Prior()).methods[EXTENDED]
+    folds = stratified_folds(study.current.y, repeats=1)
+    return cross_validated(leaked, [method], folds, 1)[EXTENDED].replicates[0, 0]
