@@ -34,9 +34,7 @@ _PRIOR_HELP = """The default prior on the coefficients of each model.
 - **CRPEP** and **DRPEP** are earlier power-expected-posterior priors."""
 _DELTA_HELP = """How diffuse the prior is. At δ = n it is worth one patient. The other two let \
 the data choose δ, and usually admit more predictors."""
-_MODEL_COMPARED = ["lpep", "lcl", "drpep", "lasso", "scad", "mcp"]
-_VALIDATED = ["lpep", "lcl", "lasso"]
-_PRIOR_HELP = """Beta-binomial gives every model size the same weight, which guards against \
+_MODEL_PRIOR_HELP = """Beta-binomial gives every model size the same weight, which guards against \
 false finds among many predictors. Uniform gives every predictor an even chance."""
 
 
