@@ -5,6 +5,7 @@ Numba's cache watches an entry's own file alone: after editing what it calls, to
 
 from typing import Any
 
+import numpy as np
 from numba import njit
 
 # `fastmath` lets sums use vector instructions, while infinities keep their meaning.
@@ -16,4 +17,7 @@ _OPTIONS: dict[str, Any] = {
 
 entry = njit(cache=True, nogil=True, **_OPTIONS)
 # For functions that only compiled code may call. Their Python wrappers would take long to build.
-inner = njit(**_OPTIONS | {"no_cpython_wrapper": True})
+inner = njit(**dict[str, Any](_OPTIONS, no_cpython_wrapper=True))
+
+# Start a count from this: Numba would compile each callee once more for a literal 0.
+ZERO: Any = np.int64(0)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive_core.linear.cholesky import append, solve_transposed
-from adaptive_core.linear.compiled import inner
+from adaptive_core.linear.compiled import ZERO, inner
 from adaptive_core.numerics.types import Array, IntArray
 
 # Below this share of a column's sum of squares, rounding would decide the value.
@@ -119,7 +119,7 @@ def join(chain: Chain, size: int, term: int, edge: Border, scale: float) -> None
 @inner
 def refactor(target: Target, chain: Chain, scales: Array) -> float:
     """Factor afresh at `scales`. Returns the log likelihood, but for the determinant of C."""
-    size, log_determinant, column = np.int64(0), 0.0, chain.data_column
+    size, log_determinant, column = ZERO, 0.0, chain.data_column
     for term in range(len(chain.scales)):
         if not chain.included[term]:
             continue

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from adaptive_core.linear.cholesky import remove
-from adaptive_core.linear.compiled import entry, inner
+from adaptive_core.linear.compiled import ZERO, entry, inner
 from adaptive_core.linear.joint_moves import move_together
 from adaptive_core.linear.marginal import (
     Chain,
@@ -61,7 +61,7 @@ def advance(
     target: Target, chain: Chain, guide: Array, thin: int, out: Array, rng: np.random.Generator
 ) -> None:
     """Fill the zeroed rows of `out` with the slopes, sigma, and tau or the model's size."""
-    size = np.int64(0)
+    size = ZERO
     for included in chain.included:
         size += included
     for draw in range(len(out)):
