@@ -11,8 +11,13 @@ from adaptive_core.borrowing.chains import QUICK, Target, run_chains
 from adaptive_core.borrowing.large_sample import is_nearly_quadratic
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.borrowing.reweighting import mix
-from adaptive_core.borrowing.sampling import Sample, sample_posterior
-from adaptive_core.engine.stan import SamplerSettings
+from adaptive_core.borrowing.sampling import (
+    _SAFE_JOINT_LIMIT,
+    _WEAK_WHITENING,
+    Sample,
+    _nearly_separated,
+    sample_posterior,
+)
 from adaptive_core.errors import SamplingError
 from adaptive_core.numerics.weights import MAX_PARETO_K, resample, smoothed_weights, weighted_ess
 from adaptive_core.results.diagnostics import MIN_ESS, Diagnostics, diagnose
@@ -21,13 +26,10 @@ CHAINS = 2
 FULL_DRAWS = 1000
 STUDY_MIN_ESS = 200
 STUDY_MAX_RHAT = 1.05
-_RETRY = SamplerSettings(CHAINS, warmup=400, windows=(50, 100, 50), step_size=0.1)
-_ATTEMPTS = (
-    QUICK.changed(chains=CHAINS, draws=500, adapt_delta=0.9),
-    _RETRY.changed(draws=1000, adapt_delta=0.95),
-    _RETRY.changed(draws=3000, adapt_delta=0.97),
-)
-_SAFE_JOINT_LIMIT = 40
+_SHORT = QUICK.changed(chains=CHAINS, draws=500, adapt_delta=0.9)
+_LONGER = _SHORT.changed(warmup=400, windows=(50, 100, 50), step_size=0.1)
+# The draws of each retry, and its adapt_delta if the run before it diverged.
+_RETRIES = ((1000, 0.95), (2500, 0.99))
 
 
 def passes(diagnostics: Diagnostics) -> bool:
@@ -62,16 +64,20 @@ def fit_briefly(target: Target, seed: int, *, full: bool = False) -> Outcome:
 def _sample(target: Target, seed: int, full: bool) -> Outcome:
     if full or is_nearly_quadratic(target.problem):
         return _sample_in_full(target, seed)
-    for attempt, settings in enumerate(_ATTEMPTS):
-        steered = target.changed(joint_limit=_SAFE_JOINT_LIMIT) if attempt else target
+    steered, settings = target, _SHORT
+    for attempt, retry in enumerate([*_RETRIES, None]):
         draws, divergences = run_chains(steered, settings, seed + attempt)
         monitored = target.monitored(draws).reshape(CHAINS, settings.draws, -1)
         diagnostics = diagnose(monitored, divergences=divergences)
-        if passes(diagnostics):
+        if passes(diagnostics) or retry is None:
             break
         if attempt and target.prior.samples_phi and not passes(diagnose(monitored[..., -1:])):
             # phi may have two modes, which only the full sampler can bridge.
-            return _sample_in_full(target, seed + len(_ATTEMPTS))
+            return _sample_in_full(target, seed + len(_RETRIES))
+        whitening = _WEAK_WHITENING if _nearly_separated(target, draws) else steered.whitening
+        steered = target.changed(joint_limit=_SAFE_JOINT_LIMIT, whitening=whitening)
+        adapt_delta = retry[1] if divergences else settings.adapt_delta
+        settings = _LONGER.changed(draws=retry[0], adapt_delta=adapt_delta)
     return Outcome(Sample(target, draws, CHAINS, diagnostics), "longer" if attempt else "short")
 
 
