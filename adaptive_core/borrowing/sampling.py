@@ -20,8 +20,8 @@ _ADAPT_DELTAS = (0.8, 0.95, 0.99, 0.999)
 # R-hat seldom stays under its limit with fewer effective draws than this.
 _COMFORTABLE_ESS = 1000
 _LARGEST_THINNING = 32
-_SAFE_JOINT_LIMIT = 40
-_WEAK_WHITENING = 0.03
+SAFE_JOINT_LIMIT = 40
+WEAK_WHITENING = 0.03
 _SEPARATED_LOG_ODDS_SD = 2.5
 _SMALLEST_WEIGHTED_SHARE = 0.5
 
@@ -46,13 +46,13 @@ def sample_posterior(target: Target, *, chains: int, draws: int, seed: int) -> S
         diagnostics = replace(diagnose(monitored, divergences=divergences), attempts=attempt + 1)
         if diagnostics.ok or attempt == _ATTEMPTS - 1:
             break
-        if _nearly_separated(target, kept):
-            steered = steered.changed(whitening=_WEAK_WHITENING, quadratic_likelihood=False)
+        if nearly_separated(target, kept):
+            steered = steered.changed(whitening=WEAK_WHITENING, quadratic_likelihood=False)
         bridge = None
         if steered.tilt is None and _may_have_two_modes(target, monitored):
             evidence = estimate_evidence(steered, seed)
             bridge = evidence.bridge(target.prior.phi_mean, target.prior.phi_sd)
-        steered = steered.changed(joint_limit=_SAFE_JOINT_LIMIT, tilt=bridge or steered.tilt)
+        steered = steered.changed(joint_limit=SAFE_JOINT_LIMIT, tilt=bridge or steered.tilt)
         settings = _safer(settings, diagnostics, largest_factor=2 if bridge else 8)
     return Sample(target, kept, chains, diagnostics)
 
@@ -72,7 +72,7 @@ def _safer(settings: SamplerSettings, failed: Diagnostics, largest_factor: int) 
     return settings.changed(thin=min(settings.thin * int(factor), _LARGEST_THINNING))
 
 
-def _nearly_separated(target: Target, draws: Draws) -> bool:
+def nearly_separated(target: Target, draws: Draws) -> bool:
     """Whether most patients' log odds are so uncertain that no quadratic describes the data."""
     few, rows = draws[:: max(1, len(draws) // 200)], target.problem.design[:1000]
     log_odds = np.column_stack([few.intercepts, few.beta]) @ rows.T

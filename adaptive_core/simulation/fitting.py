@@ -12,10 +12,10 @@ from adaptive_core.borrowing.large_sample import is_nearly_quadratic
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.borrowing.reweighting import mix
 from adaptive_core.borrowing.sampling import (
-    _SAFE_JOINT_LIMIT,
-    _WEAK_WHITENING,
+    SAFE_JOINT_LIMIT,
+    WEAK_WHITENING,
     Sample,
-    _nearly_separated,
+    nearly_separated,
     sample_posterior,
 )
 from adaptive_core.errors import SamplingError
@@ -74,8 +74,8 @@ def _sample(target: Target, seed: int, full: bool) -> Outcome:
         if attempt and target.prior.samples_phi and not passes(diagnose(monitored[..., -1:])):
             # phi may have two modes, which only the full sampler can bridge.
             return _sample_in_full(target, seed + len(_RETRIES))
-        whitening = _WEAK_WHITENING if _nearly_separated(target, draws) else steered.whitening
-        steered = target.changed(joint_limit=_SAFE_JOINT_LIMIT, whitening=whitening)
+        whitening = WEAK_WHITENING if nearly_separated(target, draws) else steered.whitening
+        steered = target.changed(joint_limit=SAFE_JOINT_LIMIT, whitening=whitening)
         adapt_delta = retry[1] if divergences else settings.adapt_delta
         settings = _LONGER.changed(draws=retry[0], adapt_delta=adapt_delta)
     return Outcome(Sample(target, draws, CHAINS, diagnostics), "longer" if attempt else "short")
