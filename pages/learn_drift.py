@@ -1,6 +1,6 @@
 import streamlit as st
 
-from adaptive_core.borrowing.lessons import OLD_EFFECT, drift_curves
+from adaptive_core.borrowing.lessons import LARGEST_NEW_EFFECT, OLD_EFFECT, drift_curves
 from adaptive_core.borrowing.prior import PRESETS, Prior
 from adaptive_core.plots.lessons import drift_plot, trust_plot
 from adaptive_core.ui.page import chart, next_step, start_page
@@ -16,7 +16,7 @@ first, second, third = st.columns(3, gap="large")
 estimate = first.slider(
     "Estimate from the new data",
     OLD_EFFECT,
-    OLD_EFFECT + 2.5,
+    LARGEST_NEW_EFFECT,
     1.0,
     0.05,
     help="The log odds ratio in the new patients alone.",

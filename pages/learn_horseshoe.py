@@ -21,7 +21,7 @@ d = second.select_slider(
 n = third.select_slider(
     "Patients",
     [25, 50, 100, 200, 400, 1600],
-    100,
+    50,
     help="More patients make an estimate more precise.",
 )
 

@@ -76,7 +76,7 @@ def wait_until_drawn(page, seconds=240):
             window.quietSince = busy ? null : window.quietSince ?? performance.now();
             return !busy && performance.now() - window.quietSince > 700;
         }""",
-        polling=100,
+        polling=250,
         timeout=seconds * 1000,
     )
 

@@ -15,6 +15,7 @@ from adaptive_core.borrowing.shrinkage import horseshoe_variances, kappa
 from adaptive_core.numerics.types import Array
 
 OLD_EFFECT = 0.5
+LARGEST_NEW_EFFECT = 2.0
 _COMPONENTS = 6000
 _LESSON_C = 0.2
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(24)
@@ -23,7 +24,7 @@ _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(24)
 def shrinkage_curve(c: float, d: float, n: int) -> pd.DataFrame:
     """One coefficient's posterior `mean` and `kappa` against its `estimate` from n patients."""
     variance, weights = horseshoe_variances(c, d=d)
-    estimate, total = np.linspace(0, 3, 121)[:, None], variance + 4 / n
+    estimate, total = np.linspace(0, 2, 81)[:, None], variance + 4 / n
     posterior = softmax(np.log(weights + 1e-300) - 0.5 * (np.log(total) + estimate**2 / total), 1)
     shrunk = posterior @ kappa(variance, n)
     return pd.DataFrame(
@@ -102,7 +103,7 @@ def drift_curves(prior: Prior, n_old: int, n_new: int) -> dict[str, pd.DataFrame
 
     `adaptive` is under `prior`, and `pooled` weighs all patients of both eras alike.
     """
-    estimates = np.linspace(OLD_EFFECT, OLD_EFFECT + 2.5, 51)
+    estimates = np.linspace(OLD_EFFECT, LARGEST_NEW_EFFECT, 31)
     mixture = GaussianMixture.of(lesson_structure("sab", OLD_EFFECT, 4 / n_old, []), prior)
     adaptive = mixture.update(estimates[:, None], np.array([[4 / n_new]]))
     pooled = (n_old * OLD_EFFECT + n_new * estimates) / (n_old + n_new)

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import os
 import signal
 import sys
 from typing import Annotated
@@ -48,4 +49,6 @@ def dashboard(
 def main() -> None:
     # Leave by an exception, so that samplers are stopped and temporary files deleted.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Chains and workers fill the cores already; BLAS threads beside them would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app()

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 # Work that ends within this time is drawn at once, with no flash of a progress bar.
 _PATIENCE_SECONDS = 0.35
-_REFRESH_SECONDS = 0.3
+_REFRESH_SECONDS = 0.5
 _PAGE, _CANCELLED = "jobs_page", "jobs_cancelled"
 
 

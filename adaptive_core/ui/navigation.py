@@ -1,9 +1,11 @@
 """The pages, their order and their names."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from threadpoolctl import threadpool_limits
 
 from adaptive_core.locations import APP_FOLDER
 
@@ -39,9 +41,17 @@ def page_file(stem: str) -> Path:
     return APP_FOLDER / "pages" / f"{stem}.py"
 
 
+@st.cache_resource(show_spinner=False)
+def _limit_threads() -> None:
+    """Jobs fill the cores already; BLAS threads beside them would only spin."""
+    threadpool_limits(1)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def navigation() -> Any:
     """Declare the pages and return the one that the browser asks for."""
     st.set_page_config(layout="wide", page_icon=":material/update:")
+    _limit_threads()
     st.session_state[_BUILT] = True
     pages = {
         section: [

@@ -1,0 +1,59 @@
+"""How close reweighted answers are to direct refits, at corners and inside the sliders' ranges."""
+
+import argparse
+
+import numpy as np
+
+import adaptive_core as ac
+from adaptive_core.borrowing.prior import SLIDER_RANGES
+from benchmarks.measure import Table
+from benchmarks.studies import add_cases_option, chosen_studies
+
+
+def random_setting(name: str, rng: np.random.Generator) -> float:
+    """A uniformly random position of a slider, in its steps."""
+    low, high = SLIDER_RANGES[name]
+    if name in ("c", "d"):
+        return float(f"{np.exp(rng.uniform(np.log(low), np.log(high))):.2g}")
+    return int(rng.integers(round(20 * high) + 1)) / 20
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_cases_option(parser)
+    parser.add_argument("--points", type=int, default=4, help="corners, and as many inner points")
+    arguments, rng = parser.parse_args(), np.random.default_rng(1)
+    ends = SLIDER_RANGES | {"phi_sd": (0.2, 3.0)}
+    table = Table(
+        "Case",
+        "Method",
+        "Reweighted",
+        "Largest gap in means (SD)",
+        "Beyond 2 MCSE",
+        "Largest gap in SDs",
+    )
+    for index, (name, study) in enumerate(chosen_studies(arguments).items()):
+        method, gaps = ("sab", "nab")[index % 2], []
+        corners = [
+            {k: float(rng.choice(v)) for k, v in ends.items()} for _ in range(arguments.points)
+        ]
+        inner = [{k: random_setting(k, rng) for k in ends} for _ in range(arguments.points)]
+        for settings in corners + inner:
+            prior = ac.Prior(method).with_settings(**settings)
+            quick = ac.posterior(study, prior)
+            if quick.reweighted:
+                ours, theirs = quick.summary(), ac.fit(study, prior, seed=2).summary()
+                gap = (ours["mean"] - theirs["mean"]).abs() / theirs["sd"]
+                error = np.sqrt(1 / ours["ess_bulk"] + 1 / theirs["ess_bulk"])
+                gaps.append(
+                    [
+                        gap.max(),
+                        (gap - 2 * error).max(),
+                        (ours["sd"] / theirs["sd"] - 1).abs().max(),
+                    ]
+                )
+        table.row(name, method, f"{len(gaps)} of {2 * arguments.points}", *np.max(gaps, axis=0))
+
+
+if __name__ == "__main__":
+    main()
