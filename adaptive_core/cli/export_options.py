@@ -58,7 +58,7 @@ class ExportOptions:
         if self.out:
             save_fit(fit, self.out)
         if self.out_analysis:
-            save_analysis(Analysis(files.inputs(), settings), self.out_analysis)
+            save_analysis(Analysis(files.inputs, settings), self.out_analysis)
         if self.out_table:
             export.export_table(export.coefficient_table(fit), self.out_table)
         if self.out_draws:

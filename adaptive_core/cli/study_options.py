@@ -6,10 +6,10 @@ that dataclass's fields as options, and calls `.load()` inside `reporting()`.
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, is_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
@@ -137,6 +137,7 @@ class StudyFiles(_Columns):
         str, _history_option("Where a paper's correlations come from.", "current|diagonal")
     ] = "current"
 
+    @functools.cached_property
     def inputs(self) -> "Inputs":
         from adaptive_core.data.inputs import Inputs
         from adaptive_core.results.analysis import load_analysis
@@ -156,31 +157,26 @@ class StudyFiles(_Columns):
 
     def load(self) -> "Study":
         with progress.span(0, _READING_SHARE):
-            study = self.inputs().study()
+            study = self.inputs.study()
         for note in study.notes:
             warn(f"{'Warning' if note in study.warnings else 'Note'}: {note}")
         return study
 
 
-def _saved_settings(path: Path, context: typer.Context, values: dict[str, Any]) -> dict[str, Any]:
-    """The saved analysis's prior and seed, for each option that the user did not give."""
+def _saved_settings(path: Path, unset: Mapping[str, Any]) -> dict[str, Any]:
+    """The saved prior and seed, for the options left `unset`, which map to their annotations."""
     from adaptive_core.results.analysis import load_analysis
 
     with reporting():
         analysis = load_analysis(path)
     if analysis.version_note:
         warn(f"Note: {analysis.version_note}")
-    # An option that takes a list as text, where the analysis has a number, keeps its default.
-    takes_text = {
-        option.name for option in context.command.params if "str" in repr(option.type).lower()
-    }
+    # An option that takes a list as text, where the analysis has one number, keeps its default.
     return {
         name: value
         for name, value in analysis.settings.items()
-        if name in values
-        and name in _SAVED_SETTINGS
-        and getattr(context.get_parameter_source(name), "name", "") == "DEFAULT"
-        and (name in takes_text) == isinstance(value, str)
+        if name in _SAVED_SETTINGS.intersection(unset)
+        and (get_args(unset[name])[0] in (str, str | None)) == isinstance(value, str)
     }
 
 
@@ -206,7 +202,12 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def expanded(typer_context: typer.Context, **values: Any) -> None:
         if values.get("analysis") is not None:
-            values |= _saved_settings(values["analysis"], typer_context, values)
+            unset = {
+                name: expanded.__annotations__[name]
+                for name in values
+                if getattr(typer_context.get_parameter_source(name), "name", "") == "DEFAULT"
+            }
+            values |= _saved_settings(values["analysis"], unset)
         for name, bundle in bundles.items():
             values[name] = bundle(**{option: values.pop(option) for option in fields[name]})
         command(**values)

@@ -112,6 +112,7 @@ def labels_of(column: Column) -> Labels:
     for at in sorted(range(len(groups)), key=lambda at: (-counts[at], spellings[at])):
         chosen.setdefault(groups[at], spellings[at])
     aliases = {number_text(code): label for code, label in column.value_labels.items()}
+    aliases = {code: label for code, label in aliases.items() if code != label}
     raw = Labels(codes, tuple(spellings), aliases)
     return raw.renamed({word: chosen[group] for word, group in zip(spellings, groups, strict=True)})
 

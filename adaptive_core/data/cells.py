@@ -117,7 +117,7 @@ class TextCells:
     def column(self, name: str, marks: set[str], usual: str | None) -> Column:
         """Read 1,234 by `marks`; with none, read 1.234 by the `usual` mark of such a file."""
         point, comma = self.readings["."], self.readings[","]
-        unclear = (point != comma) & ~np.isnan(point + comma)
+        unclear = (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
         mark = next(iter(marks)) if len(marks) == 1 else usual or "."
         if len(marks) == 1:
             unclear[:] = False

@@ -48,4 +48,8 @@ class Encoder:
         matrices = np.tile(matrix, (NEW_ROW_IMPUTATIONS, 1, 1))
         for completed, imputed in zip(matrices, self.imputer.complete(values[gaps]), strict=True):
             completed[gaps] = self.design.matrix(imputed)
+        # An imputed value can leave a term undefined, as in log(a-b): use the defined ones' mean.
+        if not np.isfinite(filled := matrices[:, gaps]).all():
+            defined = np.ma.masked_invalid(filled)
+            matrices[:, gaps] = np.where(defined.mask, defined.mean(axis=0).filled(0.0), filled)
         return matrices

@@ -155,7 +155,7 @@ def study_from_model(current: Patients, table: Table, choices: Choices) -> Study
             "its other terms are adjusted for it. That needs the historical rows."
         )
     paper = PaperTerms(current.table, column_matches(choices, current.table))
-    model = read_published(table, lambda text: bool(paper.column(text)), choices.interval_level)
+    model = read_published(table, paper, choices.interval_level)
     lines = [_with_implied_level(line, current) for line in paper.lines(model.rows, model.name)]
     predictors = _read_predictors(current, lines, choices)
     levels, references, warnings = _Levels(predictors), {}, list(model.warnings)

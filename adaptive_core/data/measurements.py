@@ -41,6 +41,15 @@ def with_gaps(column: Column, gap_codes: Sequence[str] = ()) -> Column:
     return column.blanked(column.rows_with(words) | np.isin(column.numbers, numbers))
 
 
+def recorded(column: Column) -> Column:
+    """Blank the cells that say "unknown" or the like, in a word or in a value label."""
+    words = [word for word in column.word_counts if word.casefold() in NOT_MEASURED]
+    codes = [code for code, label in column.value_labels.items() if key(label) in NOT_MEASURED]
+    if not words and not codes:
+        return column
+    return column.blanked(column.rows_with(words) | np.isin(column.numbers, codes))
+
+
 def stray_words(column: Column) -> dict[str, int]:
     """The words that stand in the way of reading `column` as numbers, with their counts."""
     readable = NOT_MEASURED | set(_TRUTHS)
@@ -60,13 +69,13 @@ def numbers_of(
     table.check_decimal_mark(column)
     if column.is_date:
         raise table.cell_error(column, column.is_filled, "is a date, not a number.")
-    unknown = [code for code, label in column.value_labels.items() if key(label) in NOT_MEASURED]
-    numbers = np.where(np.isin(column.numbers, unknown), np.nan, column.numbers)
+    column = recorded(column)
+    numbers = column.numbers
     if (np.abs(numbers) > _LARGEST).any():
         raise table.cell_error(column, np.abs(numbers) > _LARGEST, "is too large to be real.")
     if column.word_codes is None:
         return numbers
-    known = dict.fromkeys(NOT_MEASURED, np.nan) | _TRUTHS | (_YES_NO if yes_no else {})
+    known = _TRUTHS | (_YES_NO if yes_no else {})
     read = {w: known.get(w.casefold(), _limit(w, detection_limits)) for w in column.word_counts}
     unreadable = column.rows_with(word for word, number in read.items() if number is None)
     if unreadable.any():
@@ -99,6 +108,7 @@ def refuse_gap_codes(
 
 
 def check_for_gap_codes(table: Table, column: Column) -> None:
+    column = recorded(column)
     seen = column.distinct_numbers
     usual = seen[~np.isin(seen, [*_LOW_CODES, *_HIGH_CODES])]
     # A few rows say little about the usual range.

@@ -70,7 +70,8 @@ class ModelTable:
         self.unread: list[str] = []
         for column in table.columns:
             name = _field(column.name)
-            if column is terms or column in self.by_term.values() or not column.is_filled.any():
+            is_unused = not column.is_filled.any() and name not in ("estimate", "odds_ratio")
+            if column is terms or column in self.by_term.values() or is_unused:
                 continue
             if name == "level" and not column.words and np.nanmin(column.numbers) in _USUAL_LEVELS:
                 name = "confidence"

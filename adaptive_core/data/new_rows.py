@@ -7,7 +7,7 @@ from adaptive_core.data.categories import labels_of, match_level
 from adaptive_core.data.columns import Column, Table
 from adaptive_core.data.design import Design
 from adaptive_core.data.limits import MAX_TERMS
-from adaptive_core.data.measurements import numbers_of, refuse_gap_codes, with_gaps
+from adaptive_core.data.measurements import numbers_of, recorded, refuse_gap_codes, with_gaps
 from adaptive_core.data.names import counted, key, listing, quote
 from adaptive_core.data.tables import Source, open_table
 from adaptive_core.data.variables import Variable
@@ -49,7 +49,7 @@ def _levels(table: Table, column: Column, variable: Variable) -> Array:
 def _numbers(table: Table, column: Column, variable: Variable) -> Array:
     is_flag = variable.binary and (variable.low, variable.high) == (0, 1)
     numbers = numbers_of(table, column, variable.detection_limits, yes_no=is_flag)
-    refuse_gap_codes(table, column, variable.low, variable.high, fitted=True)
+    refuse_gap_codes(table, recorded(column), variable.low, variable.high, fitted=True)
     return numbers
 
 

@@ -1,11 +1,9 @@
 """The outcome, and which of its two values is the event."""
 
-import numpy as np
-
 from adaptive_core.data.categories import Labels, labels_of, level_key, match_level
 from adaptive_core.data.choices import Choices
 from adaptive_core.data.columns import Column, Table
-from adaptive_core.data.measurements import NOT_MEASURED, with_gaps
+from adaptive_core.data.measurements import recorded, with_gaps
 from adaptive_core.data.names import counted, key, listing, quote
 from adaptive_core.errors import InputError
 
@@ -28,13 +26,6 @@ class UnknownEvent(InputError):
     def __init__(self, message: str, values: tuple[str, ...], historical: bool = False) -> None:
         super().__init__(message)
         self.values, self.historical = values, historical
-
-
-def recorded(column: Column) -> Column:
-    """An outcome that is unknown is no outcome."""
-    words = [word for word in column.word_counts if word.casefold() in NOT_MEASURED]
-    codes = [code for code, label in column.value_labels.items() if key(label) in NOT_MEASURED]
-    return column.blanked(column.rows_with(words) | np.isin(column.numbers, codes))
 
 
 def outcome_labels(table: Table, column: Column) -> Labels:

@@ -8,7 +8,7 @@ from adaptive_core.data.choices import Choices
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.columns import Column, Table
 from adaptive_core.data.historical import HistoricalModel
-from adaptive_core.data.outcome import recorded
+from adaptive_core.data.measurements import recorded
 from adaptive_core.data.patients import with_declared_gaps
 from adaptive_core.data.roles import CHOSEN, Role, role_of
 from adaptive_core.data.study import Study

@@ -58,6 +58,13 @@ class PaperTerms:
         other = find(text, self.other_names)
         return self.other_names[other] if other else find(text, self.table.names)
 
+    def reads_whole(self, text: str) -> bool:
+        """Whether `text` is a term in the current columns' own names."""
+        try:
+            return bool(parse_terms(text, Unbound(self.table)))
+        except InputError:
+            return False
+
     def _has_level(self, column: str, text: str) -> bool:
         cells = self.table[column]
         if len(cells.distinct_numbers) + len(cells.word_counts) > _FEW_LEVELS:

@@ -9,7 +9,7 @@ from adaptive_core.data import outcome as outcomes
 from adaptive_core.data.categories import Labels
 from adaptive_core.data.choices import Choices
 from adaptive_core.data.columns import Table
-from adaptive_core.data.measurements import numbers_of, with_gaps
+from adaptive_core.data.measurements import numbers_of, recorded, with_gaps
 from adaptive_core.data.names import counted, listing, quote
 from adaptive_core.data.roles import CHOSEN, Role, role_of
 from adaptive_core.errors import InputError
@@ -50,7 +50,7 @@ class Patients:
         keep = np.ones(len(self.y), bool)
         for name, kind in kinds.items():
             column = self.table[name]
-            keep &= (outcomes.recorded(column) if kind == "numeric" else column).is_filled
+            keep &= (recorded(column) if kind == "numeric" else column).is_filled
         return self.keeping(keep, "with a gap (complete cases)")
 
     def ignoring(self, name: str, reason: str) -> "Patients":
@@ -79,7 +79,7 @@ def read_patients(
     """`like` is the current data when `table` is the history, whose event must correspond."""
     table = with_declared_gaps(table, choices)
     name = table[choices.outcome].name
-    has_outcome = outcomes.recorded(table[name]).is_filled
+    has_outcome = recorded(table[name]).is_filled
     dropped = int((~has_outcome).sum())
     if dropped and has_outcome.any():
         table = table.take(has_outcome)

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from adaptive_core.data.names import key, listing
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
 
-_PER_IN_TERM = re.compile(r"(.+)(?: ?\(per (.+)\)|(?<!,),? per (.+))", re.IGNORECASE)
+_PER_IN_TERM = re.compile(r"(.+[ (])(?:per|for each|for every) (.+)", re.IGNORECASE)
+_STEP_IN_TERM = re.compile(r"(.+(?:, |\())(\d[^()]* (?:in|de)cre(?:ase|ment)s?\)?)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -39,33 +40,36 @@ class Published:
     warnings: tuple[str, ...]
 
 
-def _split_per(
-    cells: ModelTable, at: int, term: str, is_column: Callable[[str], bool]
-) -> tuple[str, float]:
+class Names(Protocol):
+    """What the current data make of a published name."""
+
+    def column(self, text: str) -> str | None: ...
+    def reads_whole(self, text: str) -> bool: ...
+
+
+def _split_per(cells: ModelTable, at: int, term: str, names: Names) -> tuple[str, float]:
     """The term without its "per 10 years", and the units that its effect spans."""
     sizes = {cells.per(cells.text("per", at), at)} if cells.text("per", at) else set()
-    inline = _PER_IN_TERM.fullmatch(term)
-    if inline and not is_column(term) and term.count("(") == term.count(")"):
-        name = inline[1].strip(" ,")
-        if name.count("(") == name.count(")") and (is_column(name) or "(" in name):
-            term = name
-            sizes.add(cells.per(inline[2] or inline[3], at))
+    inline = _PER_IN_TERM.fullmatch(term) or _STEP_IN_TERM.fullmatch(term)
+    if inline and not names.reads_whole(term):
+        sizes.add(cells.per(inline[2].rstrip(")"), at))
+        if not names.column(term):
+            term = inline[1].rstrip(" ,;(")
+            term += ")" * (term.count("(") - term.count(")"))
     if len(sizes) > 1:
         raise cells.error(at, "its name and the column 'per' disagree.")
     return term, sizes.pop() if sizes else 1.0
 
 
-def read_published(
-    table: Table, is_column: Callable[[str], bool], interval_level: float | None = None
-) -> Published:
-    """`is_column` tells "Cigarettes per day", a column, from "Age per 10 years", a unit."""
+def read_published(table: Table, names: Names, interval_level: float | None = None) -> Published:
+    """`names` tells "Cigarettes per day", a column, from "Age per 10 years", a unit."""
     check_terms(len(table) // 2, table.name)
     cells = ModelTable(table, interval_level)
     rows, sizes, intercepts, term = [], [], [], ""
     for at in range(len(table)):
         level = cells.text("level", at)
         term = cells.text("term", at) or (term if level else "")
-        if key(term) in INTERCEPTS and not is_column(term):
+        if key(term) in INTERCEPTS and not names.column(term):
             intercepts.append(cells.effect(at, needs_se=False))
             if len(intercepts) > 1:
                 raise cells.error(at, "the intercept is given twice.")
@@ -77,7 +81,7 @@ def read_published(
             if effect is None:
                 continue
             raise cells.error(at, "the term has no name.")
-        name, size = _split_per(cells, at, f"{term}={level}" if level else term, is_column)
+        name, size = _split_per(cells, at, f"{term}={level}" if level else term, names)
         estimate, se = (effect[0] / size, effect[1] / abs(size)) if effect else (None, math.nan)
         rows.append(Row(name, estimate, se, cells.text("reference", at)))
         sizes.append(size)

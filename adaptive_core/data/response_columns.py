@@ -58,13 +58,23 @@ def read_items(
     for column in items:
         table.check_decimal_mark(column)
     values = _by_yes(table, items, coding.yes) if coding.yes else _as_numbers(table, items)
+    if "none" not in map(key, coding.gap_codes):
+        for column, answers in zip(items, values.T, strict=True):
+            _refuse_gap_codes(table, column, answers)
     notes = [f"Left out as names or text, not answers: {listing(unused)}."] if unused else []
     if label is not None and coding.label is None:
         notes.append(f"The column {quote(label.name)} names the rows.")
     rows = range(len(table))
     people = [(label.text(row) if label else "") or f"Row {table.lines[row]}" for row in rows]
-    groups = None if group is None else [group.text(row) or "Unknown" for row in rows]
+    groups = None if group is None else _group_names(group)
     return values, [column.name for column in items], people, groups, notes
+
+
+def _group_names(column: Column) -> list[str]:
+    """Spellings of one name share the first."""
+    spellings: dict[str, str] = {}
+    texts = (column.text(row) or "Unknown" for row in range(len(column.numbers)))
+    return [spellings.setdefault(key(text).rstrip("."), text) for text in texts]
 
 
 def _rows_with(column: Column, values: Sequence[str]) -> np.ndarray:
@@ -113,14 +123,10 @@ def _as_numbers(table: Table, items: list[Column]) -> Array:
             raise table.cell_error(column, unknown, problem)
         for word in column.word_counts:
             values[column.rows_with([word]), j] = np.nan if key(word) in gaps else _WORDS[key(word)]
-        labelled = {
-            n: _WORDS.get(key(column.text(int((column.numbers == n).argmax()))))
-            for n in column.distinct_numbers[:3]
-        }
-        if column.value_labels and set(labelled.values()) == {0.0, 1.0}:
-            for number, meaning in labelled.items():
-                values[column.numbers == number, j] = meaning
-        _refuse_gap_codes(table, column, values[:, j])
+        labelled = {code: _WORDS.get(key(text)) for code, text in column.value_labels.items()}
+        if {0.0, 1.0} <= set(labelled.values()):
+            for code, meaning in labelled.items():
+                values[column.numbers == code, j] = code if meaning is None else meaning
     levels = np.unique(values[~np.isnan(values)])
     if len(levels) == 2 and levels.tolist() != [0, 1]:
         raise InputError(
@@ -142,7 +148,10 @@ def _refuse_gap_codes(table: Table, column: Column, values: Array) -> None:
     low, high = usual[0], usual[-1]
     for code in suspects[np.argsort(np.abs(suspects - usual.mean()))]:
         if not low - reach < code < high + reach:
-            problem = "lies far from the other answers. If it marks a gap, say so (--gap-code)."
+            problem = (
+                "lies far from the other answers. If it marks a gap, say so (--gap-code). If it "
+                "is a real answer, give 'none' as a gap code."
+            )
             raise table.cell_error(column, values == code, problem)
         low, high = min(low, code), max(high, code)
 

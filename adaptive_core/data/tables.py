@@ -73,9 +73,10 @@ def read_file(source: str | os.PathLike[str] | Upload, limit: int = MAX_BYTES) -
             raise InputError(f"Give a file's path or a DataFrame, not a {type(source).__name__}.")
         path = Path(source).expanduser()
         try:
-            check_bytes(path.stat().st_size, path.name, limit)
+            size = path.stat().st_size
+            check_bytes(size, path.name, limit)
             with path.open("rb") as file:
-                source = Upload(tidy(path.name), file.read(limit + 1))
+                source = Upload(tidy(path.name), file.read(size or limit + 1))
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     check_bytes(len(source.content), source.name, limit)
@@ -122,7 +123,6 @@ def _unpack(file: Upload, nested: bool = False) -> tuple[str, bytes, bytes | Non
             archive = _open_archive(file)
             names = archive.namelist()
             if "xl/workbook.xml" in names:
-                excel.check_extent(archive, file.name)
                 return "excel", file.content, None
             if {"[Content_Types].xml", "mimetype"} & set(names):
                 raise InputError(
@@ -160,7 +160,7 @@ def as_upload(source: str | os.PathLike[str] | Upload | pd.DataFrame, name: str 
 
 
 def sheet_names(source: str | os.PathLike[str] | Upload) -> list[str]:
-    """A workbook's sheets that hold anything; none for other formats."""
+    """A workbook's visible sheets; none for other formats."""
     file = read_file(source)
     kind, content, _ = _unpack(file)
     with damage_reported(file.name, _FORMAT_NAMES["excel"]):

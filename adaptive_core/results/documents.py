@@ -34,7 +34,7 @@ def parsed_document(content: bytes, name: str, kind: str, newest: int) -> Iterat
         raise InputError(f"{name} is not a saved {kind}, or is damaged or cut short.")
     if document.get("version") not in range(1, newest + 1):
         raise InputError(
-            f"{name} has format version {document.get('version')}, and this Adaptive Bayes reads "
+            f"{name} has format version {document.get('version')!r}, and this Adaptive Bayes reads "
             f"up to version {newest}. Update Adaptive Bayes."
         )
     try:

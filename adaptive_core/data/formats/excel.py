@@ -22,7 +22,7 @@ _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d+)["'][^>]*+(?<!/)>""")
 _SCAN_BYTES = 2**23
 
 
-def check_extent(archive: zipfile.ZipFile, name: str) -> None:
+def _check_extent(archive: zipfile.ZipFile, name: str) -> None:
     """Refuse a sheet whose farthest cell would make the reader reserve too much memory."""
     for member in archive.namelist():
         if not member.lower().endswith(".xml") or "calcchain" in member.lower():
@@ -65,20 +65,26 @@ def _open(content: bytes) -> Any:
     return CalamineWorkbook.from_filelike(io.BytesIO(content))
 
 
-def _filled_sheets(workbook: Any) -> dict[str, Any]:
-    """The visible sheets that hold anything."""
+def _visible_sheets(workbook: Any) -> list[str]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
-    sheets = {
-        about.name: workbook.get_sheet_by_name(about.name)
+    return [
+        about.name
         for about in workbook.sheets_metadata
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
+    ]
+
+
+def _filled_sheets(workbook: Any) -> dict[str, Any]:
+    sheets = {
+        title: workbook.get_sheet_by_name(title, load_merged_cells=True)
+        for title in _visible_sheets(workbook)
     }
     return {title: sheet for title, sheet in sheets.items() if sheet.end is not None}
 
 
 def sheet_names(content: bytes) -> list[str]:
-    return list(_filled_sheets(_open(content)))
+    return _visible_sheets(_open(content))
 
 
 def _only_table(sheets: dict[str, Any], name: str) -> str:
@@ -96,7 +102,20 @@ def _only_table(sheets: dict[str, Any], name: str) -> str:
     return next(iter(tables or sheets))
 
 
+def _rows(sheet: Any) -> list[list[Any]]:
+    """The cells, with one that is merged down several rows standing in each of them."""
+    rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if rows else ():
+        first, at = top - sheet.start[0], column - sheet.start[1]
+        if 0 <= first < len(rows) and 0 <= at < len(rows[first]):
+            for row in rows[first + 1 : first + 1 + bottom - top]:
+                row[at] = rows[first][at]
+    return rows
+
+
 def read_excel(content: bytes, name: str, sheet: str | None, decimal: str | None) -> Table:
+    if content.startswith(b"PK"):
+        _check_extent(zipfile.ZipFile(io.BytesIO(content)), name)
     workbook, notes = _open(content), []
     if sheet is None:
         sheets = _filled_sheets(workbook)
@@ -106,9 +125,9 @@ def read_excel(content: bytes, name: str, sheet: str | None, decimal: str | None
             notes.append(f"the sheet {quote(title)} was read; the others hold no table of numbers.")
     else:
         title = require(sheet, workbook.sheet_names, name, "sheet")
-        chosen = workbook.get_sheet_by_name(title)
+        chosen = workbook.get_sheet_by_name(title, load_merged_cells=True)
         name = f"{name} [{title}]"
-    rows = chosen.to_python(preserve_errors=True)
+    rows = _rows(chosen)
     at = find_header([list(map(_text, row)) for row in rows[:HEAD_ROWS]], name)
     header, body = list(map(_text, rows[at])), rows[at + 1 :]
     cells = [

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from adaptive_core.data.cells import TextCells, settle_columns
 from adaptive_core.data.columns import NO_WORD, Column, Table
 from adaptive_core.data.layout import assemble
 from adaptive_core.data.limits import check_bytes, check_shape
+from adaptive_core.data.names import number_text
 from adaptive_core.numerics.types import Array
 
 
@@ -49,13 +51,29 @@ def _cells(series: pd.Series, single_precision: bool) -> Column | TextCells:
     return TextCells.of(pa.array(texts), stored)
 
 
+def _as_category(column: Column) -> Column:
+    return replace(column, value_labels={n: number_text(n) for n in column.distinct_numbers})
+
+
 def read_frame(
-    frame: pd.DataFrame, name: str, decimal: str | None, single_precision: Collection[str] = ()
+    frame: pd.DataFrame,
+    name: str,
+    decimal: str | None,
+    single_precision: Collection[str] = (),
+    plain_text: Collection[str] = (),
 ) -> Table:
+    """Categorical columns are categories, except those that hold `plain_text` in that form."""
     check_shape(*frame.shape, name)
     headers = list(map(str, frame.columns))
     cells = [_cells(series, title in single_precision) for title, series in frame.items()]
-    columns = settle_columns(headers, cells, decimal)
+    columns = [
+        _as_category(column)
+        if isinstance(dtype, pd.CategoricalDtype) and header not in plain_text
+        else column
+        for header, dtype, column in zip(
+            headers, frame.dtypes, settle_columns(headers, cells, decimal), strict=True
+        )
+    ]
     return assemble(name, headers, columns, np.arange(1, len(frame) + 1))
 
 
@@ -70,4 +88,7 @@ def read_parquet(content: bytes, name: str, decimal: str | None) -> Table:
     # Kept as a dictionary, a long text that is repeated takes its memory once.
     file = pq.ParquetFile(io.BytesIO(content), read_dictionary=about.schema.names)
     frame = file.read().to_pandas()
-    return read_frame(frame.reset_index(drop=frame.index.names == [None]), name, decimal)
+    frame = frame.reset_index(drop=frame.index.names == [None])
+    schema = about.schema.to_arrow_schema()
+    plain = [field.name for field in schema if not pa.types.is_dictionary(field.type)]
+    return read_frame(frame, name, decimal, plain_text=plain)

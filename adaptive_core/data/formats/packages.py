@@ -1,16 +1,24 @@
 """SPSS, Stata and SAS files, with their value labels."""
 
-import io
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
+from subprocess import DEVNULL, PIPE
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from adaptive_core import progress
 from adaptive_core.data.cells import GAP_WORDS
 from adaptive_core.data.columns import Column, Table
+from adaptive_core.data.formats import readstat_process
 from adaptive_core.data.formats.frames import read_frame
-from adaptive_core.data.limits import MAX_BYTES, MAX_ROWS, check_bytes, check_shape
 from adaptive_core.data.names import key, tidy
+
+_POLL_SECONDS = 0.1
 
 
 def _labelled(column: Column, labels: dict[Any, str]) -> Column:
@@ -29,30 +37,31 @@ def _labelled(column: Column, labels: dict[Any, str]) -> Column:
     return replace(column, value_labels=kept, words=words).blanked(np.isin(column.numbers, gaps))
 
 
+def _in_own_process(request: readstat_process.Request) -> Any:
+    command = [sys.executable, "-P", "-m", readstat_process.__name__]
+    with (
+        ThreadPoolExecutor(1) as pool,
+        subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as process,
+    ):
+        exchange = pool.submit(process.communicate, pickle.dumps(request))
+        try:
+            while not wait([exchange], _POLL_SECONDS).done:
+                progress.report(label=f"Reading {request.name}")
+        finally:
+            process.kill()
+            wait([exchange])
+    if process.returncode:
+        raise ValueError("it stopped part of the way through")
+    result = pickle.loads(exchange.result()[0])
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
 def read_package_file(
     content: bytes, name: str, kind: str, decimal: str | None, catalog: bytes | None = None
 ) -> Table:
-    """`kind` is sav, dta, sas7bdat or xport. SAS keeps its labels in a separate `catalog`."""
-    import pyreadstat
-
-    read = getattr(pyreadstat, f"read_{kind}")
-    _, about = read(io.BytesIO(content), metadataonly=True)
-    check_shape(about.number_rows or 0, about.number_columns, name)
-    row_bytes = max(sum(about.variable_storage_width.values()), 1)
-    check_bytes((about.number_rows or 0) * row_bytes, name, unpacked=True)
-    # Some files do not say how many rows they have.
-    most_rows = min(MAX_ROWS, MAX_BYTES // row_bytes) + 1
-    frame, about = read(io.BytesIO(content), row_limit=0 if about.number_rows else most_rows)
-    check_bytes(len(frame) * row_bytes, name, unpacked=True)
-    labels = dict(about.variable_value_labels)
-    if catalog is not None:
-        formats = pyreadstat.read_sas7bcat(io.BytesIO(catalog))[1].value_labels
-        labels |= {
-            title: formats[used]
-            for title, used in about.variable_to_label.items()
-            if used in formats
-        }
-    singles = [title for title, kind in about.readstat_variable_types.items() if kind == "float"]
-    table = read_frame(frame, name, decimal, singles)
+    cells, labels, singles = _in_own_process(readstat_process.Request(content, name, kind, catalog))
+    table = read_frame(pd.DataFrame(cells), name, decimal, singles)
     columns = tuple(_labelled(column, labels.get(column.name, {})) for column in table.columns)
     return replace(table, columns=columns)

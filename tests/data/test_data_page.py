@@ -1,0 +1,119 @@
+import pytest
+
+from adaptive_core.borrowing.prior import Prior
+from adaptive_core.results.analysis import Analysis, analysis_bytes
+from tests.data.clinic import history, patients, workbook
+from tests.support import settle, wait_until_drawn
+
+
+@pytest.fixture
+def page(open_page):
+    return open_page("pages/data.py")
+
+
+def upload(page, label, name, content):
+    content = content.to_csv(index=False).encode() if hasattr(content, "to_csv") else content
+    uploader = next(each for each in page.file_uploader if label in each.label)
+    uploader.set_value((name, content, "application/octet-stream"))
+    return settle(page)
+
+
+def choose(page, label, value):
+    next(box for box in page.selectbox if label in box.label).set_value(value)
+    return settle(page)
+
+
+def said(elements):
+    return " ".join(e.value for e in elements).replace("\\", "").replace("\u2060", "")
+
+
+def sources(page):
+    table = next(frame.value for frame in page.dataframe if "Source" in frame.value)
+    return dict(zip(table["Term"], table["Source"], strict=True))
+
+
+def test_it_opens_on_an_example(page):
+    assert "Simulated example" in said(page.success)
+    assert list(sources(page).values()) == ["Original"] * 6 + ["Added"] * 4
+
+
+def test_each_doubt_is_asked_and_the_answers_survive_leaving(page):
+    upload(page, "Current", "new.csv", patients().eval("died = died + 1"))
+    assert "Add the history" in said(page.info)
+    old = history().rename(columns={"sex": "gender", "died": "death"}).assign(bmi=[22.5, 31] * 250)
+    upload(page, "History", "old.csv", old)
+    assert "Which value" in said(page.info) and not page.success
+    choose(page, "Event", "2")
+    choose(page, "Outcome in the history", "death")
+    assert "'gender', 'bmi'" in said(page.error) and "--" not in said(page.error)
+    choose(page, "gender", "sex")
+    choose(page, "bmi", "Drop it from the historical rows")
+    assert f"160 current patients with {patients()['died'].sum()} events" in said(page.success)
+    before = sources(page)
+    assert (before["sex=male"], before["crp"]) == ("Original", "Added")
+
+    settle(page.switch_page("pages/start.py"))
+    settle(page.switch_page("pages/data.py"))
+    for source in ("conflict", "own"):
+        page.button_group(key="data_source").set_value(source)
+        settle(page)
+    assert sources(page) == before
+    choose(page, "Reference of sex", "male")
+    assert "sex=female" in sources(page)
+
+
+def test_a_sheet_and_a_published_table(page):
+    upload(page, "Current", "book.xlsx", workbook(new=patients(), old=history()).content)
+    assert "Choose one" in said(page.error)
+    choose(page, "Sheet", "new")
+    upload(page, "History", "paper.csv", b"term,OR,lower,upper\nyears,1.06,1.04,1.08\n")
+    choose(page, "years", "age")
+    assert [term for term, source in sources(page).items() if source == "Original"] == ["age"]
+    assert "Assumption" in said(page.info)
+
+
+def test_other_pages_show_no_results_for_unfinished_inputs(page):
+    upload(page, "Current", "new.csv", patients())
+    settle(page.switch_page("pages/posterior.py"))
+    assert "not ready" in said(page.info) and not page.get("plotly_chart")
+
+
+def test_a_saved_analysis_reopens_and_a_bad_one_loses_nothing(page):
+    prior = Prior(method="nab", d=3)
+    saved = Analysis.of(patients(), "died", historical=history(), terms=["log(crp)"], prior=prior)
+    upload(page, "saved analysis", "a.abayes", analysis_bytes(saved))
+    assert "log(crp)" in sources(page) and page.session_state["prior"] == prior
+    upload(page, "saved analysis", "b.abayes", b"not an analysis")
+    assert "cannot be read" in said(page.error) and "log(crp)" in sources(page)
+
+
+def type_in_grid(page, grid, row, texts):
+    """Type along one row of a grid, from its first number."""
+    grid.scroll_into_view_if_needed()
+    box = grid.bounding_box()
+    page.mouse.click(box["x"] + 80, box["y"] + 35 * (row + 1.5))
+    for text in texts:
+        page.keyboard.press("ArrowRight")
+        page.wait_for_timeout(300)
+        page.keyboard.press("Enter")
+        page.locator("#portal textarea").fill(text)
+        page.keyboard.press("Enter")
+        wait_until_drawn(page)
+        page.keyboard.press("ArrowUp")
+
+
+def test_an_odds_ratio_typed_without_its_zero(dashboard, browser_page):
+    page = browser_page
+    page.goto(f"{dashboard}/data")
+    wait_until_drawn(page)
+    content = patients().to_csv(index=False).encode()
+    file = {"name": "new.csv", "mimeType": "text/csv", "buffer": content}
+    page.locator("input[type=file]").first.set_input_files(file)
+    page.get_by_text("160 rows, 5 columns").wait_for()
+    page.get_by_text("Type a published table").click()
+    page.get_by_text("Fill in the terms").wait_for()
+    wait_until_drawn(page)
+    type_in_grid(page, page.get_by_test_id("stDataFrame").first, 1, [".85", ".5", "1.445"])
+    page.get_by_text("1 original and 4 added terms").wait_for()
+    page.get_by_text("Old OR per unit").wait_for(state="attached")
+    assert page.get_by_text("0.85 (0.5 to 1.4").count() == 1

@@ -1,0 +1,159 @@
+import io
+import json
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray
+from typer.testing import CliRunner
+
+from adaptive_core.borrowing.prior import Prior
+from adaptive_core.cli.main import app
+from adaptive_core.data.inputs import Inputs
+from adaptive_core.data.load import load_study
+from adaptive_core.data.options import command_arguments
+from adaptive_core.data.tables import Upload
+from adaptive_core.data.writing import csv_bytes, write_atomically
+from adaptive_core.errors import InputError
+from adaptive_core.results import export
+from adaptive_core.results.analysis import Analysis, analysis_bytes, load_analysis, save_analysis
+from adaptive_core.results.saving import fit_bytes, load_fit, save_fit
+from tests.data.clinic import awkward_rows, history, made_up_fit, patients, workbook
+
+
+def test_a_saved_model_predicts_the_same_with_gaps_and_derived_terms(tmp_path):
+    fitted, rows = made_up_fit(), awkward_rows()
+    save_fit(fitted, tmp_path / "model.json")
+    loaded = load_fit(tmp_path / "model.json")
+    pd.testing.assert_frame_equal(loaded.predict(rows), fitted.predict(rows), check_exact=True)
+    assert loaded.to_dict() == fitted.to_dict()
+
+
+def test_a_saved_model_does_not_grow_with_the_patients():
+    def leaves(value):
+        items = value.values() if isinstance(value, dict) else value
+        return sum(map(leaves, items)) if isinstance(value, dict | list) else 1
+
+    small, large = (json.loads(fit_bytes(made_up_fit(count))) for count in (100, 3000))
+    assert leaves(small) == leaves(large)
+
+
+def test_other_and_newer_files_are_refused():
+    document = json.loads(fit_bytes(made_up_fit()))
+    for content, message in [
+        (b"a,b\n1,2", "not a saved model"),
+        (json.dumps(document | {"version": 2}).encode(), "version 2.*Update"),
+        (json.dumps(document | {"intercept": [[1.0]]}).encode(), "damaged"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            load_fit(Upload("model.json", content))
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    write_atomically(tmp_path / "model", b"old")
+
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.raises(InputError, match="No space left"):
+        write_atomically(tmp_path / "model", b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+def test_cells_that_start_like_a_formula_stay_text():
+    table = pd.DataFrame(
+        {"@a": [-1.5, 2.0], "b": ["+x", "-y"]}, pd.Index(["=1+1", "z"], name="term")
+    )
+    lines = csv_bytes(table).decode("utf-8-sig").splitlines()
+    assert lines == ["term,'@a,b", "'=1+1,-1.5,'+x", "z,2.0,'-y"]
+
+
+def test_arviz_opens_the_draws(tmp_path):
+    fitted = made_up_fit()
+    export.export_draws(fitted, tmp_path / "draws.nc")
+    # arviz.from_netcdf is this function.
+    tree = xarray.open_datatree(tmp_path / "draws.nc")
+    assert tuple(tree.posterior["term"].values) == fitted.terms
+    assert tree.posterior["coefficients"].dims == ("chain", "draw", "term")
+    np.testing.assert_array_equal(tree.posterior["coefficients"], fitted.coefficients)
+    np.testing.assert_array_equal(tree.posterior["phi"], fitted.hyperparameters["phi"])
+
+
+def test_an_exported_model_is_the_history_of_the_next_update(tmp_path):
+    fitted = made_up_fit()
+    export.export_historical_model(fitted, tmp_path / "next.csv")
+    later = awkward_rows(300, seed=5).assign(new=np.linspace(0, 1, 300))
+    study = load_study(later, "died", historical_model=tmp_path / "next.csv")
+    assert study.terms == (*fitted.terms, "new")
+    np.testing.assert_allclose(study.historical.mean, fitted.flat_coefficients.mean(axis=0))
+    np.testing.assert_allclose(study.historical.covariance, np.cov(fitted.flat_coefficients.T))
+    assert study.historical.intercept == pytest.approx(fitted.intercept.mean())
+    np.testing.assert_array_equal(
+        study.current.matrix[:, :-1], fitted.encoder.design.matrix(fitted.encoder.read(later))
+    )
+
+
+def test_a_fit_that_failed_its_checks_is_marked_and_cannot_become_history():
+    fitted = made_up_fit()
+    failed = replace(fitted, diagnostics=replace(fitted.diagnostics, divergences=9))
+    assert export.coefficient_table(failed)["warning"].str.contains("9 divergent").all()
+    with pytest.raises(InputError, match="9 divergent"):
+        export.historical_model_table(failed)
+
+
+def test_an_analysis_reopens_as_it_was(tmp_path):
+    book, prior = workbook(new=patients(), old=history()), Prior(method="nab", c=0.3)
+    options = {"historical": book, "sheet": "new", "historical_sheet": "old", "terms": ["log(crp)"]}
+    save_analysis(Analysis.of(book, "died", prior=prior, seed=7, **options), tmp_path / "a")
+    opened = load_analysis(tmp_path / "a")
+    assert opened.study().fingerprint == load_study(book, "died", **options).fingerprint
+    assert (Prior(**opened.prior_settings), opened.seed) == (prior, 7)
+    assert opened.version_note is None and "numpy" in opened.software
+    assert "numpy 1.0" in replace(opened, software={"numpy": "1.0"}).version_note
+
+
+def test_an_example_is_saved_without_the_files_set_aside_for_it():
+    inputs = Inputs(example="helps", current=Upload("private.csv", b"y\n1"))
+    content = analysis_bytes(Analysis(inputs, {}))
+    assert zipfile.ZipFile(io.BytesIO(content)).namelist() == ["analysis.json"]
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)))
+
+
+def test_the_commands_fit_save_reopen_and_predict(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    patients().to_excel("new.xlsx", index=False)
+    history().rename(columns={"sex": "gender"}).to_csv("old.csv", index=False, sep=";")
+    options = {"match": {"gender": "sex"}, "terms": ["log(crp)"], "references": {"sex": "male"}}
+    study = load_study("new.xlsx", "died", historical="old.csv", **options)
+    data = command_arguments(study.options)
+    outputs = ["--out", "model.json", "--out-analysis", "a.abayes", "--out-table", "table.csv"]
+    first = run("fit", *data, "--method", "nab", "--seed", 5, *outputs, "--format", "json")
+    assert first.exit_code == 0, first.output
+    again = run("fit", "--analysis", "a.abayes", "--format", "json")
+    assert again.exit_code == 0, again.output
+    coefficients = json.loads(first.stdout)["coefficients"]
+    assert tuple(coefficients) == study.terms
+    assert json.loads(again.stdout)["coefficients"] == coefficients
+
+    Path("rows.csv").write_text("id;CRP;Age;sex;severity\nA;2,5;61;M;none\nB;;400;F;Severe\n")
+    scored = run("predict", "model.json", "rows.csv", "--keep", "id", "--format", "json")
+    risks = pd.DataFrame(json.loads(scored.stdout)["risks"])
+    assert risks[["row", "id"]].to_numpy().tolist() == [[2, "A"], [3, "B"]]
+    np.testing.assert_allclose(risks["mean"], load_fit("model.json").predict("rows.csv")["mean"])
+    assert "'age' is far outside" in scored.stderr and "Imputed the gaps in 1 row" in scored.stderr
+
+    before = Path("old.csv").read_bytes()
+    for refused in [
+        run("fit", *data, "--out", "old.csv"),
+        run("fit", "--analysis", "a.abayes", "--ignore", "age"),
+        run("predict", "old.csv", "rows.csv"),
+    ]:
+        assert refused.exit_code == 2 and refused.stderr.count("Error:") == 1
+    assert Path("old.csv").read_bytes() == before
