@@ -11,7 +11,7 @@ from adaptive_core.numerics.types import Array
 METRIC_NAMES = {
     "auc": "AUC",
     "brier": "Brier score",
-    "rmse": "RMSE",
+    "rmse": "RMSE of risk",
     "log_score": "Log score",
     "calibration_intercept": "Calibration intercept",
     "calibration_slope": "Calibration slope",

@@ -20,6 +20,7 @@ from adaptive_core.evaluation.verdict import Verdict, standing
 from adaptive_core.numerics.types import Array
 
 INTERVAL = ["estimate", "lower", "upper"]
+_TOLERATED_FAILURES = 0.1
 TUNING_CAUTION = (
     "A prior tuned on these scores will look better than it is. Choose the settings before you "
     "look, or confirm the choice on new patients."
@@ -132,21 +133,21 @@ class Validation:
             "Their predictions are included, so read those scores with caution."
         )
 
+    def judge(self, method: str, rival: str) -> str:
+        """The standing of `method` against `rival`, as in `Verdict`."""
+        pair = self._result(method), self._result(rival)
+        if any(result.failed > _TOLERATED_FAILURES * result.fits for result in pair):
+            return "unreliable"
+        own, other = (r.replicates[:, list(METRIC_NAMES).index("log_score")] for r in pair)
+        return standing(own, other, rarer_count(self.patients.y))
+
     @cached_property
     def verdict(self) -> Verdict:
-        line, rarer = self.lineup, rarer_count(self.patients.y)
-        column = list(METRIC_NAMES).index("log_score")
-
-        def judged(method: str, rival: str) -> str:
-            pair = self.results[method], self.results[rival]
-            reliable = all(result.failed <= 0.1 * result.fits for result in pair)
-            losses = [result.replicates[:, column] for result in pair]
-            return standing(losses[0], losses[1], rarer) if reliable else "unreliable"
-
+        line = self.lineup
         return Verdict(
-            against_old=judged(line.chosen, line.old),
-            against_recalibrated=judged(line.chosen, RECALIBRATED),
-            borrowing=judged(line.borrowing, HORSESHOE),
+            against_old=self.judge(line.chosen, line.old),
+            against_recalibrated=self.judge(line.chosen, RECALIBRATED),
+            borrowing=self.judge(line.borrowing, HORSESHOE),
             patients=len(self.patients.y),
             events=int(self.patients.y.sum()),
         )

@@ -30,7 +30,7 @@ _ADVICE = {
     "unreliable": "Ask a statistician to look at it.",
 }
 _RECALIBRATION = {
-    "better": "It also beats simply rescaling the old score to these patients.",
+    "better": "It beats simply rescaling the old score to these patients.",
     "worse": "Simply rescaling the old score to these patients does better than the update.",
     "leans_better": "It is not clearly better than simply rescaling the old score to these "
     "patients.",
@@ -45,7 +45,7 @@ _BORROWING = {
     "the new patients alone could be chance.",
     "no_gain": "Borrowing from the old model does not help here: a model built on the new "
     "patients alone did as well.",
-    "too_few": "Nor can they show whether borrowing from the old model helps.",
+    "too_few": "There are also too few to tell whether borrowing from the old model helps.",
     "unreliable": "Whether borrowing helps is unknown, because a calculation failed its checks.",
 }
 

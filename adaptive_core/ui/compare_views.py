@@ -29,6 +29,7 @@ def _choose_metric(key: str, metrics: list[str], start: str) -> str:
         key=key,
         persist_state="session",
         help="The score to draw. The table below has them all.",
+        width=300,
     )
 
 
@@ -53,8 +54,7 @@ def _download(validation: Validation, table: pd.DataFrame, name: str) -> None:
 
 
 def scores(study: Study, prior: Prior, validation: Validation) -> None:
-    with st.columns(3)[0]:
-        metric = _choose_metric("compare_score", list(METRIC_NAMES), "rmse")
+    metric = _choose_metric("compare_score", list(METRIC_NAMES), "rmse")
     chart(plots.score_plot(validation, metric), key="scores")
     text_table(tables.score_table(validation))
     st.caption(tables.SCORE_GUIDE)
@@ -63,10 +63,10 @@ def scores(study: Study, prior: Prior, validation: Validation) -> None:
 
 def differences(study: Study, prior: Prior, validation: Validation) -> None:
     line = validation.lineup
-    first, second, _ = st.columns(3)
-    with first:
+    controls = st.container(horizontal=True)
+    with controls:
         metric = _choose_metric("compare_difference", list(DIRECTIONS), "log_score")
-    reference = second.selectbox(
+    reference = controls.selectbox(
         "Against",
         line.essential,
         line.essential.index(HORSESHOE),
@@ -74,6 +74,7 @@ def differences(study: Study, prior: Prior, validation: Validation) -> None:
         key="compare_reference",
         persist_state="session",
         help="The horseshoe shows whether borrowing helps; the old model, whether updating does.",
+        width=300,
     )
     chart(plots.difference_plot(validation, metric, reference), key="differences")
     text_table(tables.difference_table(validation, reference))
@@ -90,7 +91,8 @@ def calibration(study: Study, prior: Prior, validation: Validation) -> None:
     label = "Smoothing"
     smoothed = compute("view", calibration_curves, validation, shown, current_seed(), label=label)
     if smoothed:
-        chart(plots.calibration_plot(validation, smoothed, height=500), key="calibration")
+        with st.container(width=720):
+            chart(plots.calibration_plot(validation, smoothed, height=560), key="calibration")
         st.caption(tables.CALIBRATION_GUIDE)
 
 
@@ -147,4 +149,4 @@ VIEWS = {
     "ROC and decisions": decisions,
     "Subgroups": subgroups,
 }
-SIMULATED_VIEWS = VIEWS | {"Coefficient RMSE": true_coefficients}
+SIMULATED_VIEWS = {"Scores": scores, "Coefficient RMSE": true_coefficients} | VIEWS

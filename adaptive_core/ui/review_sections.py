@@ -1,5 +1,6 @@
 """The sections of the Clinician review page."""
 
+import re
 from typing import Any
 
 import streamlit as st
@@ -119,7 +120,7 @@ def calculator(study: Study, fit: BorrowingFit) -> None:
     try:
         result = patient_risk(study, fit, patient)
     except InputError as error:
-        show_problem(str(error).partition(": ")[2] or error)
+        show_problem(re.sub(r"^.*?, row 1, column ", "", str(error)))
         return
     for caution in words.patient_cautions(result):
         st.warning(plain(caution), icon=":material/warning:")
@@ -141,7 +142,7 @@ def calculator(study: Study, fit: BorrowingFit) -> None:
             chart(plots.driver_plot(result.drivers), key="drivers")
             st.caption(words.DRIVERS)
         else:
-            st.caption("Every known value is typical, so nothing sets this patient apart.")
+            st.caption("No value differs from the typical one, so nothing sets this patient apart.")
 
 
 def threshold_section(study: Study, validation: Validation | None) -> float:
