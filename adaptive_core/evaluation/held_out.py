@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -84,7 +85,7 @@ def cross_validated(
 @memoized
 def _fold_risks(split: _Split, method: Method, seed: int) -> tuple[Array, bool]:
     training = split.training
-    run = {"seed": seed, "chains": FOLD_CHAINS, "draws": FOLD_DRAWS}
+    run: dict[str, Any] = {"seed": seed, "chains": FOLD_CHAINS, "draws": FOLD_DRAWS}
     model: Fit | Equation
     if method.prior is not None:
         model = fit(training, method.prior, **run)

@@ -5,6 +5,7 @@ from numbers import Real
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.errors import InputError
@@ -57,7 +58,7 @@ def reclassify(
     threshold = checked_threshold(threshold, y)
     old, updated = (validation.risks(key) >= threshold for key in (line.old, line.chosen))
 
-    def outcomes(flagged: Array) -> pd.DataFrame:
+    def outcomes(flagged: NDArray[np.bool_]) -> pd.DataFrame:
         caught, false_alarms = y * flagged, (1 - y) * flagged
         return 100 * pd.DataFrame(
             {
@@ -85,7 +86,7 @@ def reclassify(
     )
 
 
-def _traits(patients: Cohort, members: Array) -> list[tuple[str, float, float]]:
+def _traits(patients: Cohort, members: NDArray[np.bool_]) -> list[tuple[str, float, float]]:
     """Means of fewer than ten patients would come close to showing their rows."""
     plain = [term.expression[0] in ("column", "level") for term in patients.design.terms]
     terms = pd.DataFrame(patients.matrix, columns=list(patients.terms)).loc[:, plain]

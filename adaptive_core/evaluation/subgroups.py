@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from adaptive_core import progress
 from adaptive_core.data.cohort import Cohort
@@ -62,7 +63,7 @@ def by_subgroup(validation: Validation, *columns: str, seed: int = 1) -> pd.Data
     return pd.DataFrame(rows, index, _COLUMNS)
 
 
-def _levels(variable: Variable, values: Array) -> dict[str, Array]:
+def _levels(variable: Variable, values: Array) -> dict[str, NDArray[np.bool_]]:
     seen = values[~np.isnan(values)]
     if variable.is_category:
         levels = {level: values == code for code, level in enumerate(variable.levels)}

@@ -98,7 +98,7 @@ def build_report(
         compared = validate(study, prior, validation=patients, **how)
     with progress.span(0.7, 0.95, "Trying other priors"):
         fit, judged = posterior(study, prior, seed=seed), robustness(study, prior, seed=seed)
-    options = {"per": units, "threshold": threshold, "subgroup": subgroups}
+    options: dict[str, Any] = {"per": units, "threshold": threshold, "subgroup": subgroups}
     if validation is None:
         options |= how
     else:

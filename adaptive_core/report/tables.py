@@ -60,10 +60,10 @@ def percent(risk: float) -> str:
 
 def _by_method(validation: Validation, table: pd.DataFrame, sign: str) -> pd.DataFrame:
     cells: dict[str, dict[str, str]] = {}
-    for (key, metric), row in table.iterrows():
+    for (key, metric), (estimate, lower, upper) in table.iterrows():
         name = validation.labels[key] + (" (chosen)" if key == validation.lineup.chosen else "")
         form = f"{sign}.{2 if metric in IDEALS else 3}f"
-        cells.setdefault(name, {})[METRIC_NAMES[metric]] = interval(*row, form)
+        cells.setdefault(name, {})[METRIC_NAMES[metric]] = interval(estimate, lower, upper, form)
     return pd.DataFrame.from_dict(cells, orient="index").rename_axis("Model")
 
 

@@ -26,7 +26,7 @@ def patient_form(study: Study) -> pd.DataFrame:
     return pd.DataFrame([{name: np.nan if value is None else value for name, value in row.items()}])
 
 
-def _field(variable: Variable, start: float | str) -> float | str | None:
+def _field(variable: Variable, start: float | str) -> object:
     # The key follows the variable's range, so a value never passes to other data in other units.
     key = f"patient_{content_hash(variable)[:16]}"
     st.session_state.setdefault(key, start if variable.is_category else float(start))
