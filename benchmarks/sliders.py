@@ -3,6 +3,7 @@
 import time
 
 import numpy as np
+import psutil
 from playwright.sync_api import Page
 
 import adaptive_core as ac
@@ -22,7 +23,8 @@ _TIME_NEXT_REDRAW = """() => {
     const before = values();
     window.redrawn = new Promise(resolve => window.addEventListener('pointerup', () => {
         const released = performance.now();
-        const check = () => ![before, undefined].includes(values()) || performance.now() - released > 3e4
+        const changed = () => ![before, undefined].includes(values());
+        const check = () => changed() || performance.now() - released > 3e4
             ? requestAnimationFrame(() => resolve(performance.now() - released))
             : setTimeout(check, 10);
         check();
@@ -100,8 +102,6 @@ def in_chromium() -> None:
 
 def wait_until_idle(pid: int) -> None:
     """Until a server has finished its anchor fits."""
-    import psutil
-
     server = psutil.Process(pid)
     while server.cpu_percent(2) > 3 or server.children():
         pass

@@ -16,7 +16,7 @@ from adaptive_core.numerics.weights import resample, weighted_ess
 from adaptive_core.results.diagnostics import Diagnostics, diagnose
 
 _ATTEMPTS = 4
-_ADAPT_DELTAS = (0.8, 0.95, 0.99, 0.999)
+_ADAPT_DELTAS = (0.95, 0.99, 0.999)
 # R-hat seldom stays under its limit with fewer effective draws than this.
 _COMFORTABLE_ESS = 1000
 _LARGEST_THINNING = 32
@@ -53,16 +53,21 @@ def sample_posterior(target: Target, *, chains: int, draws: int, seed: int) -> S
             evidence = estimate_evidence(steered, seed)
             bridge = evidence.bridge(target.prior.phi_mean, target.prior.phi_sd)
         steered = steered.changed(joint_limit=SAFE_JOINT_LIMIT, tilt=bridge or steered.tilt)
-        settings = _safer(settings, diagnostics, largest_factor=2 if bridge else 8)
+        # A learned metric or a bridge may be the whole cure, so try those before a long run.
+        settings = _safer(settings, diagnostics, largest_factor=2 if bridge or not attempt else 8)
     return Sample(target, kept, chains, diagnostics)
 
 
 def _safer(settings: SamplerSettings, failed: Diagnostics, largest_factor: int) -> SamplerSettings:
     """Learn the metric. Take smaller steps after divergences, and more after poor mixing."""
-    settings = settings.changed(warmup=400, windows=(50, 100, 50), step_size=0.1)
+    adapt_delta = max(settings.adapt_delta, _ADAPT_DELTAS[0])
     if failed.divergences:
-        higher = [delta for delta in _ADAPT_DELTAS if delta > settings.adapt_delta]
-        settings = settings.changed(adapt_delta=min(higher, default=_ADAPT_DELTAS[-1]))
+        adapt_delta = min(
+            (d for d in _ADAPT_DELTAS if d > settings.adapt_delta), default=adapt_delta
+        )
+    settings = settings.changed(
+        warmup=400, windows=(50, 100, 50), step_size=0.1, adapt_delta=adapt_delta
+    )
     if replace(failed, divergences=0).ok:
         return settings
     enough = math.ceil(2 * _COMFORTABLE_ESS / settings.chains)
