@@ -85,7 +85,7 @@ def signal_plot(curves: Mapping[str, Array], title: str, y: str, reference: floa
 
 def rmse_plot(table: pd.DataFrame, title: str, limit: float) -> go.Figure:
     """Each method's `rmse`, with a whisker of one standard `error`, on an axis up to `limit`."""
-    chart = figure(title, "RMSE of the slopes (noise SDs; lower is better)", height=310)
+    chart = figure(title, "Slopes’ RMSE (noise SDs)", height=310)
     chart.add_bar(
         x=table["rmse"],
         y=list(range(len(table))),

@@ -122,8 +122,8 @@ def sparse_or_dense() -> None:
     )
     st.caption(
         f"Each prior is fitted twice to the same {comparison.REPLICATES} simulated data sets of "
-        f"{comparison.ROWS} rows. Whiskers are standard errors. The two fits' disagreement shows "
-        f"that sampling noise adds at most {result.sampler_share:.1%} to any bar."
+        f"{comparison.ROWS} rows. Shorter is better, and whiskers are standard errors. "
+        f"Judged by the two fits, sampling noise adds at most {result.sampler_share:.1%} to any bar."
     )
 
 
@@ -168,8 +168,9 @@ def _details(title: str, fit: ShrinkageFit) -> None:
     if details.open:
         with details:
             table = fit.table()
+            formats = dict.fromkeys(table, "{:.3g}") | {"ess_bulk": "{:.0f}", "rhat": "{:.3f}"}
             st.caption("Slopes per unit of each term.")
-            st.dataframe(table.style.format("{:.3g}").format("{:.0f}", subset="ess_bulk"))
+            st.dataframe(table.style.format(formats))
             table_download(table, fit.settings["prior"], f"Download {title} table")
             sigma = fit.hyperparameters["sigma"]
             chart(trace_plot(sigma, "Draws of the noise SD", "Noise SD"), key=f"trace_{title}")
