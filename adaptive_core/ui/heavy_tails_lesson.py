@@ -123,7 +123,7 @@ def sparse_or_dense() -> None:
     st.caption(
         f"Each prior is fitted twice to the same {comparison.REPLICATES} simulated data sets of "
         f"{comparison.ROWS} rows. Shorter is better, and whiskers are standard errors. "
-        f"Judged by the two fits, sampling noise adds at most {result.sampler_share:.1%} to any bar."
+        f"Judged by the two fits, sampling noise adds at most {result.sampler_share:.1%} to a bar."
     )
 
 
