@@ -24,7 +24,7 @@ _TIME_NEXT_REDRAW = """() => {
     window.redrawn = new Promise(resolve => window.addEventListener('pointerup', () => {
         const released = performance.now();
         const changed = () => ![before, undefined].includes(values());
-        const check = () => changed() || performance.now() - released > 3e4
+        const check = () => changed() || performance.now() - released > 12e4
             ? requestAnimationFrame(() => resolve(performance.now() - released))
             : setTimeout(check, 10);
         check();
@@ -71,8 +71,8 @@ def whole_map(table: Table, phi_sd: list[float]) -> None:
     )
 
 
-def timed_slider_move(page: Page, rng: np.random.Generator) -> float:
-    """Click a random slider's track elsewhere, and return the milliseconds to the new chart."""
+def move_a_slider(page: Page, rng: np.random.Generator) -> None:
+    """Click a random slider's track elsewhere. `window.redrawn` then gives the wait."""
     index = int(rng.integers(len(SETTINGS)))
     box = page.get_by_test_id("stSlider").nth(index).bounding_box()
     thumb = page.get_by_role("slider").nth(index).bounding_box()
@@ -82,7 +82,6 @@ def timed_slider_move(page: Page, rng: np.random.Generator) -> float:
         position = box["x"] + box["width"] * rng.uniform(0.04, 0.96)
     page.evaluate(_TIME_NEXT_REDRAW)
     page.mouse.click(position, thumb["y"] + thumb["height"] / 2)
-    return float(page.evaluate("window.redrawn"))
 
 
 def in_chromium() -> None:
@@ -93,7 +92,8 @@ def in_chromium() -> None:
         wait_until_drawn(page)
         wait_until_idle(server.pid)
         for _ in range(40):
-            waits.append(timed_slider_move(page, rng))
+            move_a_slider(page, rng)
+            waits.append(page.evaluate("window.redrawn"))
             time.sleep(0.3)
     Table("Moves in Chromium", "Median (ms)", "95th percentile (ms)").row(
         len(waits), *np.percentile(waits, [50, 95])

@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+QUIET_SECONDS = 0.7
 
 
 def settle(app, seconds=240):
@@ -70,12 +71,13 @@ def wait_until_drawn(page, seconds=240):
     page.locator("h1").first.wait_for(timeout=seconds * 1000)
     page.evaluate("window.quietSince = null")
     page.wait_for_function(
-        """() => {
+        """quiet => {
             const busy = document.querySelector('[data-test-script-state="running"], '
                 + '[data-testid="stProgress"], [data-testid="stSkeleton"], [data-stale="true"]');
             window.quietSince = busy ? null : window.quietSince ?? performance.now();
-            return !busy && performance.now() - window.quietSince > 700;
+            return !busy && performance.now() - window.quietSince > 1000 * quiet;
         }""",
+        arg=QUIET_SECONDS,
         polling=250,
         timeout=seconds * 1000,
     )
@@ -88,3 +90,21 @@ def wait_for(condition, seconds=120):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.05)
     return value
+
+
+def follow(page, link):
+    """Open another page by a link, which keeps the session where loading its URL would not."""
+    heading = page.locator("h1").first.inner_text()
+    page.get_by_role("link", name=link).first.click()
+    page.wait_for_function("old => document.querySelector('h1')?.innerText != old", arg=heading)
+    wait_until_drawn(page)
+
+
+def upload_study(page, url, current, history):
+    page.goto(f"{url}/data")
+    for label, file in (("Current patients", current), ("History", history)):
+        wait_until_drawn(page)
+        uploader = page.get_by_test_id("stFileUploader").filter(has_text=label).first
+        uploader.locator("input[type=file]").set_input_files(file)
+    page.get_by_text("Ready:").wait_for()
+    wait_until_drawn(page)

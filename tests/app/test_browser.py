@@ -3,24 +3,13 @@
 from playwright.sync_api import expect
 
 from adaptive_core.ui.text import plain
-from tests.support import wait_until_drawn
-
-
-def follow(page, link):
-    page.get_by_role("link", name=link).first.click()
-    wait_until_drawn(page)
+from tests.support import follow, upload_study, wait_until_drawn
 
 
 def test_upload_and_move_each_slider(browser_page, dashboard, shared_data):
     page, folder, hosts = browser_page, shared_data / "cases" / "gusto", set()
     page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
-    page.goto(f"{dashboard}/data")
-    wait_until_drawn(page)
-    for label, name in (("Current patients", "current.csv"), ("History", "historical.csv")):
-        wait_until_drawn(page)
-        uploader = page.get_by_test_id("stFileUploader").filter(has_text=label).first
-        uploader.locator("input[type=file]").set_input_files(folder / name)
-    expect(page.get_by_text("400 current patients")).to_be_visible(timeout=120_000)
+    upload_study(page, dashboard, folder / "current.csv", folder / "historical.csv")
     follow(page, "Fit the updated model")
 
     def numbers():
