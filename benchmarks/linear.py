@@ -135,16 +135,21 @@ def subsampling(seeds: int = 10) -> None:
         print(f"| {p} | {logs.std(ddof=1):.3f} | {error:.3f} | {np.median(logs - uniform):.2f} |")
 
 
-def sliders(moves: int = 8) -> None:
+def sliders(moves: int = 6) -> None:
     from tests.support import chromium, serving, wait_until_drawn
 
-    # From the key press until the last chart to change has been drawn again.
+    # From the mouse's release until the last chart to change has been drawn again.
     watch = """() => {
         window.pressed = window.drawn = null;
-        document.addEventListener('keydown', () => window.pressed = performance.now(),
+        window.addEventListener('pointerup', () => window.pressed = performance.now(),
             {once: true, capture: true});
-        for (const plot of document.querySelectorAll('.js-plotly-plot'))
-            plot.once('plotly_afterplot', () => window.drawn = performance.now());
+        window.observer?.disconnect();
+        window.observer = new MutationObserver(changes => {
+            if (window.pressed && changes.some(change => change.target.closest?.('.main-svg')))
+                window.drawn = performance.now();
+        });
+        window.observer.observe(document.body,
+            {subtree: true, childList: true, attributeFilter: ['d']});
     }"""
     print("| Picture | Median ms | Slowest ms |\n|---|---|---|")
     with serving() as (url, _), chromium() as browser:
@@ -155,9 +160,13 @@ def sliders(moves: int = 8) -> None:
             page.get_by_text(step, exact=True).first.click()
             wait_until_drawn(page)
             times = []
-            for _ in range(moves):
+            track = page.get_by_test_id("stSlider").first.bounding_box()
+            thumb = page.get_by_role("slider").first.bounding_box()
+            assert track and thumb
+            for share in np.linspace(0.05, 0.75, moves):
                 page.evaluate(watch)
-                page.get_by_role("slider").first.press("ArrowLeft")
+                height = thumb["y"] + thumb["height"] / 2
+                page.mouse.click(track["x"] + share * track["width"], height)
                 page.wait_for_function("window.drawn !== null")
                 wait_until_drawn(page)
                 times.append(page.evaluate("window.drawn - window.pressed"))
