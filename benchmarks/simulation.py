@@ -27,6 +27,7 @@ from adaptive_core.simulation.replicate import (
     historical_rows,
     run_replicate,
 )
+from adaptive_core.simulation.results import recorded_simulation
 from adaptive_core.simulation.runner import run_experiment
 from adaptive_core.simulation.scoring import clocks
 from adaptive_core.simulation.simulate import simulate
@@ -105,17 +106,19 @@ def workers() -> None:
 
 
 def projections(scenarios: list[str], replicates: int) -> None:
-    """The same data sets under both ways of getting P."""
-    runs = {}
-    for projection in ("linear", "imputed"):
-        with tempfile.TemporaryDirectory() as folder:
-            sizes = {"n_hist": 1600, "n_curr": 100, "replicates": replicates}
-            result = simulate(folder, scenarios, **sizes, projection=projection)
-        runs[projection] = result.where(method=["sab_agnostic"]).rows.set_index("scenario")
+    """The recorded run's data sets again, with the paper's imputed P."""
+    cell = {"n_hist": [1600], "n_curr": [100]}
+    with tempfile.TemporaryDirectory() as folder:
+        rerun = simulate(folder, scenarios, **cell, replicates=replicates, projection="imputed")
+    chosen = {**cell, "method": ["sab_agnostic"], "replicate": range(1, replicates + 1)}
+    runs = [
+        run.where(**chosen).rows.set_index(["scenario", "replicate"])["log2_rmse_ratio_all"]
+        for run in (recorded_simulation(), rerun)
+    ]
     print("\nSAB agnostic: median log2 RMSE ratio to the horseshoe, all coefficients\n")
     print("| Scenario | Linear P | Imputed P | Mean paired difference (SE) |\n|---|---|---|---|")
     for scenario in scenarios:
-        linear, imputed = (rows.loc[scenario, "log2_rmse_ratio_all"] for rows in runs.values())
+        linear, imputed = (ratios[scenario] for ratios in runs)
         gap = imputed - linear
         print(
             f"| {scenario} | {linear.median():.2f} | {imputed.median():.2f} "

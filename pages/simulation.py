@@ -10,4 +10,4 @@ follow_running()
 with guarded():
     VIEWS[view]()
 
-next_step("learn_drift", "Next: see how the priors let go of a history that is wrong")
+next_step("learn_drift", "Next: see how a wrong history is let go")

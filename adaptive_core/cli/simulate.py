@@ -70,7 +70,7 @@ def command(
         own = {key: value for key, value in own.items() if value is not None}
         if (own or original is not None) and "original" not in own:
             raise InputError("Your own scenario needs its coefficients: give --original.")
-        chosen: list[str | Scenario] = [Scenario(**{"name": "custom"} | own)] if own else []
+        chosen: list[str | Scenario] = [Scenario(own.pop("name", "custom"), **own)] if own else []
         if scenarios is not None:
             chosen += scenarios.replace(",", " ").split()
         elif not own:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
-from scipy.special import expit, ndtri
+from scipy.special import expit, ndtri, stdtrit
 
 from adaptive_core.borrowing.history import historical_model
 from adaptive_core.borrowing.prior import DEFAULT_SEED, METHOD_NAMES, Prior
@@ -39,7 +39,6 @@ _MULTIPLES = (0.5, 1, 2, 4, 8)
 # Keeps the correlation matrix of collinear terms positive definite.
 _JITTER = 1e-6
 _NORMAL_GRID = ndtri((np.arange(2000) + 0.5) / 2000)
-_Z_90 = float(ndtri(0.95))
 
 
 def default_sizes(study: Study) -> tuple[int, ...]:
@@ -140,8 +139,10 @@ class Plan:
             errors = 100 * self.rows["risk_error"]
         else:
             errors = self.rows[f"rmse_{measure}"] / np.sqrt(self._terms[measure])
-        stats = errors.groupby([self.rows["method"], self.rows["n_curr"]]).agg(["mean", "sem"])
-        factor = np.exp(_Z_90 * stats["sem"] / stats["mean"])
+        stats = errors.groupby([self.rows["method"], self.rows["n_curr"]]).agg(
+            ["mean", "sem", "count"]
+        )
+        factor = np.exp(stdtrit(stats["count"] - 1, 0.95) * stats["sem"] / stats["mean"])
         return stats[["mean"]].assign(lower=stats["mean"] / factor, upper=stats["mean"] * factor)
 
     def suggested_target(self, measure: str = "risk") -> float:
@@ -178,8 +179,6 @@ class Plan:
 
         words = {}
         for method, (size, low, high) in self.patients_needed(target, measure).iterrows():
-            if np.isnan(size):
-                continue
             if size in (0, np.inf):
                 detail = f"Try {'larger' if size else 'smaller'} sizes to find the number."
             else:

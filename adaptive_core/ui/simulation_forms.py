@@ -167,7 +167,7 @@ def plan_view() -> None:
         method = st.segmented_control(
             "Take the truth from",
             list(METHOD_NAMES),
-            format_func=METHOD_NAMES.get,
+            format_func=METHOD_NAMES.__getitem__,
             default=prior.method,
             required=True,
             help="The fit under your prior settings. The horseshoe's owes nothing to the history, "

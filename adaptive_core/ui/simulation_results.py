@@ -196,6 +196,9 @@ def _show_checks(result: Simulation | Plan) -> None:
 
 
 def show_plan(plan: Plan, run: str) -> None:
+    if plan.rows["risk_error"].isna().groupby(plan.rows["method"]).all().any():
+        _show_checks(plan)
+        return
     controls, body = st.columns([1, 2], gap="large")
     with controls:
         measure = st.selectbox(
@@ -208,20 +211,17 @@ def show_plan(plan: Plan, run: str) -> None:
             "as precise.",
         )
         unit = MEASURES[measure][1]
-        suggested = plan.suggested_target(measure)
-        typed = st.number_input(
+        target = st.number_input(
             f"Target: {unit}",
             1e-4,
             100.0,
-            None,
+            plan.suggested_target(measure),
             step=0.5 if measure == "risk" else 0.01,
             format="%g",
-            placeholder=f"{suggested:g}",
             key=f"plan_target_{run}_{measure}",
             persist_state="session",
             help="The error that you could accept, on average over cohorts of one size.",
         )
-        target = typed or suggested
         for method, (size, detail) in plan.sentences(target, measure).items():
             st.metric(method, f"{size} patients")
             st.caption(detail)

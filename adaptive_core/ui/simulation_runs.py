@@ -24,7 +24,7 @@ _REDRAWS = 5
 def launch(make: Callable[[], tuple[Experiment, int]], resumed: SavedRun | None = None) -> None:
     """A button's callback: start a run and show it, or keep the problem for `show_problem`."""
     try:
-        run = start(*make(), folder=resumed and resumed.folder)
+        run = start(*make(), folder=resumed.folder if resumed else None)
     except AdaptiveBayesError as error:
         st.session_state[_PROBLEM] = str(error)
     else:
