@@ -76,12 +76,13 @@ def show_fit() -> None:
     show_diagnostics(fit.diagnostics)
     dimension = fit.dimension()
     if fit.diagnostics.ok:
-        counts, chances = dimension.idxmax(), dimension.max()
+        counts = dimension.idxmax()
+        chances = dimension.max().map(lambda p: "over 99%" if p > 0.99 else f"{p:.0%}")
         st.info(
             f"The likeliest number of included factors is **{counts['posterior']}** "
-            f"(probability {chances['posterior']:.0%}). A factor may be included and yet tiny. "
+            f"(probability {chances['posterior']}). A factor may be included and yet tiny. "
             "Counting only sizeable ones, which explain as much as half of one item, it is "
-            f"**{counts['sizeable']}** ({chances['sizeable']:.0%})."
+            f"**{counts['sizeable']}** ({chances['sizeable']})."
         )
     show_notes(fit.notes)
     left, right = st.columns(2, gap="large")

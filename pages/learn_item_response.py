@@ -31,7 +31,7 @@ def show_priors() -> None:
         0.05,
         3.0,
         1.0,
-        0.05,
+        0.01,
         help="Multiplies the variance of abilities. The published prior is 1.",
     )
     variance = right.slider(

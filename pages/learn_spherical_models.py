@@ -40,7 +40,7 @@ def show_priors() -> None:
     kappa = third.select_slider(
         "Sharpness of the link, κ",
         [2, 5, 10, 20, 50, 100, 300],
-        50,
+        10,
         help="The larger, the more surely a member votes for the nearer position.",
     )
     variances = sphere_prior_variance(omega, tau, kappa)
@@ -77,6 +77,7 @@ def show_fit() -> None:
         "Geometries",
         list(SHAPES),
         format_func=SHAPES.__getitem__,
+        key="vote_dimension",
         help="A sphere is compared with the flat space of the same dimension.",
     )
     anchor = right.selectbox(

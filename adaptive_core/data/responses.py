@@ -168,8 +168,15 @@ def load_responses(
     if is_long(table):
         _refuse_coding(coding, table.name)
         return Responses.from_array(*pivot_votes(table), name=table.name)
-    *parts, notes = read_items(table, coding)
-    return Responses.from_array(*parts, name=table.name).with_notes(*table.notes, *notes)
+    values, items, people, groups, notes = read_items(table, coding)
+    if isinstance(source, pd.DataFrame) and label is None and _names_rows(source.index):
+        people = list(map(str, source.index))
+    responses = Responses.from_array(values, items, people, groups, table.name)
+    return responses.with_notes(*table.notes, *notes)
+
+
+def _names_rows(index: pd.Index) -> bool:
+    return index.name is not None or not pd.api.types.is_integer_dtype(index)
 
 
 def _listed(values: Sequence[str]) -> tuple[str, ...]:

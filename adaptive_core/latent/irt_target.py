@@ -79,7 +79,9 @@ class IrtTarget:
     def __init__(self, model: IrtModel, centre: Identified | None = None) -> None:
         self.model, self.centre = model, centre
         self.blocks = [(1, model.slopes + model.items + max(3 * model.components - 1, 0))]
-        self.steps = 25 if model.components > 1 else 7
+        self.people = model.patterns.counts.sum()
+        # More people narrow the ridge along which a mixture can change, but do not shorten it.
+        self.steps = int(np.clip(self.people**0.5 / 2, 25, 80)) if model.components > 1 else 7
         (patterns, parts), (nodes, widths) = model.parts, model.grid.nodes_and_widths()
         factor_rows, shapes = 2 * model.items + 1, max(model.components, 1)
         constants = LOG_DISCRIMINATION_MEAN, LOG_DISCRIMINATION_VARIANCE, *astuple(model.prior)
@@ -134,7 +136,21 @@ class IrtTarget:
         if self.model.components > 1:
             means += 0.7 * sd * rng.standard_normal(len(means))
             log_sds -= 0.35
-        return position + rng.normal(0, 0.2, len(position))
+        # Far from any mode, the gradients of a large sample would mislead the adaptation.
+        position = self.climb(position + rng.normal(0, 0.2, len(position)), 40)
+        return position + rng.normal(0, min(0.2, 3 / self.people**0.5), len(position))
+
+    def climb(self, start: Array, iterations: int) -> Array:
+        """Move towards the nearest mode."""
+        from scipy.optimize import minimize
+
+        def loss(position: Array) -> tuple[float, Array]:
+            progress.report()
+            density, gradient = evaluate(self, position)
+            return -density / self.people, -gradient / self.people
+
+        bounds = [(value - 5, value + 5) for value in start]
+        return minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": iterations}).x
 
     def jump(self, position: Array, rng: np.random.Generator) -> Array:
         if self.model.components < 2:
@@ -179,21 +195,10 @@ class IrtTarget:
 
 def normal_mode(patterns: Patterns, shared_slope: bool) -> tuple[Identified, Grid]:
     """A quick fit with normal abilities, and a grid fine enough for abilities like those."""
-    from scipy.optimize import minimize
-
     model = IrtModel(patterns, shared_slope, 0, IrtPrior(), Grid(0.0, 6.0, 0.15))
-    target, people = IrtTarget(model), patterns.counts.sum()
     yes = patterns.counts @ (patterns.answers == 1) + patterns.surplus
     shares = (yes + 1) / (patterns.counts @ (patterns.answers != GAP) + 2)
-
-    def loss(position: Array) -> tuple[float, Array]:
-        progress.report()
-        density, gradient = evaluate(target, position)
-        return -density / people, -gradient / people
-
-    start = np.r_[np.zeros(model.slopes), logit(shares)]
-    bounds = [(-4, 4)] * model.slopes + [(-25, 25)] * model.items
-    mode = model.identify(minimize(loss, start, jac=True, bounds=bounds, tol=1e-7).x)
+    mode = model.identify(IrtTarget(model).climb(np.r_[np.zeros(model.slopes), logit(shares)], 300))
     (mean,), (sd,) = mode.means, mode.sds
     yes = expit(mode.intercepts + mode.discriminations * np.linspace(-3, 3, 61)[:, None] * sd)
     information = (yes * (1 - yes) @ mode.discriminations**2).max()

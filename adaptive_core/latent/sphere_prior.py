@@ -80,9 +80,9 @@ def draw_von_mises_fisher(
     return np.hstack([np.cos(angle), np.sin(angle) * around])
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=8)
 def sphere_probabilities(
-    omega: float = 2.0, tau: float = 1.0, kappa: float = 50.0, dimensions: tuple[int, ...] = (1,)
+    omega: float = 2.0, tau: float = 1.0, kappa: float = 10.0, dimensions: tuple[int, ...] = (1,)
 ) -> dict[str, Array]:
     """Prior draws (dimensions, draws) of a vote's probability under each family of priors."""
     if not (0 <= omega < np.inf and 0 <= tau < np.inf and 0 < kappa < np.inf):
@@ -106,7 +106,8 @@ def sphere_probabilities(
 
     def probabilities(by_dimension: dict[int, Array]) -> Array:
         squares = np.arccos(np.clip([by_dimension[k] for k in dimensions], -1, 1)) ** 2
-        return np.interp(squares[:, 1] - squares[:, 0], quantiles, levels)
+        half = np.interp(squares[:, 1] - squares[:, 0], quantiles, levels)
+        return np.hstack([half, 1 - half])
 
     return {"von Mises–Fisher": probabilities(fixed), "Narrowing angles": probabilities(narrowing)}
 
@@ -117,7 +118,7 @@ SHOWN_DIMENSIONS = (1, 2, 3, 5, 8, 12, 20, 30)
 def sphere_prior_variance(
     omega: float = 2.0,
     tau: float = 1.0,
-    kappa: float = 50.0,
+    kappa: float = 10.0,
     dimensions: tuple[int, ...] = SHOWN_DIMENSIONS,
 ) -> pd.DataFrame:
     """The prior variance of a vote's probability against the sphere's dimension, by simulation."""

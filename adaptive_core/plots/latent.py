@@ -13,7 +13,7 @@ from adaptive_core.plots.theme import BLUE, COLORS, GREY, ORANGE, PURPLE, figure
 # The prior that fails, or the plainer model, comes first.
 _COLORS = (ORANGE, BLUE, PURPLE)
 _DASHES = ("dash", "solid", "dashdot")
-_BINS = 20
+_BINS = 21
 _MOST_NAMED_ITEMS = 30
 
 
@@ -29,9 +29,9 @@ def variance_plot(table: pd.DataFrame, title: str, x: str, y: str) -> go.Figure:
 def probability_plot(
     draws: Mapping[str, Array], title: str, *, jeffreys: bool = False
 ) -> go.Figure:
-    """The share of each prior's probabilities in twenty bins, which shows spikes at 0, ½ and 1."""
+    """The share of each prior's probabilities in equal bins, which shows spikes at 0, ½ and 1."""
     edges = np.linspace(0, 1, _BINS + 1)
-    chart = figure(title, "Probability of a yes", "Share of the prior in each 0.05")
+    chart = figure(title, "Probability of a yes", "Share of the prior")
     if jeffreys:
         shares = np.diff(2 / np.pi * np.arcsin(np.sqrt(edges)))
         marker = {"color": translucent(GREY, 0.3)}
@@ -77,7 +77,7 @@ def correlation_plot(table: pd.DataFrame, title: str) -> go.Figure:
         "showgrid": False,
     }
     return chart.update_layout(
-        xaxis=axis | {"tickangle": -60}, yaxis=axis | {"autorange": "reversed"}
+        xaxis=axis | {"tickangle": -90}, yaxis=axis | {"autorange": "reversed"}
     )
 
 

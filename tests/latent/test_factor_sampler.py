@@ -19,7 +19,7 @@ SCORES = np.array(
     [[1.5, 1.2, -1.1], [-1.3, -1.6, 0.9], [0.2, NAN, 0.6], [0.9, 1.1, -0.2], [-1.4, -0.8, 1.3]]
 )
 ANSWERS = np.array([[1, 1, 0], [0, 0, 1], [1, NAN, 0], [0, 0, 1], [1, 1, 1]])
-FACTORS, ITEMS, DRAWS = 3, 3, 15_000
+FACTORS, ITEMS, DRAWS = 3, 3, 25_000
 
 
 def gaussian_likelihood(means, noise, loadings, rng):
@@ -43,7 +43,12 @@ def probit_likelihood(means, noise, loadings, rng):
 def quantities(dimension, means, noise, loadings):
     common = (loadings.mT @ loadings)[:, *np.triu_indices(ITEMS)]
     return np.hstack(
-        [dimension[:, None] == range(FACTORS + 1), means, np.log(noise), np.arcsinh(common)]
+        [
+            dimension[:, None] == range(FACTORS + 1),
+            means,
+            np.log(noise).round(9),
+            np.arcsinh(common),
+        ]
     )
 
 

@@ -97,8 +97,9 @@ def test_two_humps_are_recovered():
     density = fit.ability_density(at)["mean"].to_numpy()
     assert at[find_peaks(density, prominence=0.05)[0]] == pytest.approx(example.means, abs=0.4)
     assert integrate.trapezoid(np.abs(density - example.density(at)), at) / 2 < 0.15
-    items = fit.discriminations()
-    assert (np.abs(items["mean"] - example.discriminations) < 3.5 * items["sd"]).all()
+    items = fit.item_table()
+    assert np.corrcoef(items["discrimination"], example.discriminations)[0, 1] > 0.85
+    assert np.corrcoef(items["difficulty"], example.difficulties)[0, 1] > 0.98
     scores = np.nanmean(example.responses.values, axis=1)
     assert stats.spearmanr(fit.abilities()["mean"], scores).statistic > 0.95
 

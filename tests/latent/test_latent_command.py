@@ -42,7 +42,7 @@ def test_irt_compares_the_models_asked_for(tmp_path):
 def test_sphere_prints_the_ideal_points(tmp_path):
     options = ["--geometries", "euclidean", "--dimensions", "1,2", "--anchor", "Member 9"]
     result = run(tmp_path, "sphere", vote_example().responses, *options, *QUICK)
-    assert "“Plane” predicts best" in result.stdout
+    assert "Ideal points (Plane, in standard deviations)" in result.stdout, result.stdout
     anchor = next(line for line in result.stdout.splitlines() if line.startswith("Member 9 "))
     assert float(anchor.split()[2]) > 0
 

@@ -32,7 +32,8 @@ def test_item_response_lesson(open_page):
 def test_spherical_lesson(open_page):
     app = open_page("pages/learn_spherical_models.py")
     assert len(app.get("plotly_chart")) == 2
-    assert "“Circle” predicts best" in fitted(app).info[0].value
+    app.session_state["vote_dimension"] = 2
+    assert "“Sphere” predicts best" in fitted(app).info[0].value
     assert passed_checks(app)
     assert len(app.get("plotly_chart")) == 4
 

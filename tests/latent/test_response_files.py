@@ -50,9 +50,9 @@ def test_answers_as_people_write_them(text, options):
 
 
 def test_names_and_parties_are_found_and_other_text_is_reported():
-    responses = read("Name,Party,State,v1,v2\nAl,D,Ohio,1,0\nBo,R,Ohio,0,1\nCy,,Utah,1,1\n")
+    responses = read("Name,Party,State,v1,v2\nAl,D,Ohio,1,0\nBo,d,Ohio,0,1\nCy,,Utah,1,1\n")
     assert responses.people == ("Al", "Bo", "Cy")
-    assert responses.groups == ("D", "R", "Unknown")
+    assert responses.groups == ("D", "D", "Unknown")
     assert "'State'" in responses.notes[0]
 
 
@@ -79,11 +79,25 @@ def test_a_scale_that_reaches_nine_keeps_its_high_scores():
     np.testing.assert_array_equal(load_responses(scale).values, scale)
 
 
+def test_a_far_answer_can_be_declared_real():
+    assert read("a,b\n1,3\n2,99\n3,4\n", gap_codes=["none"]).values[1, 1] == 99
+
+
+def test_labelled_codes_of_a_statistics_package_are_read_by_their_labels(tmp_path):
+    import pyreadstat
+
+    frame = pd.DataFrame(2 - EXPECTED, columns=["a", "b", "c"])
+    labels = {name: {1: "Yes", 2: "No"} for name in frame}
+    pyreadstat.write_sav(frame, tmp_path / "answers.sav", variable_value_labels=labels)
+    np.testing.assert_array_equal(load_responses(tmp_path / "answers.sav").values, EXPECTED)
+
+
 @settings(max_examples=20)
 @given(arrays(float, (6, 3), elements=st.sampled_from([0.0, 1.0, NAN])))
 def test_any_matrix_survives_a_file(values):
     frame = pd.DataFrame(values, [f"P{row}" for row in range(6)], ["a", "b", "c"])
     np.testing.assert_array_equal(read(frame.to_csv(index_label="id")).values, values)
+    assert load_responses(frame).people == tuple(frame.index)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
