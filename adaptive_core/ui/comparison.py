@@ -67,6 +67,9 @@ def session_comparison(study: Study, prior: Prior, *, essential: bool) -> Valida
     """The results so far. The full comparison goes on while the user is on other pages."""
     patients: Cohort | None = None
     if options := validation_options():
+        if essential:
+            name = plain(options["validation"].name)
+            st.caption(f"The test patients are those of {name}, added on the Compare page.")
         label = "Reading the validation file"
         patients = compute(
             "validation_file", validation_patients, study, *options.values(), label=label
