@@ -66,15 +66,18 @@ def run(replicates, rows):
             for table in simulate(rows, np.random.default_rng(seed))
         )
         assert gappy.terms == tuple(TRUTH)
-        matrices = full.completed(), gappy.completed(seed), gappy.encoder.matrices_of(gappy.values)
+        # The saved imputer gives all rows the same random numbers, so mix its imputations.
+        blind, positions = gappy.encoder.matrices_of(gappy.values), np.arange(rows)
+        turns = np.random.default_rng(seed).integers(len(blind), size=(gappy.imputations, rows))
+        matrices = full.completed(), gappy.completed(seed), blind[turns, positions]
         for method, completed in zip(results, matrices, strict=True):
-            results[method].append(pooled(completed[:10], full.y))
+            results[method].append(pooled(completed, full.y))
     return {method: np.array(values) for method, values in results.items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=200)
+    parser.add_argument("--replicates", type=int, default=150)
     parser.add_argument("--rows", type=int, default=1000)
     arguments = parser.parse_args()
     results, truth = run(arguments.replicates, arguments.rows), np.array(list(TRUTH.values()))

@@ -26,9 +26,16 @@ from adaptive_core.ui.study import (
 from adaptive_core.ui.study_sources import file_inputs, keep_work, source_switch
 
 
+def show_ready(message: str, icon: str) -> None:
+    banner, button = st.columns([4, 1], vertical_alignment="center")
+    banner.success(message, icon=icon)
+    if button.button("Fit the model", type="primary", width="stretch", help="Go to Posterior."):
+        st.switch_page(page_file("posterior"))
+
+
 def show_verdict(result: Study | InputError | None, already_shown: list[object]) -> None:
     if isinstance(result, Study):
-        st.success(f"Ready: {study_line(result)}", icon=":material/check_circle:")
+        show_ready(f"Ready: {study_line(result)}", ":material/check_circle:")
         show_warnings(result)
         show_notes(tuple(note for note in result.notes if note not in result.warnings))
     elif isinstance(result, Incomplete | UnknownEvent):
@@ -40,7 +47,7 @@ def show_verdict(result: Study | InputError | None, already_shown: list[object])
 def show_choices(
     controls: ChoiceControls, current: Opened, history: Opened | None, study: Study | None
 ) -> None:
-    cohort = study and study.current
+    cohort = study.current if study else None
     is_model = history is not None and history.is_model
     columns, terms, gaps, matching = st.tabs(["Columns", "Terms", "Gaps", "History"])
     with columns:
@@ -87,7 +94,6 @@ def show_table(table: pd.DataFrame) -> None:
 
 
 def show_study(study: Study) -> None:
-    st.page_link(page_file("posterior"), label="Fit the updated model", icon=":material/tune:")
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Predictors", anchor=False)
@@ -109,7 +115,7 @@ if example is None:
     study = own_study(*files)
 else:
     study = example_study(example)
-    st.success(f"**Simulated example.** {EXAMPLES[example].description}", icon=":material/science:")
+    show_ready(f"**Simulated example.** {EXAMPLES[example].description}", ":material/science:")
 if study is not None:
     show_study(study)
 st.subheader("Keep your work", anchor=False)

@@ -150,10 +150,11 @@ class StudyFiles(_Columns):
             if value is None:
                 raise InputError(f"Missing option {option}.")
         # A shell reads an unquoted > as a redirection, so OLD=NEW serves for columns.
-        match = {}
+        match: dict[str, str] = {}
         for item in self.match or []:
             match |= _pairs([item], "--match", "->" if "->" in item else "=")
-        return Inputs.of(**self._keywords() | {"match": match})
+        keywords: dict[str, Any] = self._keywords() | {"match": match}
+        return Inputs.of(**keywords)
 
     def load(self) -> "Study":
         with progress.span(0, _READING_SHARE):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _BASELINES = (
 )
 
 
+@lru_cache(maxsize=20_000)
 def level_key(text: str) -> str:
     folded = key(text)
     number = parse_number(folded) if folded[-1:].isdigit() else None

@@ -19,6 +19,8 @@ GAP_WORDS = frozenset(
     {"", ".", "?", "na", "n/a", "n.a.", "#n/a", "#null!", "<na>", "nan", "nat", "null", "missing"}
 )
 _MARKS = (".", ",")
+# For a model's table, where 1,045 and 1.045 are both an odds ratio near one.
+EITHER_MARK = "either"
 
 
 def _number_pattern(mark: str) -> str:
@@ -62,7 +64,9 @@ def _mask(array: pa.Array) -> np.ndarray:
 
 def _read_numbers(texts: pa.Array, mark: str) -> Array:
     matches = pc.match_substring_regex(texts, _PATTERNS[mark])
-    digits = pc.replace_substring_regex(texts.filter(matches), f"[{',.'[mark == ',']} '’]", "")
+    digits = texts.filter(matches)
+    for separator in (",."[mark == ","], " ", "'", "’"):
+        digits = pc.replace_substring(digits, separator, "")
     numbers = np.full(len(texts), np.nan)
     numbers[_mask(matches)] = pc.cast(pc.replace_substring(digits, ",", "."), pa.float64())
     return np.where(np.isinf(numbers), np.nan, numbers)
@@ -119,11 +123,13 @@ class TextCells:
         point, comma = self.readings["."], self.readings[","]
         unclear = (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
         mark = next(iter(marks)) if len(marks) == 1 else usual or "."
+        first, second = (comma, point) if mark == "," else (point, comma)
+        if mark == EITHER_MARK:
+            first, marks = np.where(np.abs(comma) < np.abs(point), comma, point), set()
         if len(marks) == 1:
             unclear[:] = False
         elif not marks and usual:
             unclear &= ~_mask(pc.match_substring(self.texts, usual))
-        first, second = (point, comma) if mark == "." else (comma, point)
         numbers = np.where(np.isnan(first), second, first)
         is_word = np.isnan(numbers) & ~self.is_gap
         word_codes = np.where(is_word, np.cumsum(is_word) - 1, NO_WORD).astype(np.int32)

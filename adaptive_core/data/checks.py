@@ -1,6 +1,7 @@
 """Things about the data that a fit survives, but that its user should know."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -68,7 +69,7 @@ def _separations(cohort: Cohort) -> Iterator[str]:
         seen = ~np.isnan(column)
         cases, others = column[seen & event], column[seen & ~event]
         if variable.is_category or variable.binary:
-            options = dict(enumerate(variable.levels)) or {
+            options: dict[Any, str] = dict(enumerate(variable.levels)) or {
                 value: f"{value:g}" for value in (variable.low, variable.high)
             }
             for which, absent in (("no events", cases), ("only events", others)):

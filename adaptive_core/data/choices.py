@@ -69,8 +69,8 @@ class Choices:
         if not isinstance(self.interval_level, Real | None):
             raise InputError(f"interval_level must be a number, not {quote(self.interval_level)}.")
         roles: dict[str, str] = {key(self.outcome): "the outcome"}
-        given = {"ignored": self.ignore, "a category": self.categorical, "a number": self.numeric}
-        for role, names in given.items():
+        lists = {"ignored": self.ignore, "a category": self.categorical, "a number": self.numeric}
+        for role, names in lists.items():
             for name in names:
                 earlier = roles.setdefault(key(name), role)
                 if earlier != role and (earlier, role) != ("the outcome", "a category"):

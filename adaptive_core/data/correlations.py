@@ -9,7 +9,6 @@ from adaptive_core.numerics.logistic import fit_logistic
 from adaptive_core.numerics.types import Array
 
 _SINGULAR = 1e-8
-_IMPUTATIONS = 5
 
 
 def estimate_correlations(current: Cohort, mean: Array) -> Array | None:
@@ -20,15 +19,10 @@ def estimate_correlations(current: Cohort, mean: Array) -> Array | None:
     """
     rows = spaced_rows(len(current.y), len(current.terms))
     values, y = current.values[rows], current.y[rows]
-    if current.has_gaps:
-        matrices = current.encoder.matrices_of(values)[:_IMPUTATIONS]
-    else:
-        matrices = current.design.matrix(values)[None]
-    x = np.nan_to_num(matrices[..., : len(mean)].reshape(-1, len(mean)), posinf=0.0, neginf=0.0)
+    complete = current.encoder.one_completion if current.has_gaps else current.design.matrix
+    x = complete(values)[:, : len(mean)]
     offset = (x - x.mean(axis=0)) @ mean
-    level = fit_logistic(
-        np.ones((len(x), 1)), np.tile(y, len(matrices)), offset=offset, prior_precision=0.01
-    )
+    level = fit_logistic(np.ones((len(x), 1)), y, offset=offset, prior_precision=0.01)
     risk = expit(offset + level.coefficients[0])
     weights = risk * (1 - risk) + 1e-6
     centred = (x - np.average(x, axis=0, weights=weights)) * np.sqrt(weights)[:, None]

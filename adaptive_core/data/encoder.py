@@ -40,6 +40,11 @@ class Encoder:
         """Checked values (rows, variables), to pass to `matrices_of` whole or in slices."""
         return read_values(self.design, rows)
 
+    def one_completion(self, values: Array) -> Array:
+        """One design matrix, whose rows take the imputations in turn."""
+        matrices, rows = self.matrices_of(values), np.arange(len(values))
+        return matrices[rows % len(matrices), rows]
+
     def matrices_of(self, values: Array) -> Array:
         matrix = self.design.matrix(values)
         gaps = np.isnan(values).any(axis=1)

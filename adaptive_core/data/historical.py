@@ -80,9 +80,9 @@ def check_covariance(terms: tuple[str, ...], mean: Array, covariance: Array) -> 
     factor, failed_at = dpotrf((correlation + correlation.T) / 2)
     pivots = factor.diagonal() ** 2
     if failed_at or pivots.min() < _SMALLEST_PIVOT:
-        row = failed_at - 1 if failed_at else int(pivots.argmin())
-        partner = np.abs(correlation[row, :row]).argmax()
+        first = failed_at - 1 if failed_at else int(pivots.argmin())
+        partner = np.abs(correlation[first, :first]).argmax()
         raise InputError(
             f"The historical covariance is not positive definite: check the entries of "
-            f"{quote(terms[row])}, above all the one with {quote(terms[partner])}."
+            f"{quote(terms[first])}, above all the one with {quote(terms[partner])}."
         )

@@ -45,6 +45,8 @@ def _draw_outcome_model(
     # Weak for a few terms, and firm enough to hold many terms or separated ones.
     precision = np.r_[0.01, np.full(len(centre), max(0.25, len(centre) / 25))]
     noise = None
+    covariance: Array
+    mode: Array
     if continuous:
         unscaled = np.linalg.inv(x.T @ x + np.diag(precision))
         mode = unscaled @ (x.T @ (y - y.mean()))

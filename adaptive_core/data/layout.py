@@ -31,7 +31,7 @@ def find_header(head: Sequence[Sequence[str]], name: str) -> int:
         raise InputError(f"{name} is empty.")
     lower = list(rows.values())[len(rows) // 2 :]
     used = {index for row in lower for index, cell in enumerate(row) if cell}
-    words = {}
+    words: dict[int, int] = {}
     for at, row in rows.items():
         cells = [row[index] for index in used if index < len(row)]
         if sum(map(bool, cells)) * 2 > len(used) or not row[0]:

@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from adaptive_core.data.cells import parse_number
 from adaptive_core.data.columns import Column, Table
+from adaptive_core.data.limits import MAX_TERMS
 from adaptive_core.data.names import key, listing, quote
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
@@ -55,8 +56,10 @@ def is_model_table(table: Table) -> bool:
     """Whether `table` lists terms and effects, not patients."""
     fields = {_field(column.name): column for column in table.columns}
     terms = fields.get("term", table.columns[0])
-    has_spread = bool({"se", "lower", "interval"} & set(fields)) or "term" in fields
-    return bool({"estimate", "odds_ratio"} & set(fields)) and has_spread and bool(terms.words)
+    # Patients too can have columns named OR and CI, but among many others.
+    is_laid_out = "term" in fields or 2 * len(set(fields) - {None}) >= len(table.columns)
+    has_effects = bool({"estimate", "odds_ratio"} & set(fields))
+    return has_effects and is_laid_out and bool(terms.words) and len(table) <= 2 * MAX_TERMS
 
 
 class ModelTable:
@@ -80,6 +83,8 @@ class ModelTable:
             elif self.fields.setdefault(name, column) is not column:
                 both = listing([self.fields[name].name, column.name])
                 raise InputError(f"{table.name} has two columns for one thing: {both}. Keep one.")
+        if "per" in self.fields and (doubt := self.fields["per"].doubt):
+            raise InputError(f"{table.name}, column 'per': {doubt}. Write it without a separator.")
         stated = _LEVEL_IN_HEADER.search(" ".join(c.name for c in self.fields.values()))
         in_header = parse_number(stated[1]) if stated else None
         if in_header and interval_level and not math.isclose(_z(in_header), _z(interval_level)):
@@ -117,11 +122,14 @@ class ModelTable:
     def per(self, text: str, row: int) -> float:
         """How many units the row's effect spans; negative if it is for a decrease."""
         words = key(text).removeprefix("per ")
+        words = re.sub(r"(?<=\d) (?=\d{3}\b)", "", words)
+        if re.match(r"\d+ ?(\^|[x×*] ?10)", words):
+            raise self.error(row, f"give 'per {words}' as a number of the column's own units.")
         amount = re.match(r"[-−]?(\d+(?:[.,]\d+)*|\.\d+)(e[-+]?\d+)?", words)
         if re.search(r"\b(sd|standard deviation|iqr|doubling|fold|log|ln|[a-z]+ile)\b", words):
             raise self.error(row, f"give 'per {words}' as a number of the column's own units.")
-        if amount and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", amount[0]):
-            raise self.error(row, f"write {quote(amount[0])} without a comma.")
+        if amount and re.fullmatch(r"[1-9]\d{0,2}([,.]\d{3})+", amount[0]):
+            raise self.error(row, f"write {quote(amount[0])} without a separator.")
         spelled = {"decade": 10.0, "ten": 10.0, "five": 5.0, "hundred": 100.0, "thousand": 1000.0}
         size = self.number(amount[0], row) if amount else spelled.get(words.split(" ")[0], 1.0)
         if not size:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from adaptive_core import progress
 from adaptive_core.data import limits
 from adaptive_core.data.categories import Labels, default_reference, labels_of, match_level
 from adaptive_core.data.checks import cohort_notes
@@ -89,6 +90,7 @@ class Predictors:
         table = patients.table
         data: dict[str, Array | Labels] = {}
         for name, kind in kinds.items():
+            progress.report()
             column = table[name]
             if kind == "category":
                 distinct = len(column.distinct_numbers) + len(column.word_counts)

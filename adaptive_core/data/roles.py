@@ -66,7 +66,7 @@ def infer_role(column: Column) -> Role:
 def kind_of(column: Column) -> Kind:
     """Mostly numbers make a number, so that a stray cell is reported and not made a level."""
     numbers = column.distinct_numbers
-    labels = [column.value_labels[n] for n in numbers if n in column.value_labels]
+    labels = [label for code, label in column.value_labels.items() if code in numbers]
     if sum(key(label) not in NOT_MEASURED for label in labels) * 2 > len(numbers):
         return "category"
     words = stray_words(column)

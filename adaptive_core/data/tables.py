@@ -14,6 +14,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from adaptive_core.data.cells import EITHER_MARK
 from adaptive_core.data.columns import Table
 from adaptive_core.data.formats import excel
 from adaptive_core.data.formats.delimited import read_delimited
@@ -180,6 +181,8 @@ def open_table(
         raise InputError(f"The decimal mark must be '.' or ',', not {quote(decimal)}.")
     if isinstance(source, Table):
         return source
+    if not patients:
+        decimal = EITHER_MARK
     if isinstance(source, pd.DataFrame):
         return read_frame(source, name, decimal)
     file = as_upload(source)

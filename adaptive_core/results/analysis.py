@@ -100,7 +100,7 @@ def load_analysis(path: str | os.PathLike[str] | Upload) -> Analysis:
     with parsed_document(parts.get(_DOCUMENT, b""), file.name, _KIND, _VERSION) as document:
         files = {role: Upload(str(name), parts[role]) for role, name in document["files"].items()}
         described = document["inputs"] | {"choices": Choices(**document["inputs"]["choices"])}
-        inputs = Inputs(**described, **files)
+        inputs = Inputs(**described | files)
         texts = (inputs.sheet, inputs.historical_sheet, inputs.decimal, inputs.choices.outcome)
         settings = dict(document["settings"])
         if (

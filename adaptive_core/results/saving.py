@@ -1,7 +1,7 @@
 """A fitted model as one JSON file. It holds draws and summaries of columns, and no patient rows."""
 
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -58,7 +58,7 @@ def _array(value: Any, *shape: int) -> Array:
 
 
 def _variable(entry: dict[str, Any]) -> Variable:
-    variable = Variable(**entry | {"low": float(entry["low"]), "high": float(entry["high"])})
+    variable = replace(Variable(**entry), low=float(entry["low"]), high=float(entry["high"]))
     aliases = [text for pair in dict(variable.aliases).items() for text in pair]
     texts = (variable.name, *variable.levels, *variable.gap_codes, *aliases)
     if not all(isinstance(text, str) for text in texts):

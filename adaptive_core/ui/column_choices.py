@@ -45,7 +45,7 @@ def _roles(file: Opened, choices: Choices, cohort: Cohort | None) -> Any:
 
 def show_notes(notes: tuple[str, ...]) -> None:
     if notes:
-        st.info("\n".join(f"- {on_page(note)}" for note in notes), icon=":material/info:")
+        st.info("\n\n".join(map(on_page, notes)), icon=":material/info:")
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,7 @@ def file_status(
     size = ""
     if isinstance(table, Table):
         size = f" · {counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.markdown(f":material/description: **{plain(file.name.strip())}**{size}", width="stretch")
         st.button(
             "Remove",

@@ -43,11 +43,15 @@ def use_example(name: str) -> None:
 
 
 def open_current(inputs: Inputs) -> Opened | None:
-    return inputs.current and opened("current_file", inputs.current, inputs.sheet, inputs.decimal)
+    if inputs.current is None:
+        return None
+    return opened("current_file", inputs.current, inputs.sheet, inputs.decimal)
 
 
 def open_history(inputs: Inputs) -> Opened | None:
-    return inputs.history and opened(
+    if inputs.history is None:
+        return None
+    return opened(
         "history_file", inputs.history, inputs.historical_sheet, inputs.decimal, may_be_model=True
     )
 

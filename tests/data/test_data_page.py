@@ -1,4 +1,5 @@
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.results.analysis import Analysis, analysis_bytes
@@ -87,6 +88,26 @@ def test_a_saved_analysis_reopens_and_a_bad_one_loses_nothing(page):
     assert "cannot be read" in said(page.error) and "log(crp)" in sources(page)
 
 
+def test_a_page_with_one_table_starts_on_its_example_and_takes_a_file():
+    def script():
+        import streamlit as st
+
+        from adaptive_core.data.examples import example_study
+        from adaptive_core.ui.cohort_input import cohort_input
+
+        st.text(len(cohort_input("table", example_study().current).y))
+
+    app = settle(AppTest.from_function(script, default_timeout=240))
+    assert said(app.text) == "200"
+    upload(app, "A table", "rows.csv", patients().rename(columns={"died": "relapse"}))
+    assert not app.text
+    choose(app, "Outcome", "relapse")
+    app.toggle[0].set_value(True)
+    assert said(settle(app).text) == "160"
+    app.button(key="table_remove").click()
+    assert said(settle(app).text) == "200"
+
+
 def type_in_grid(page, grid, row, texts):
     """Type along one row of a grid, from its first number."""
     grid.scroll_into_view_if_needed()
@@ -102,7 +123,7 @@ def type_in_grid(page, grid, row, texts):
         page.keyboard.press("ArrowUp")
 
 
-def test_an_odds_ratio_typed_without_its_zero(dashboard, browser_page):
+def test_an_odds_ratio_typed_without_its_zero_and_a_changed_role(dashboard, browser_page):
     page = browser_page
     page.goto(f"{dashboard}/data")
     wait_until_drawn(page)
@@ -117,3 +138,14 @@ def test_an_odds_ratio_typed_without_its_zero(dashboard, browser_page):
     page.get_by_text("1 original and 4 added terms").wait_for()
     page.get_by_text("Old OR per unit").wait_for(state="attached")
     assert page.get_by_text("0.85 (0.5 to 1.4").count() == 1
+
+    roles = page.get_by_test_id("stDataFrame").nth(1)
+    roles.scroll_into_view_if_needed()
+    box = roles.bounding_box()
+    page.mouse.click(box["x"] + 80, box["y"] + 35 * 2.5)
+    page.wait_for_timeout(300)
+    page.keyboard.press("ArrowRight")
+    page.wait_for_timeout(300)
+    page.keyboard.press("Enter")
+    page.locator("#portal").get_by_text("Ignored").click()
+    page.get_by_text("1 original and 3 added terms").wait_for()

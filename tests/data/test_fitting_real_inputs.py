@@ -59,9 +59,9 @@ def test_two_identical_columns():
 
 
 def test_more_predictors_than_rows():
-    noise = {f"x{n}": row for n, row in enumerate(np.random.default_rng(0).normal(size=(40, 30)))}
-    notes, fitted = fitted_with(patients(30).assign(**noise))
-    assert "45 terms for 30 rows" in notes and len(fitted.terms) == 45
+    noise = {f"x{n}": row for n, row in enumerate(np.random.default_rng(0).normal(size=(18, 20)))}
+    notes, fitted = fitted_with(patients(20).assign(**noise))
+    assert "23 terms for 20 rows" in notes and len(fitted.terms) == 23
 
 
 def risks_and_errors(current, old, new):

@@ -92,6 +92,14 @@ def test_a_unit_in_the_name_survives_matching(term, match):
     assert study.historical.mean == pytest.approx([0.05])
 
 
+@pytest.mark.parametrize("line", ["age;1,045;1,020;1,070", "age;1,045;1.02;1.070"])
+def test_three_decimals_after_a_comma_are_not_thousands(line):
+    study = study_with(f"term;odds_ratio;lower;upper\n{line}")
+    assert study.historical.mean == pytest.approx([np.log(1.045)])
+    with pytest.raises(InputError, match="'1,000' could be 1000 or 1"):
+        study_with(f"term;odds_ratio;lower;upper;per\n{line};1,000")
+
+
 def test_a_covariance_is_matched_by_name_and_scaled_by_per():
     study = study_with("term,estimate,per,crp,AGE\nage,0.5,10,0.02,0.04\ncrp,0.1,,0.09,\n")
     np.testing.assert_allclose(study.historical.mean, [0.05, 0.1])

@@ -63,7 +63,7 @@ def read_frame(
     plain_text: Collection[str] = (),
 ) -> Table:
     """Categorical columns are categories, except those that hold `plain_text` in that form."""
-    check_shape(*frame.shape, name)
+    check_shape(len(frame), len(frame.columns), name)
     headers = list(map(str, frame.columns))
     cells = [_cells(series, title in single_precision) for title, series in frame.items()]
     columns = [
