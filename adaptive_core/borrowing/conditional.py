@@ -85,6 +85,12 @@ class Structure:
             return density
         return density - _log_normal(self.m, self.marginal_covariance(1 / precision, gamma))
 
+    def log_history_factor(self, beta: Array, variance: Array, gamma: Array) -> Array:
+        """log N(A beta | m, H) - log N(m | 0, H + A Theta A') for each draw."""
+        gap = gamma * (beta @ self.A.T - self.m)
+        fit = np.log(gamma).sum(axis=1) - 0.5 * (gap.T * np.linalg.solve(self.S, gap.T)).sum(axis=0)
+        return fit - _log_normal(self.m, self.marginal_covariance(variance, gamma))
+
     def draw(self, variance: Array, gamma: Array, rng: np.random.Generator) -> Array:
         """Exact draws of beta: draw without the history, then condition on it."""
         beta = np.sqrt(variance) * rng.standard_normal(variance.shape)

@@ -75,8 +75,8 @@ def conflict(study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED) 
     by_history, by_data = (scaling[name] >= SENSITIVITY_LIMIT for name in ("history", "data"))
     scaling["reading"] = np.select(
         [by_history & by_data, by_history],
-        ["history and data pull apart", "rests on the history"],
-        "not sensitive to the history",
+        ["responds to both", "rests on the history"],
+        "little moved by the history",
     )
     differences = np.mean([_disagreement(sample.target.problem) for sample in samples], axis=0)
     return Conflict(
@@ -96,8 +96,15 @@ def _power_scaling(sample: Sample) -> Array:
     from arviz_stats.base import array_stats
 
     draws, structure, problem = sample.draws, sample.target.structure, sample.target.problem
-    gap = structure.gamma(draws.phi, draws.eta) * (draws.beta @ structure.A.T - structure.m)
-    log_history = -0.5 * (gap.T * np.linalg.solve(structure.S, gap.T)).sum(axis=0)
+    gamma, variance = (
+        structure.gamma(draws.phi, draws.eta),
+        1 / (draws.pull + sample.target.prior.d**-2),
+    )
+    # A power of the history's normal density scales H, and with it the normalizing constant.
+    lower, plain, upper = (
+        structure.log_history_factor(draws.beta, variance, gamma * np.sqrt(power))
+        for power in (_POWERS[0], 1, _POWERS[1])
+    )
     parameters = np.column_stack([draws.intercepts, draws.beta])
     log_likelihood = np.zeros(len(draws))
     for start in range(0, problem.n, _ROWS_AT_ONCE):
@@ -106,10 +113,9 @@ def _power_scaling(sample: Sample) -> Array:
         linear = parameters @ problem.design[rows].T
         log_likelihood += pointwise_log_likelihood(linear, problem.y[rows]).sum(axis=1)
 
-    def sensitivity_to(component: Array) -> list[float]:
-        lower, upper = (smoothed_weights((power - 1) * component)[0][None] for power in _POWERS)
-        return [
-            array_stats.power_scale_sense(b[None], lower, upper, *_POWERS) for b in draws.beta.T
-        ]
+    def sensitivity_to(*log_ratios: Array) -> list[float]:
+        weights = [smoothed_weights(log_ratio)[0][None] for log_ratio in log_ratios]
+        return [array_stats.power_scale_sense(b[None], *weights, *_POWERS) for b in draws.beta.T]
 
-    return np.column_stack([sensitivity_to(log_history), sensitivity_to(log_likelihood)])
+    to_data = sensitivity_to(*((power - 1) * log_likelihood for power in _POWERS))
+    return np.column_stack([sensitivity_to(lower - plain, upper - plain), to_data])

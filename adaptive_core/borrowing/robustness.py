@@ -1,6 +1,7 @@
 """Which conclusions hold under every prior in the sliders' range, and where the others tip."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,7 +44,7 @@ class Robustness:
         if not tried.all():
             priors += f" ({(~tried).sum()} more could not be fitted reliably)"
         clauses = [
-            f"{_listing(group.index)} {words if len(group) == 1 else _PLURAL[words]}"
+            f"{in_words(group.index)} {words if len(group) == 1 else _PLURAL[words]}"
             for words, group in steady.groupby("conclusion", sort=False)
         ]
         opening = (
@@ -53,13 +54,14 @@ class Robustness:
         )
         if not len(fragile):
             return f"{opening}; no conclusion depends on the prior."
-        return f"{opening}; the conclusion for {_listing(fragile)} depends on the prior."
+        return f"{opening}; the conclusion for {in_words(fragile)} depends on the prior."
 
 
-def _listing(names: pd.Index) -> str:
-    shown = list(names[:_NAMED_IN_A_SENTENCE])
-    if len(names) > len(shown):
-        shown.append(f"{len(names) - len(shown)} more")
+def in_words(names: Iterable[str]) -> str:
+    """A list for a sentence: "a, b and c", or the first few and a count of the rest."""
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - _NAMED_IN_A_SENTENCE
+    shown = [*distinct[:_NAMED_IN_A_SENTENCE], f"{more} more"] if more > 1 else distinct
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 

@@ -100,7 +100,17 @@ def map_plot(swept: Sensitivity, x: str, y: str, quantity: Quantity) -> go.Figur
     grid = swept.points[[x, y]].assign(mean=values["mean"]).pivot(index=y, columns=x)["mean"]
     title = f"{quantity.title} over {x} and {y}"
     chart = figure(title, SETTING_NAMES[x], SETTING_NAMES[y], height=480)
+    # A colour scale stretched over a trivial range would show only Monte Carlo noise.
+    notable = (
+        (values["q95"] - values["q05"]).median() / 2
+        if "q05" in values
+        else 0.05 * values["mean"].mean()
+    )
+    low, high = values["mean"].min(), values["mean"].max()
+    padding = max(notable - (high - low), 0) / 2
     chart.add_heatmap(
+        zmin=low - padding,
+        zmax=high + padding,
         z=grid.to_numpy(),
         colorscale=SEQUENTIAL,
         colorbar={"title": {"text": quantity.unit, "side": "right"}, "thickness": 14},

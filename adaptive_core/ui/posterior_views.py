@@ -17,6 +17,8 @@ from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.page import chart
 from adaptive_core.ui.prior import current_seed
 
+_ROWS_UNSCROLLED = 25
+
 
 def choose_term(study: Study) -> str:
     """The term in focus, which is the same on every page."""
@@ -28,7 +30,11 @@ def choose_term(study: Study) -> str:
 def number_table(table: pd.DataFrame, digits: int = 3) -> None:
     formats = st.column_config.NumberColumn(format=f"%.{digits}f")
     numbers = dict.fromkeys(table.select_dtypes("float").columns, formats)
-    st.dataframe(table.rename_axis("Term"), column_config=numbers)
+    st.dataframe(
+        table.rename_axis("Term"),
+        column_config=numbers,
+        height="content" if len(table) <= _ROWS_UNSCROLLED else "auto",
+    )
 
 
 def headline(results: Overview, prior: Prior) -> None:
@@ -116,7 +122,8 @@ def diagnostics(study: Study, prior: Prior, results: Overview) -> None:
         chart(plots.rank_plot(draws, "Ranks: level lines mean the chains agree"), key="ranks")
     with right:
         chart(trace_plot(draws, "Trace", label(name)), key="trace")
-    number_table(pd.concat([fitted.summary(), fitted.hyperparameter_summary()]))
+    table = pd.concat([fitted.summary(), fitted.hyperparameter_summary()]).astype({"ess_bulk": int})
+    number_table(table.set_axis(["Mean", "SD", "5%", "95%", "Bulk ESS", "R-hat"], axis=1))
 
 
 VIEWS = {

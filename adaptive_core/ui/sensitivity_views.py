@@ -122,7 +122,10 @@ def heat_map(study: Study, prior: Prior) -> None:
         if quantity.reference is None
         else f" A cross marks a 90% interval that includes {quantity.reference:g}."
     )
-    st.caption(f"Click the middle of a cell to move the sliders there.{crosses}")
+    st.caption(
+        f"Click the middle of a cell to move the sliders there. A nearly even colour means "
+        f"that these settings hardly matter.{crosses}"
+    )
     table_download(swept.summary(), "sensitivity")
 
 
@@ -141,11 +144,17 @@ def conclusions(study: Study, prior: Prior) -> None:
     if judged is None:
         return
     st.info(plain(judged.sentence), icon=":material/fact_check:")
-    names = ["With your prior", "Always holds", "Lowest", "Highest", "Tips at"]
-    number_table(judged.table.set_axis(names, axis=1))
+    table = judged.table
+    columns = {
+        "With your prior": table["conclusion"],
+        "Holds": table["holds"].map({True: "always", False: "**not always**"}),
+        "Range": table["lowest"].map("{:.3f}".format) + table["highest"].map(" to {:.3f}".format),
+        "Tips at": table["tipping_points"].map(plain),
+    }
+    st.table(pd.DataFrame(columns).rename(index=plain).rename_axis("Term"))
     st.caption(
-        "An effect is clear when its 90% interval excludes 1. Lowest and highest are odds ratios "
-        "for one unit, or the patient's risk. Each slider is moved over its range from your prior, "
+        "An effect is clear when its 90% interval excludes 1. The range is of the odds ratio "
+        "for one unit, or of the patient's risk. Each slider is moved over its range from your prior, "
         "and the corners of all four ranges are tried together."
     )
     table_download(judged.table, "conclusions")
@@ -184,7 +193,10 @@ def borrowing(study: Study, prior: Prior) -> None:
         chart(plots.disagreement_plot(found), key="disagreement")
     st.markdown("**Power-scaling: what each coefficient responds to**")
     number_table(found.power_scaling.set_axis(["History", "Data", "Reading"], axis=1))
-    st.caption("How far a posterior shifts as one source is weighted up; 0.05 or more is notable.")
+    st.caption(
+        "How far a posterior shifts as one source is weighted up; 0.05 or more is notable. Large "
+        "values for both suggest that they pull in different directions."
+    )
 
 
 def prior_alone(study: Study, prior: Prior) -> None:
