@@ -111,7 +111,7 @@ def estimate_plot(
     table: pd.DataFrame, title: str, x: str, *, ideal: float | None = None, log: bool = False
 ) -> go.Figure:
     """Each row's `estimate` from `lower` to `upper`, and its `published` figure if there is one."""
-    chart = figure(title, x, height=110 + _ROW_HEIGHT * len(table))
+    chart = figure(title, x, height=125 + _ROW_HEIGHT * len(table))
     rows, estimate = np.arange(len(table)), table["estimate"]
     # A log axis cannot show an interval that reaches zero.
     lower = table["lower"].clip(lower=estimate / 5) if log else table["lower"]
@@ -138,9 +138,11 @@ def estimate_plot(
             hoverinfo="x+name",
         )
     if log:
-        chart.update_xaxes(log_ticks(lower.min(), max(table.max())))
+        chart.update_xaxes(log_ticks(lower.fillna(estimate).min(), table.max(axis=None)))
     return chart.update_layout(
         xaxis_showgrid=True,
+        # Room for a legend, so that rows line up with those of a neighbouring chart.
+        margin_t=45,
         yaxis=row_axis(list(table.index)),
         shapes=[] if ideal is None else [reference_line(x=ideal)],
     )

@@ -121,14 +121,14 @@ def likelihood_at(linear: Array, y: Array) -> tuple[float, Array, Array]:
     for start in range(0, len(y), 1000):
         product = 1.0
         for row in range(start, min(start + 1000, len(y))):
-            i = np.uint64(row)
-            odds = weights[i]
+            at = np.uint64(row)  # Unsigned, so Numba does not test for a negative index.
+            odds = weights[at]
             product *= 1 + odds
             likelier = 1 / (1 + odds)
-            surprising = (linear[i] > 0) != (y[i] > 0)
-            total -= abs(linear[i]) if surprising else 0.0
-            residuals[i] = (2 * y[i] - 1) * likelier * (1.0 if surprising else odds)
-            weights[i] = odds * likelier * likelier
+            surprising = (linear[at] > 0) != (y[at] > 0)
+            total -= abs(linear[at]) if surprising else 0.0
+            residuals[at] = (2 * y[at] - 1) * likelier * (1.0 if surprising else odds)
+            weights[at] = odds * likelier * likelier
         total -= math.log(product)
     return total, residuals, weights
 

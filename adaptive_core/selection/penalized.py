@@ -77,7 +77,8 @@ def _path(x: Array, y: Array, free: Array, penalty: str, strengths: Array) -> It
     with _compiling:
         solver = _solver()
     x = np.asfortranarray(x)
-    squares, theta, weights = x**2 / len(y), np.zeros(len(free)), free
+    squares, weights = x**2 / len(y), free
+    theta: Array = np.zeros(len(free))
     for strength in strengths:
         for _ in range(_REWEIGHTINGS):
             theta = _solve(solver, x, y, strength, weights, theta)

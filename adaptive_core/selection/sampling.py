@@ -100,7 +100,7 @@ def _judged(designs: Sequence[Design], traces: Sequence[Trace], sweeps: int) -> 
     chains = len(traces) // len(designs)
     flat = np.array([_quantities(designs[i // chains], trace) for i, trace in enumerate(traces)])
     quantities = flat.reshape(len(designs), chains, *flat.shape[1:])
-    sizes, ratios = np.moveaxis([_checks(part) for part in quantities], 1, 0)
+    sizes, ratios = np.stack([_checks(part) for part in quantities], axis=1)
     # For an indicator, the bulk ESS is also that of the mean.
     variance = (quantities.var(axis=(1, 2)) / sizes).mean(axis=0)
     if len(designs) > 1:

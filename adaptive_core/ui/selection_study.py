@@ -31,7 +31,7 @@ def show_study() -> None:
         "Porwal and Rodríguez's design: 500 patients and 100 predictors, of which few matter. "
         "Dots are this program's results, with 95% intervals."
     )
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="medium"):
         size = st.segmented_control(
             "Predictors that matter",
             TRUE_SIZES,
