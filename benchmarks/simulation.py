@@ -130,7 +130,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["throughput", "workers", "projections"])
     parser.add_argument("--scenarios", default="b1,b7", type=lambda text: text.split(","))
-    parser.add_argument("--replicates", default=10, type=int, help="for the projections")
+    parser.add_argument("--replicates", default=8, type=int, help="for the projections")
     options = parser.parse_args()
     if options.only in (None, "throughput"):
         throughput(options.scenarios)

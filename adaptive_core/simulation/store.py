@@ -115,7 +115,7 @@ def read_manifest(source: Path) -> dict[str, Any]:
         raise InputError(f"{path} does not describe a simulation run.")
     if manifest.get("version") != FORMAT["version"]:
         raise InputError(
-            f"{source} is in version {manifest.get('version')} of the format, and this release "
+            f"{source} is in version {manifest.get('version')!r} of the format, and this release "
             f"reads version {FORMAT['version']}."
         )
     shapes = dict(kind=str, seed=int, cells=list, settings=dict, replicates=int, command=str)  # noqa: C408
