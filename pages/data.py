@@ -97,7 +97,7 @@ def show_study(study: Study) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Predictors", anchor=False)
-        st.caption("Original terms can borrow from the history. Added ones are new.")
+        st.caption("Original terms can borrow from the history. Any odds ratio (OR) is per unit.")
         show_table(term_table(study))
     with right:
         st.subheader("Patients", anchor=False)

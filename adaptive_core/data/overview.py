@@ -64,9 +64,9 @@ def term_table(study: Study) -> pd.DataFrame:
         with np.errstate(over="ignore"):
             ratios = np.exp([mean, mean - margin, mean + margin]).T
         shown = [f"{ratio:.3g} ({low:.3g} to {high:.3g})" for ratio, low, high in ratios]
-        table["Old OR per unit (95%)"] = shown + [""] * (len(table) - len(shown))
+        table["Old OR (95% interval)"] = shown + [""] * (len(table) - len(shown))
     if study.truth:
-        table["True OR per unit"] = [f"{np.exp(study.truth[t]):.3f}" for t in study.terms]
+        table["True OR"] = [f"{np.exp(study.truth[t]):.3f}" for t in study.terms]
     return table if any(design.references) else table.drop(columns="Reference")
 
 

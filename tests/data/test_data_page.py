@@ -108,15 +108,26 @@ def test_a_page_with_one_table_starts_on_its_example_and_takes_a_file():
     assert said(settle(app).text) == "200"
 
 
+def select_row(page, grid, row):
+    position = {"x": 80, "y": 35 * (row + 1.5)}
+    grid.hover(position=position)
+    wait_until_drawn(page)
+    grid.click(position=position)
+    grid.locator("td[aria-selected=true]").wait_for(state="attached")
+
+
+def edit_next_cell(page):
+    wait_until_drawn(page)
+    page.keyboard.press("ArrowRight")
+    wait_until_drawn(page)
+    page.keyboard.press("Enter")
+
+
 def type_in_grid(page, grid, row, texts):
     """Type along one row of a grid, from its first number."""
-    grid.scroll_into_view_if_needed()
-    box = grid.bounding_box()
-    page.mouse.click(box["x"] + 80, box["y"] + 35 * (row + 1.5))
+    select_row(page, grid, row)
     for text in texts:
-        page.keyboard.press("ArrowRight")
-        page.wait_for_timeout(300)
-        page.keyboard.press("Enter")
+        edit_next_cell(page)
         page.locator("#portal textarea").fill(text)
         page.keyboard.press("Enter")
         wait_until_drawn(page)
@@ -125,6 +136,7 @@ def type_in_grid(page, grid, row, texts):
 
 def test_an_odds_ratio_typed_without_its_zero_and_a_changed_role(dashboard, browser_page):
     page = browser_page
+    page.set_viewport_size({"width": 1366, "height": 2000})
     page.goto(f"{dashboard}/data")
     wait_until_drawn(page)
     content = patients().to_csv(index=False).encode()
@@ -136,16 +148,11 @@ def test_an_odds_ratio_typed_without_its_zero_and_a_changed_role(dashboard, brow
     wait_until_drawn(page)
     type_in_grid(page, page.get_by_test_id("stDataFrame").first, 1, [".85", ".5", "1.445"])
     page.get_by_text("1 original and 4 added terms").wait_for()
-    page.get_by_text("Old OR per unit").wait_for(state="attached")
+    page.get_by_text("Old OR").wait_for(state="attached")
     assert page.get_by_text("0.85 (0.5 to 1.4").count() == 1
 
     roles = page.get_by_test_id("stDataFrame").nth(1)
-    roles.scroll_into_view_if_needed()
-    box = roles.bounding_box()
-    page.mouse.click(box["x"] + 80, box["y"] + 35 * 2.5)
-    page.wait_for_timeout(300)
-    page.keyboard.press("ArrowRight")
-    page.wait_for_timeout(300)
-    page.keyboard.press("Enter")
+    select_row(page, roles, 1)
+    edit_next_cell(page)
     page.locator("#portal").get_by_text("Ignored").click()
     page.get_by_text("1 original and 3 added terms").wait_for()
