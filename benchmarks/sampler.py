@@ -13,16 +13,16 @@ SEEDS = (1, 2, 3)
 ADAPT_DELTAS = (0.999, 0.9)
 
 
-def compare(study: ac.Study, prior: ac.Prior) -> tuple[list[object], list[float]]:
+def compare(study: ac.Study, prior: ac.Prior, chains: int) -> tuple[list[object], list[float]]:
     """The table's cells, and the ratios by the clock and by CPU time at each adapt_delta."""
     with measured() as ours:
-        checks = [ac.fit(study, prior, seed=seed).diagnostics for seed in SEEDS]
+        checks = [ac.fit(study, prior, seed=seed, chains=chains).diagnostics for seed in SEEDS]
     ess = sum(check.min_ess_bulk for check in checks)
     cells: list[object] = [f"{ess / ours.seconds:,.0f} ({sum(c.divergences for c in checks)})"]
     ratios = []
     for adapt_delta in ADAPT_DELTAS:
         with measured() as theirs:
-            baseline = fit_published(study, prior, adapt_delta=adapt_delta)
+            baseline = fit_published(study, prior, adapt_delta=adapt_delta, chains=chains)
         gain = ess / baseline.min_ess_bulk
         ratios += [
             gain * baseline.seconds / ours.seconds,
@@ -41,6 +41,7 @@ def main() -> None:
     parser.add_argument(
         "--methods", nargs="+", default=["sab"], choices=["sab", "nab", "horseshoe"]
     )
+    parser.add_argument("--chains", type=int, default=4, help="for both samplers")
     arguments = parser.parse_args()
     executable(PROGRAM)
     example = ac.example_study()
@@ -54,7 +55,7 @@ def main() -> None:
     for method in arguments.methods:
         ratios = []
         for name, study in chosen_studies(arguments).items():
-            cells, own = compare(study, ac.Prior(method))
+            cells, own = compare(study, ac.Prior(method), arguments.chains)
             table.row(method, name, *cells)
             ratios.append(own)
         means = [geometric_mean(column) for column in zip(*ratios, strict=True)]

@@ -157,7 +157,7 @@ def run_chains(target: Target, settings: stan.SamplerSettings, seed: int) -> tup
         target.stan_data(),
         variables=["beta", *sampled],
         seed=seed,
-        inits=[coordinates.start(chain, rng) for chain in range(settings.chains)],
+        inits=[coordinates.start(chain, settings.chains, rng) for chain in range(settings.chains)],
         inverse_metric=coordinates.inverse_metric,
         settings=settings,
     )

@@ -114,8 +114,8 @@ def _power_scaling(sample: Sample) -> Array:
         log_likelihood += pointwise_log_likelihood(linear, problem.y[rows]).sum(axis=1)
 
     def sensitivity_to(*log_ratios: Array) -> list[float]:
-        weights = [smoothed_weights(log_ratio)[0][None] for log_ratio in log_ratios]
-        return [array_stats.power_scale_sense(b[None], *weights, *_POWERS) for b in draws.beta.T]
+        down, up = (smoothed_weights(log_ratio)[0][None] for log_ratio in log_ratios)
+        return [array_stats.power_scale_sense(b[None], down, up, *_POWERS) for b in draws.beta.T]
 
     to_data = sensitivity_to(*((power - 1) * log_likelihood for power in _POWERS))
     return np.column_stack([sensitivity_to(lower - plain, upper - plain), to_data])

@@ -12,9 +12,11 @@ import numpy as np
 from adaptive_core.borrowing.conditional import Structure
 from adaptive_core.borrowing.pilot import Pilot
 from adaptive_core.borrowing.prior import ETA_SHAPE, Prior
+from adaptive_core.borrowing.scale_grid import ScaleMoments
 from adaptive_core.numerics.types import Array
 
 _LOG_ETA_VARIANCE = 0.49
+_DOUBTFUL_LOG_ODDS = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +32,12 @@ class Coordinates:
     def inverse_metric(self) -> Array:
         return np.concatenate(list(self.variances.values()))
 
-    def start(self, chain: int, rng: np.random.Generator) -> dict[str, Array]:
-        """A dispersed starting point. Chains take the two ends of phi in turn."""
-        point = {
+    def start(self, chain: int, chains: int, rng: np.random.Generator) -> dict[str, Array]:
+        """A dispersed starting point. Chains take the two ends of phi in turn.
+
+        If a rival mode may matter the first starts there, so that R-hat shows if it is cut off.
+        """
+        point: dict[str, Array] = {
             name: mean + np.sqrt(self.variances[name]) * rng.uniform(-1, 1, mean.shape)
             for name, mean in self.means.items()
         }
@@ -41,7 +46,23 @@ class Coordinates:
             log_phi = -np.logaddexp(0, -point["logit_phi"])
             log_eta = np.maximum(log_phi - np.log(self.pilot.trust), 0)
             point["u_eta"] = log_eta - self.follows["eta_follows_phi"] * log_phi
+        rival, doubt = self.pilot.rival, _DOUBTFUL_LOG_ODDS if chains > 1 else 0
+        if rival is not None and rival.log_odds > (doubt if chain else -doubt):
+            point |= self._centre_of(rival.scales, has_phi=bool(point["logit_phi"].size))
         return point
+
+    def _centre_of(self, scales: ScaleMoments, *, has_phi: bool) -> dict[str, Array]:
+        """The point with these scales, a typical phi and eta = 1."""
+        follows, phi = self.follows, self.pilot.phi.typical
+        log_phi, log_not_phi = (np.log(phi), np.log1p(-phi)) if has_phi else (0.0, 0.0)
+        slope = scales.slope - follows["lambda_follows_tau"]
+        log_lambda = scales.intercept + slope * scales.tau_mean
+        return {
+            "u_lambda": log_lambda - follows["lambda_follows_phi"] * log_not_phi,
+            "u_tau": np.array([scales.tau_mean - follows["tau_follows_phi"] * log_not_phi]),
+            "logit_phi": np.full(int(has_phi), log_phi - log_not_phi),
+            "u_eta": np.array([-follows["eta_follows_phi"] * log_phi]),
+        }
 
 
 def choose_coordinates(pilot: Pilot, structure: Structure, prior: Prior) -> Coordinates:
@@ -58,7 +79,7 @@ def choose_coordinates(pilot: Pilot, structure: Structure, prior: Prior) -> Coor
     # Far above its prior's mode, eta is held by the conflict alone.
     eta_prior_information = ETA_SHAPE * np.exp(-log_eta * pilot.phi.is_held)
     conflict_information = pilot.trust_information * (pilot.trust < 0.1)
-    moments = {
+    moments: dict[str, tuple[Array, Array | float]] = {
         "z_intercept": (np.zeros(len(pilot.quadratic.intercept_centre)), 1.0),
         "z": (np.zeros(K), 1.0),
         "u_lambda": (scales.intercept - lambda_follows_phi * log_not_phi, scales.variance),

@@ -79,7 +79,8 @@ def estimate_evidence(target: Target, seed: int) -> Evidence:
     log_weights = -logsumexp(log_densities + offsets[:, None], axis=0)
 
     # A kernel estimate, corrected by the kernel's mean so that a steep slope leaves no bias.
-    grid = np.arange(*np.quantile(pooled, [0.01, 0.99]), _KNOT_SPACING)
+    first, last = np.quantile(pooled, [0.01, 0.99])
+    grid = np.arange(first, last, _KNOT_SPACING)
     distance = (pooled - grid[:, None]) / _BANDWIDTH
     local = log_weights - 0.5 * distance**2
     shift = (softmax(local, axis=1) * distance).sum(axis=1)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, ndtr, ndtri, softmax
+from scipy.special import expit, gammaln, logsumexp, ndtr, ndtri, softmax
 
-from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.prior import ETA_SHAPE, Prior
 from adaptive_core.numerics.types import Array
 
 LOGIT_GRID = np.linspace(-20, 12, 1601)
@@ -81,16 +81,24 @@ class PhiRange:
     """Where phi may be: a typical value, and on the logit scale two ends and a variance."""
 
     typical: float
+    # The log prior density of log(phi / eta) at the trust that the data ask for.
+    log_trust_density: float
     ends: tuple[float, float] = (0.0, 0.0)
     variance: float = 1.0
     # Whether phi is held up against a conflict, which eta must then absorb.
     is_held: bool = True
 
 
+def _log_eta_density(eta: Array) -> Array:
+    """The log prior density of log(eta)."""
+    return ETA_SHAPE * (np.log(ETA_SHAPE / eta) - 1 / eta) - gammaln(ETA_SHAPE)
+
+
 def phi_range(prior: Prior, tilt: Tilt | None, trust: float) -> PhiRange:
     """From phi's prior, and the `trust` in the history that the data ask for."""
     if not prior.samples_phi:
-        return PhiRange(prior.phi_mean if prior.borrows else 0.0)
+        fixed = prior.phi_mean if prior.borrows else 0.0
+        return PhiRange(fixed, float(_log_eta_density(np.array(max(fixed, 1e-9) / trust))))
     log_density = log_phi_density(PHI_GRID, prior.phi_mean, prior.phi_sd)
     in_logit = log_density + log_jacobian(LOGIT_GRID)
     is_window = tilt is not None and tilt.is_window
@@ -102,6 +110,7 @@ def phi_range(prior: Prior, tilt: Tilt | None, trust: float) -> PhiRange:
         low = min(low, np.log(min(trust, 0.02)))
     return PhiRange(
         float(expit(middle)),
+        float(logsumexp(_log_eta_density(PHI_GRID / trust), b=weights)),
         (float(high), float(low)),
         variance,
         tilt is not None or prior.phi_sd < 0.3,

@@ -15,10 +15,13 @@ from adaptive_core.borrowing.phi import PhiRange, Tilt, phi_range
 from adaptive_core.borrowing.prior import ETA_SHAPE, Prior
 from adaptive_core.borrowing.problem import Problem
 from adaptive_core.borrowing.scale_grid import ScaleGrid, ScaleMoments
+from adaptive_core.numerics.logistic import fit_logistic
 from adaptive_core.numerics.types import Array
 
 _ROUNDS = 8
 _DAMPING = 0.6
+_CONFLICT = 0.05
+_LOG_MODE_WIDTH = 0.7
 _LOG_TRUST = np.linspace(-16, 1, 35)
 
 
@@ -41,6 +44,17 @@ class Quadratic:
 
 
 @dataclass(frozen=True, eq=False)
+class Rival:
+    """The other way out of a conflict: keep trusting the history, but shrink its terms to zero.
+
+    `log_odds` compares that with doubting the history. The two can be separate modes.
+    """
+
+    log_odds: float
+    scales: ScaleMoments
+
+
+@dataclass(frozen=True, eq=False)
 class Pilot:
     """`trust` is the phi / eta that the data ask for, and `trust_information` how firmly."""
 
@@ -50,6 +64,7 @@ class Pilot:
     phi: PhiRange
     trust: float
     trust_information: float
+    rival: Rival | None
 
     def weakened(self, share: float) -> "Pilot":
         """As if the data held only `share` of their information on the slopes."""
@@ -69,13 +84,7 @@ def find_pilot(problem: Problem, structure: Structure, prior: Prior, tilt: Tilt 
     trust, trust_information = _trust(structure, mean[slopes], covariance[slopes, slopes])
     phi = phi_range(prior, tilt, trust)
 
-    # The history is taken to be N(m, diag(S) / weight).
-    weight = min(phi.typical, trust) if prior.samples_phi else min(phi.typical, trust * 10)
-    history_h = np.zeros(problem.K)
-    history_h[: len(structure.m)] = weight / np.diag(structure.S)
-    history_g = history_h * np.pad(structure.m, (0, problem.K - len(structure.m)))
-    c = structure.c / np.sqrt(np.maximum(1 - phi.typical * structure.released, 1e-12))
-    grid = ScaleGrid(c, prior, history_h, history_g)
+    grid = _scale_grid(structure, prior, phi.typical, min(phi.typical, trust))
 
     site_h, site_g = problem.ridge_precision, np.zeros(problem.K)
     for round_number in range(_ROUNDS):
@@ -107,7 +116,34 @@ def find_pilot(problem: Problem, structure: Structure, prior: Prior, tilt: Tilt 
         intercept_root=np.linalg.cholesky(intercepts),
         x_centre=x_centre,
     )
-    return Pilot(quadratic, mean[slopes], grid.scale_moments(h, g), phi, trust, trust_information)
+    rival = None
+    if trust < _CONFLICT * phi.typical:
+        trusting = _scale_grid(structure, prior, phi.typical, phi.typical)
+        log_odds = trusting.log_evidence(h, g) - grid.log_evidence(h, g) - phi.log_trust_density
+        there, here = trusting.coefficient_moments(h, g)[0], mean[slopes]
+        log_odds += _misfit(problem, quadratic, there) - _misfit(problem, quadratic, here)
+        rival = Rival(log_odds - _LOG_MODE_WIDTH, trusting.scale_moments(h, g))
+    scales = grid.scale_moments(h, g)
+    return Pilot(quadratic, mean[slopes], scales, phi, trust, trust_information, rival)
+
+
+def _misfit(problem: Problem, quadratic: Quadratic, slopes: Array) -> float:
+    """The exact log likelihood at `slopes`, with the intercepts refitted, less the quadratic."""
+    refit = fit_logistic(
+        problem.design[:, : problem.n_intercepts],
+        problem.y,
+        prior_precision=problem.intercept_precision,
+        offset=problem.x @ slopes,
+    )
+    return refit.log_likelihood - float(slopes @ (quadratic.g - 0.5 * quadratic.J @ slopes))
+
+
+def _scale_grid(structure: Structure, prior: Prior, phi: float, trust: float) -> ScaleGrid:
+    """The history is taken to be N(m, diag(S) / trust)."""
+    added = (0, len(structure.c) - len(structure.m))
+    history_h = trust / np.diag(structure.S)
+    c = structure.c / np.sqrt(np.maximum(1 - phi * structure.released, 1e-12))
+    return ScaleGrid(c, prior, np.pad(history_h, added), np.pad(history_h * structure.m, added))
 
 
 def _expected_quadratic(problem: Problem, mean: Array, covariance: Array) -> tuple[Array, Array]:

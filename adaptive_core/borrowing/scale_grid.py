@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.borrowing.shrinkage import log_half_t_density
@@ -46,6 +46,13 @@ class ScaleGrid:
         likelihood = softmax(self._log_evidence(h, g) - self._normalizer, axis=1)
         evidence = likelihood @ self._kernel + 1e-200
         return likelihood, evidence, softmax(self._log_tau_prior + np.log(evidence).sum(axis=0))
+
+    def log_evidence(self, h: Array, g: Array) -> float:
+        """The estimates' log marginal likelihood, up to a constant that all such grids share."""
+        fit = self._log_evidence(h + self._history[0], g + self._history[1]) - self._normalizer
+        peak = fit.max(axis=1, keepdims=True)
+        by_tau = np.log(np.exp(fit - peak) @ self._kernel + 1e-200) + peak
+        return float(logsumexp(self._log_tau_prior + by_tau.sum(axis=0)))
 
     def coefficient_moments(self, h: Array, g: Array) -> tuple[Array, Array]:
         h, g = h + self._history[0], g + self._history[1]

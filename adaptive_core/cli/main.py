@@ -1,7 +1,6 @@
 """The `adaptive-bayes` command. Alone, it opens the dashboard."""
 
 import importlib
-import importlib.util
 import os
 import signal
 import sys
@@ -27,9 +26,8 @@ COMMANDS = (
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for name in COMMANDS:
-    if importlib.util.find_spec(f"adaptive_core.cli.{name}"):
-        module = importlib.import_module(f"adaptive_core.cli.{name}")
-        app.command(name.replace("_", "-"))(module.command)
+    module = importlib.import_module(f"adaptive_core.cli.{name}")
+    app.command(name.replace("_", "-"))(module.command)
 
 
 @app.callback(invoke_without_command=True)

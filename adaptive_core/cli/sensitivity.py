@@ -1,7 +1,7 @@
 """`adaptive-bayes sensitivity`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -45,7 +45,9 @@ def command(
     """The posterior under every combination of the listed prior settings."""
     with reporting():
         lists = {"phi_mean": phi_mean, "phi_sd": phi_sd, "c": c, "d": d}
-        axes = {name: _numbers(text, f"--{name.replace('_', '-')}") for name, text in lists.items()}
+        axes: dict[str, Any] = {
+            name: _numbers(text, f"--{name.replace('_', '-')}") for name, text in lists.items()
+        }
         prior = options.prior().with_settings(**{k: v[0] for k, v in axes.items() if v})
         study = files.load()
 

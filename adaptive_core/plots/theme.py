@@ -23,7 +23,7 @@ COLORS = {
 }
 SEQUENTIAL = "Cividis"
 PLOT_CONFIG = {"displayModeBar": "hover", "displaylogo": False, "showSendToCloud": False}
-PLOT_CONFIG["modeBarButtons"] = [["toImage", "resetScale2d"]]  # type: ignore[assignment]
+PLOT_CONFIG["modeBarButtons"] = [["toImage", "resetScale2d"]]
 
 
 def figure(title: str, x: str = "", y: str = "", *, height: int = 380) -> go.Figure:

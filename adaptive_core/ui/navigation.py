@@ -57,7 +57,6 @@ def navigation() -> Any:
         section: [
             st.Page(page_file(stem), title=title, icon=f":material/{icon}:")
             for stem, (title, icon) in entries.items()
-            if page_file(stem).exists()
         ]
         for section, entries in SECTIONS.items()
     }

@@ -60,8 +60,7 @@ def view_switch(key: str, views: Sequence[str]) -> str:
 
 def next_step(page_stem: str, text: str) -> None:
     st.divider()
-    if page_file(page_stem).exists():
-        st.page_link(page_file(page_stem), label=text, icon=":material/arrow_forward:")
+    st.page_link(page_file(page_stem), label=text, icon=":material/arrow_forward:")
 
 
 @contextmanager

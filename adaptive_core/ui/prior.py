@@ -163,7 +163,7 @@ def _more_settings(prior: Prior) -> None:
         ("c_added", "Separate c for added terms", 1e-8, "Empty uses the same c for all terms."),
     ]:
         value = getattr(prior, name)
-        empty = {"value": None} if name == "c_added" else {}
+        empty: dict[str, Any] = {"value": None} if name == "c_added" else {}
         st.number_input(
             label, low, 1e3, format="%g", help=help_text, **empty, **_bound(name, value)
         )

@@ -110,7 +110,7 @@ def heat_map(study: Study, prior: Prior) -> None:
     count = third.selectbox("Values on each", [usual, 2 * usual - 1], help="More take longer.")
     # The map does not depend on the two sliders that it sweeps, so a click need not redraw it.
     fixed = prior.with_settings(**{name: getattr(Prior(), name) for name in (x, y)})
-    axes = {name: axis(name, count) for name in (x, y)}
+    axes: dict[str, Any] = {name: axis(name, count) for name in (x, y)}
     swept = compute(
         "view", sensitivity, study, fixed, **axes, **needs, seed=current_seed(), label=_SWEEPING
     )
@@ -154,8 +154,8 @@ def conclusions(study: Study, prior: Prior) -> None:
     st.table(pd.DataFrame(columns).rename(index=plain).rename_axis("Term"))
     st.caption(
         "An effect is clear when its 90% interval excludes 1. The range is of the odds ratio "
-        "for one unit, or of the patient's risk. Each slider is moved over its range from your prior, "
-        "and the corners of all four ranges are tried together."
+        "for one unit, or of the patient's risk. Each slider is moved over its range from your "
+        "prior, and the corners of all four ranges are tried together."
     )
     table_download(judged.table, "conclusions")
 

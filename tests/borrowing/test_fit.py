@@ -40,14 +40,12 @@ def test_prior_only_draws_have_the_promised_effective_parameters():
 
 
 @pytest.mark.parametrize(
-    ("old_patients", "old_effect", "phi_mean", "phi_sd", "two_modes"),
-    [(1000, 1.0, 0.5, 2.5, False), (200_000, -1.0, 1.0, 0.18, True)],
+    ("n", "old_patients", "old_effect", "phi_mean", "phi_sd", "two_modes"),
+    [(300, 1000, 1.0, 0.5, 2.5, False), (450, 200_000, -1.0, 1.0, 0.18, True)],
 )
-def test_one_predictor_matches_quadrature(old_patients, old_effect, phi_mean, phi_sd, two_modes):
+def test_one_predictor_matches_quadrature(n, old_patients, old_effect, phi_mean, phi_sd, two_modes):
     """The second history is so sharp and so wrong that no plain chain crosses between the modes."""
-    study = simulated_study(
-        [1.2], [], n=300, n_old=old_patients, old=[old_effect], standardize=False
-    )
+    study = simulated_study([1.2], [], n=n, n_old=old_patients, old=[old_effect], standardize=False)
     prior, rows = ac.Prior("sab", phi_mean, phi_sd, c=0.1), study.current
     m, S = study.historical.mean[0], study.historical.covariance[0, 0]
     mean, sd, phi, weights = one_predictor_posterior(
@@ -60,6 +58,19 @@ def test_one_predictor_matches_quadrature(old_patients, old_effect, phi_mean, ph
         assert abs(fit.coefficients.mean() - mean) < 0.1 * sd
         assert fit.coefficients.std() == pytest.approx(sd, rel=0.1)
         assert np.mean(fit.hyperparameters["phi"] > 0.1) == pytest.approx(high, abs=0.07)
+
+
+def test_a_conflict_that_is_best_escaped_by_shrinking_to_zero():
+    """Chains that start by doubting this history never find the mode that holds all the mass."""
+    study = simulated_study([1.2], [], n=150, n_old=200_000, old=[-1.0], standardize=False)
+    rows, history = study.current, study.historical
+    settings = {"phi_mean": 1, "phi_sd": 0.18, "c": 0.1}
+    mean, sd, *_ = one_predictor_posterior(
+        rows.matrix[:, 0], rows.y, history.mean[0], history.covariance[0, 0], **settings
+    )
+    fit = ac.fit(study, ac.Prior(**settings))
+    assert abs(mean) < 0.05
+    assert abs(fit.coefficients.mean() - mean) < 0.15 * sd
 
 
 def test_the_same_seed_gives_the_same_draws():

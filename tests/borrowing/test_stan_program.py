@@ -95,7 +95,7 @@ def test_log_density_matches_scipy(settings, changes, tmp_path):
     for chain in range(4):
         point = {
             k: v + rng.normal(0, 0.7, v.shape)
-            for k, v in target.coordinates.start(chain, rng).items()
+            for k, v in target.coordinates.start(chain, 4, rng).items()
         }
         # beta is affine in z, so unit steps give the whitening's Jacobian exactly.
         steps = [point | {"z": point["z"] + step} for step in np.eye(problem.K)]
