@@ -109,3 +109,12 @@ def test_imputation_does_not_depend_on_unit_or_origin():
         for table in (rows, rows.eval("age = 12 * age - 500"))
     )
     np.testing.assert_allclose(shifted, 12 * plain - 500, rtol=1e-6)
+
+
+def test_gaps_are_imputed_pooled_and_predicted():
+    rows = patients()
+    rows.loc[:24, "crp"] = np.nan
+    rows.loc[20:39, "sex"] = None
+    notes, fitted = fitted_with(rows)
+    assert "gaps in 40 rows" in notes
+    assert fitted.settings["imputations"] == 10 and fitted.diagnostics.ok
