@@ -23,7 +23,7 @@ _ROW_HEIGHT = 185
 
 
 def shared_range(simulation: Simulation, score: str, reference: float | None) -> list[float]:
-    """One y range for every scenario's panel. It holds every value, and the reference."""
+    """A y range that holds every value, and the reference."""
     values = [*simulation.rows[score].dropna(), *([] if reference is None else [reference])]
     low, high = (min(values), max(values)) if values else (0.0, 1.0)
     margin = 0.05 * (high - low) or 0.5

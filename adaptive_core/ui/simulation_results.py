@@ -96,7 +96,7 @@ def show_simulation(simulation: Simulation, run: str) -> None:
 
 def _filters(simulation: Simulation, run: str) -> tuple[Score, dict[str, list[Any]]]:
     def pills(title: str, column: str, options: list[Any], help_text: str, **more: Any) -> Any:
-        more = {"default": options, "key": f"simulation_{column}_{run}"} | more
+        more = {"default": options, "wrap": True, "key": f"simulation_{column}_{run}"} | more
         return st.pills(
             title, options, selection_mode="multi", help=help_text, persist_state="session", **more
         )
@@ -156,10 +156,17 @@ def _panels(shown: Simulation, score: Score) -> None:
             "horseshoe on current data alone: −1 is half its RMSE, +1 is double."
         )
     names = [name for name in shown.scenarios if (shown.rows["scenario"] == name).any()]
-    y_range = shared_range(shown, score.column, score.reference)
+    is_one_scale = len(names) > 1 and st.toggle(
+        "One scale for all scenarios",
+        key="simulation_one_scale",
+        persist_state="session",
+        help="Off, each scenario has its own scale, so that small differences show.",
+    )
     across = min(len(names), _PANELS_A_ROW)
     for first in range(0, len(names), across):
         for column, name in zip(st.columns(across), names[first : first + across], strict=False):
+            scaled = shown if is_one_scale else shown.where(scenario=[name])
+            y_range = shared_range(scaled, score.column, score.reference)
             boxes = score_boxes(
                 shown, name, score.column, score.axis, reference=score.reference, y_range=y_range
             )

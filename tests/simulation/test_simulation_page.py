@@ -34,7 +34,9 @@ def panels(app):
 def test_the_page_opens_on_the_recorded_run_and_filters_it(open_page):
     app = open_page(PAGE)
     assert any(recorded_simulation().command in caption.value for caption in app.caption)
-    assert len(panels(app)) == 10
+    assert len({tuple(panel["layout"]["yaxis"]["range"]) for panel in panels(app)}) == 10
+    app.toggle(key="simulation_one_scale").set_value(True)
+    assert len({tuple(panel["layout"]["yaxis"]["range"]) for panel in panels(settle(app))}) == 1
     app.session_state["simulation_scenario_recorded"] = ["b4"]
     app.session_state["simulation_methods_True"] = ["sab_optimist"]
     (panel,) = panels(settle(app))
