@@ -48,7 +48,7 @@ def main() -> None:
                     folder / "own.csv", index=False
                 )
                 upload_study(page, url, folder / "own.csv", folder / "old.csv")
-                follow(page, "Fit the updated model")
+                follow(page, "Next: see the updated model")
             else:
                 page.goto(f"{url}/posterior")
             page.locator(".js-plotly-plot").wait_for(timeout=240_000)

@@ -10,7 +10,7 @@ def test_upload_and_move_each_slider(browser_page, dashboard, shared_data):
     page, folder, hosts = browser_page, shared_data / "cases" / "gusto", set()
     page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
     upload_study(page, dashboard, folder / "current.csv", folder / "historical.csv")
-    follow(page, "Fit the updated model")
+    follow(page, "Next: see the updated model")
 
     def numbers():
         page.locator(".js-plotly-plot").wait_for()
