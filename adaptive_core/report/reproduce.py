@@ -24,6 +24,7 @@ _PACKAGES = (
     "scikit-learn",
     "arviz-stats",
 )
+_LINE_BREAK_AFTER = 48
 _ALWAYS_SHOWN = ("method", "phi_mean", "phi_sd", "d")
 
 
@@ -45,14 +46,14 @@ def report_command(study: Study, prior: Prior, options: Mapping[str, Any]) -> st
     }
     own = {name: _as_typed(value) for name, value in options.items() if name != "quick"}
     given = {name: value for name, value in own.items() if value is not None}
-    lines = [
-        ["adaptive-bayes", "report"],
-        command_arguments(study.options),
-        command_arguments(settings),
-        [*command_arguments(given), *(["--quick"] if options.get("quick") else [])],
-        ["--out", "report.html"],
-    ]
-    return " \\\n  ".join(shlex.join(words) for words in lines if words)
+    words = command_arguments({**study.options, **settings, **given, "out": "report.html"})
+    lines = ["adaptive-bayes report" + (" --quick" if options.get("quick") else "")]
+    for word in map(shlex.quote, words):
+        # Breaking only before an option keeps a printed command readable.
+        if word.startswith("--") and len(lines[-1]) > _LINE_BREAK_AFTER:
+            lines.append(" ")
+        lines[-1] += f" {word}"
+    return " \\\n".join(lines)
 
 
 def _as_typed(value: Any) -> Any:
