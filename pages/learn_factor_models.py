@@ -1,3 +1,5 @@
+from typing import Any
+
 import streamlit as st
 
 from adaptive_core.latent.examples import FACTOR_DIMENSION, factor_example
@@ -69,7 +71,7 @@ def show_fit() -> None:
     )
     responses = own or factor_example(is_binary)
     data_caption(responses)
-    options = {"factors": factors, "seed": current_seed()}
+    options: dict[str, Any] = {"factors": factors, "seed": current_seed()}
     fit = compute("factor_fit", fit_factors, responses, remedy, label="Fitting", **options)
     if fit is None:
         return

@@ -1,3 +1,5 @@
+from typing import Any
+
 import streamlit as st
 
 from adaptive_core.latent.examples import irt_example
@@ -83,7 +85,7 @@ def show_fit() -> None:
     example = irt_example(has_humps)
     responses = own or example.responses
     data_caption(responses)
-    options = {"matching": matching, "seed": current_seed()}
+    options: dict[str, Any] = {"matching": matching, "seed": current_seed()}
     comparison = compute("irt_fit", compare_irt, responses, label="Fitting four models", **options)
     if comparison is None:
         return

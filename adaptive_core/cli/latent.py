@@ -93,7 +93,9 @@ class IrtOptions:
     def run(self, responses: "Responses", **sampling: Any) -> Outcome:
         from adaptive_core.latent.irt import compare_irt
 
-        options = _given(self) | ({} if self.models is None else {"models": _split(self.models)})
+        options = _given(self)
+        if self.models is not None:
+            options["models"] = _split(self.models)
         comparison = compare_irt(responses, **options, **sampling)
         best = comparison.fits[comparison.best]
         return comparison, {

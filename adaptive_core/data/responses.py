@@ -96,7 +96,7 @@ class Responses:
                 f"Left out {counted(int((~varies).sum()), 'column')} with no two answers "
                 f"different: {listing(compress(self.items, ~varies), 5)}."
             )
-        return kept.without_people(np.isnan(kept.values).all(axis=1), "with no answers")
+        return kept.without_people((~np.isnan(kept.values)).sum(axis=1) == 0, "with no answers")
 
     def require(self, model: str, *, most: tuple[int, int, int], binary: bool = False) -> None:
         """Refuse what `model` cannot fit. `most` limits people, items and their product."""

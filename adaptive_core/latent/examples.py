@@ -19,7 +19,7 @@ _SYMPTOMS = (
 )
 
 
-def _with_gaps(values: Array, share: float, rng: np.random.Generator) -> Array:
+def _with_gaps(values: np.ndarray, share: float, rng: np.random.Generator) -> Array:
     return np.where(rng.random(values.shape) < share, np.nan, values)
 
 

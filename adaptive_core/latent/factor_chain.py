@@ -34,8 +34,8 @@ def start_state(
         log_odds=logit(inclusions),
         included=included,
         loadings=rng.normal(0, 0.3, (factors, items)) * included[:, None],
-        means=rng.normal(0, 0.3, items),
-        noise=rng.uniform(0.3, 1, items),
+        means=rng.normal(0, 0.3, (items,)),
+        noise=rng.uniform(0.3, 1, (items,)),
         latent=np.nan_to_num(2 * columns - 1 if binary else columns),
         fitted=np.zeros_like(columns),
     )

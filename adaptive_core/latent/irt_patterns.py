@@ -32,7 +32,7 @@ class Patterns:
         yes = self.answers == 1
         keys = np.column_stack([self.answers == GAP, yes.sum(axis=1)])
         _, first, group = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        counts = np.bincount(group, self.counts)
+        counts = np.bincount(group, self.counts).astype(float)
         surplus = self.counts @ yes - counts @ yes[first]
         return Patterns(self.answers[first], counts, group[self.of_person], surplus)
 

@@ -137,8 +137,8 @@ class IrtTarget:
             means += 0.7 * sd * rng.standard_normal(len(means))
             log_sds -= 0.35
         # Far from any mode, the gradients of a large sample would mislead the adaptation.
-        position = self.climb(position + rng.normal(0, 0.2, len(position)), 40)
-        return position + rng.normal(0, min(0.2, 3 / self.people**0.5), len(position))
+        near = self.climb(position + rng.normal(0, 0.2, len(position)), 40)
+        return near + rng.normal(0, min(0.2, 3 / self.people**0.5), len(position))
 
     def climb(self, start: Array, iterations: int) -> Array:
         """Move towards the nearest mode."""
@@ -156,7 +156,7 @@ class IrtTarget:
         if self.model.components < 2:
             return position
         position, likelihood = position.copy(), self.log_likelihood(position)
-        for first in (rng.integers(1, 4), rng.integers(4, COMPONENTS)):
+        for first in (int(rng.integers(1, 4)), int(rng.integers(4, COMPONENTS))):
             proposal = self._redraw_from(min(first, self.model.components - 1), position, rng)
             proposed = self.log_likelihood(proposal)
             if proposed - likelihood > -rng.exponential():

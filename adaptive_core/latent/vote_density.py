@@ -143,7 +143,7 @@ def _sphere_vote(data: VoteData, vote: int, kappa: float) -> tuple[float, float]
             no_pull += by_no * points[axis, i]
             pulls[axis, i] += by_yes * yes + by_no * no
         small[3, axis], small[7, axis] = yes_pull, no_pull
-    return total, -kappa * c**3 * (by_q * WARP**2 * c + by_row * ROWS)
+    return total, -kappa * c**3 * (by_q * WARP**2 * c + by_row * ROWS)  # type: ignore[return-value]
 
 
 @compiled
@@ -234,7 +234,7 @@ def _euclidean_density(position: Array, gradient: Array, data: VoteData) -> floa
             gradient[min(axis, 1) - 2] += precision * value**2
             log_prior -= precision * value**2 / 2
         data.log_priors[members + vote] = log_prior
-        total += likelihood + log_prior
+        total += likelihood + log_prior  # type: ignore[assignment]
     for i in range(members):
         for k in range(1, dimension + 1):
             at = i * dimension + k - 1

@@ -83,7 +83,7 @@ def _coding_controls(
     table: Table, gap_codes: list[str], option: Callable[..., dict[str, Any]]
 ) -> None:
     first, second, third = st.columns(3)
-    found = {"index": None, "placeholder": "Found automatically"}
+    found: dict[str, Any] = {"index": None, "placeholder": "Found automatically"}
     first.selectbox(
         "Names", table.names, help="The column that names each row.", **found, **option("label")
     )

@@ -58,10 +58,10 @@ def test_posterior_agrees_with_enumeration(binary, remedy):
     rng, order = np.random.default_rng(0), np.arange(1, FACTORS + 1)
     variances = 1 / order**2 if remedy == "variance" else np.ones(FACTORS)
     inclusions = 1 / (1 + order**2) if remedy == "inclusion" else np.full(FACTORS, 0.5)
-    reference, weights = [], []
+    reference, weights, width = [], [], 1.0 if binary else 0.45
     for switches in np.array(list(product([0, 1], repeat=FACTORS))):
-        # The means come from N(0, 1), nearer their posterior than their N(0, 10) prior is.
-        means = rng.standard_normal((DRAWS, ITEMS))
+        # The means come from a Student law, nearer their posterior than their N(0, 10) prior is.
+        means = width * rng.standard_t(4, (DRAWS, ITEMS))
         noise = np.ones((DRAWS, ITEMS)) if binary else 1 / rng.gamma(2, size=(DRAWS, ITEMS))
         loadings = rng.standard_normal((DRAWS, FACTORS, ITEMS))
         loadings *= (switches * np.sqrt(variances))[:, None]
@@ -69,7 +69,8 @@ def test_posterior_agrees_with_enumeration(binary, remedy):
             means, noise, loadings, rng
         )
         prior = np.where(switches, inclusions, 1 - inclusions).prod()
-        weights.append(prior * likelihood * np.exp(0.45 * (means**2).sum(axis=1)))
+        correction = np.exp(-(means**2) / 20) * (1 + (means / width) ** 2 / 4) ** 2.5
+        weights.append(prior * likelihood * correction.prod(axis=1))
         reference.append(quantities(np.full(DRAWS, switches.sum()), means, noise, loadings))
 
     state = start_state(

@@ -76,7 +76,7 @@ def test_likelihood_agrees_with_quadrature_and_gradient_with_differences(rasch, 
     patterns = Patterns.of(values).by_score() if rasch else Patterns.of(values)
     centre, grid = normal_mode(patterns, rasch)
     target = IrtTarget(IrtModel(patterns, rasch, components, IrtPrior(), grid), centre)
-    position = target.start(rng)
+    position = rng.normal(0.3, 0.3, len(target.start(rng)))
     slopes, intercepts, means, sds, weights = target.model.identify(position)
     at = np.linspace(-30, 30, 1201)
     cells = expit((intercepts + slopes * at[:, None, None]) * (2 * values - 1))
@@ -105,7 +105,7 @@ def test_two_humps_are_recovered():
 
 
 def test_left_out_score_agrees_with_a_refit():
-    values = irt_example().responses.values[:30, 3:9]
+    values = irt_example().responses.values[:80, 3:9]
     whole, rest = (fit_irt(x, "2pl-normal", chains=1, draws=1200) for x in (values, values[1:]))
     slopes, intercepts, means, sds, _ = (part[0] for part in rest.draws)
     nodes, widths = np.polynomial.hermite_e.hermegauss(40)
