@@ -50,7 +50,8 @@ def _limit_threads() -> None:
 
 def navigation() -> Any:
     """Declare the pages and return the one that the browser asks for."""
-    st.set_page_config(layout="wide", page_icon=":material/update:")
+    # The browser would fetch a Material icon for the tab from Google; an emoji is drawn locally.
+    st.set_page_config(layout="wide", page_icon="📈")
     _limit_threads()
     st.session_state[_BUILT] = True
     pages = {
