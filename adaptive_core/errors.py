@@ -1,5 +1,7 @@
 """Failures whose message is written for the user."""
 
+from numbers import Integral
+
 
 class AdaptiveBayesError(Exception):
     """A failure that is shown as its message, without a traceback."""
@@ -19,3 +21,10 @@ class SamplingError(AdaptiveBayesError, RuntimeError):
 
 class Cancelled(BaseException):
     """The work is no longer wanted. Like KeyboardInterrupt, `except Exception` lets it pass."""
+
+
+def check_whole(name: str, value: object, low: int, high: int = 2**63) -> int:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        limits = f"from {low} to {high:,}" if high < 2**63 else f"of {low} or more"
+        raise InputError(f"{name} must be a whole number {limits}, not {value!r}.")
+    return int(value)

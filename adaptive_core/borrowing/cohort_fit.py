@@ -1,7 +1,6 @@
 """Sample each imputation of a cohort."""
 
 from collections.abc import Sequence
-from numbers import Integral
 
 from adaptive_core.borrowing.chains import Target
 from adaptive_core.borrowing.prior import Prior
@@ -10,7 +9,7 @@ from adaptive_core.borrowing.problem import Problem
 from adaptive_core.borrowing.sampling import Sample, sample_posterior
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.engine.cores import parallel_map
-from adaptive_core.errors import InputError
+from adaptive_core.errors import InputError, check_whole
 from adaptive_core.results.diagnostics import diagnose
 
 DEFAULT_CHAINS = 4
@@ -45,15 +44,9 @@ def sample_problems(
 
 
 def check_run(cohort: Cohort, seed: int, chains: int, draws: int) -> None:
-    for name, value, low, high in [
-        ("seed", seed, 0, 2**63),
-        ("chains", chains, 1, 64),
-        ("draws", draws, 10, 1_000_000),
-    ]:
-        if not isinstance(value, Integral) or not low <= int(value) <= high:
-            raise InputError(
-                f"{name} must be a whole number from {low} to {high:,}, not {value!r}."
-            )
+    check_whole("seed", seed, 0)
+    check_whole("chains", chains, 1, 64)
+    check_whole("draws", draws, 10, 1_000_000)
     if chains * draws * len(cohort.terms) > MAX_STORED_NUMBERS:
         raise InputError(f"chains x draws x terms may be at most {MAX_STORED_NUMBERS:,}.")
     if cohort.event is None:

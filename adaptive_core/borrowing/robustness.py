@@ -17,7 +17,7 @@ PATIENT = "(This patient)"
 _TERM_WORDS = {1: "raises risk", 0: "unclear", -1: "lowers risk"}
 _PLURAL = {"raises risk": "raise risk", "lowers risk": "lower risk"}
 _PATIENT_WORDS = {1: "above the threshold", -1: "below the threshold"}
-_NAMED_IN_A_SENTENCE = 6
+_NAMED_IN_A_SENTENCE = 5
 
 
 @dataclass(frozen=True, eq=False)

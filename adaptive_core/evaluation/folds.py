@@ -1,11 +1,10 @@
 """Splits for cross-validation that keep the event rate in every fold."""
 
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 
-from adaptive_core.errors import InputError
+from adaptive_core.errors import InputError, check_whole
 from adaptive_core.numerics.types import Array, IntArray
 
 DEFAULT_FOLDS = 10
@@ -27,12 +26,8 @@ def stratified_folds(
     """Each repeat holds every row out once. There are never more folds than events."""
     from sklearn.model_selection import RepeatedStratifiedKFold
 
-    for name, value, low, high in [
-        ("folds", folds, 2, MAX_FOLDS),
-        ("repeats", repeats, 1, MAX_REPEATS),
-    ]:
-        if not isinstance(value, Integral) or not low <= int(value) <= high:
-            raise InputError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
+    check_whole("folds", folds, 2, MAX_FOLDS)
+    check_whole("repeats", repeats, 1, MAX_REPEATS)
     rarer = rarer_count(y)
     if rarer < FEWEST_OF_EACH_OUTCOME:
         raise InputError(

@@ -1,12 +1,10 @@
 """What the results mean, for a clinician: no Greek letters and no sampler terms."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
 from adaptive_core.borrowing.result import BorrowingFit
-from adaptive_core.borrowing.robustness import Robustness
+from adaptive_core.borrowing.robustness import Robustness, in_words
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.names import counted
 from adaptive_core.data.study import Study
@@ -31,14 +29,6 @@ DRIVERS = (
     "Each bar is how far that value moves the updated risk, compared with a typical value. The "
     "bars need not add up."
 )
-_NAMED = 5
-
-
-def _joined(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    more = len(distinct) - _NAMED
-    shown = [*distinct[:_NAMED], f"{more} more"] if more > 1 else distinct
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
 def event_name(cohort: Cohort) -> str:
@@ -88,10 +78,10 @@ def what_changed(study: Study, fit: BorrowingFit, effects: Effects) -> str:
         for sign, words in ((1, "rises"), (-1, "falls")):
             if len(labels := clear.index[direction[clear.index] == sign]):
                 sentences.append(
-                    f"Risk {words} with {_joined(map(_as_change, labels, clear[labels]))}."
+                    f"Risk {words} with {in_words(map(_as_change, labels, clear[labels]))}."
                 )
         if len(unclear := added[~added.isin(clear)]):
-            sentences.append(f"No clear effect was found for {_joined(unclear)}.")
+            sentences.append(f"No clear effect was found for {in_words(unclear)}.")
     now = updated.loc[old.index]
     # Apart when each estimate lies outside the other's interval.
     moved = ~old["mean"].between(now["q05"], now["q95"]) & ~now["mean"].between(
@@ -105,7 +95,7 @@ def what_changed(study: Study, fit: BorrowingFit, effects: Effects) -> str:
         (moved & ~reversed_ & ~stronger, "The effect of {} is now weaker."),
     ]:
         if which.any():
-            sentences.append(words.format(_joined(names[old.index][which])))
+            sentences.append(words.format(in_words(names[old.index][which])))
     if not moved.all():
         others = "other " if moved.any() else ""
         sentences.append(f"The {others}old predictors show no clear change.")
@@ -162,9 +152,11 @@ def dependence_on_prior(study: Study, found: Robustness) -> str:
     if not len(fragile):
         return f"{opening} No predictor's effect went from clear to unclear, or the other way."
     held = (
-        f" The effect of {_joined(steady)} stayed clear under all of them." if len(steady) else ""
+        f" The effect of {in_words(steady)} stayed clear under all of them." if len(steady) else ""
     )
-    return f"{opening}{held} Whether there is a clear effect of {_joined(fragile)} depends on them."
+    return (
+        f"{opening}{held} Whether there is a clear effect of {in_words(fragile)} depends on them."
+    )
 
 
 def verdict_under_other_priors(validation: Validation) -> str:

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Collection
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from adaptive_core import progress
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.names import INTERCEPT
 from adaptive_core.engine.cores import core
-from adaptive_core.errors import InputError
+from adaptive_core.errors import InputError, check_whole
 from adaptive_core.selection.design import Design, require_within_limits
 from adaptive_core.selection.methods import PENALTIES, PRIORS, Method
 from adaptive_core.selection.penalized import solve_penalized
@@ -51,10 +50,10 @@ def select(
         )
     forced = _forced_predictors(cohort, force)
     designs = _designs(cohort, forced, seed)
-    _require_whole("chains", chains, 1, MAX_CHAINS)
+    check_whole("chains", chains, 1, MAX_CHAINS)
     room = MAX_STORED_VALUES // len(cohort.terms)
-    _require_whole("draws", draws, MIN_DRAWS, room // chains)
-    _require_whole("doublings", doublings, 0, 10)
+    check_whole("draws", draws, MIN_DRAWS, room // chains)
+    check_whole("doublings", doublings, 0, 10)
     if len(designs) > 1:
         # Each imputation is judged on its own, so it needs two chains of a fair length.
         chains = max(min(chains, 2), math.ceil(chains / len(designs)))
@@ -130,12 +129,6 @@ def fit_method(
     )
 
 
-def _require_whole(name: str, value: int, low: int, high: float) -> None:
-    if not isinstance(value, Integral) or not low <= value <= high:
-        limits = f"from {low} to {high:,}" if math.isfinite(high) else f"of {low} or more"
-        raise InputError(f"{name} must be a whole number {limits}, not {value!r}.")
-
-
 def _forced_predictors(cohort: Cohort, force: Collection[str]) -> list[str]:
     """Naming one term of a category forces the whole category."""
     groups = [term.group for term in cohort.design.terms]
@@ -150,7 +143,7 @@ def _forced_predictors(cohort: Cohort, force: Collection[str]) -> list[str]:
 
 
 def _designs(cohort: Cohort, forced: Collection[str], seed: int) -> list[Design]:
-    _require_whole("seed", seed, 0, math.inf)
+    check_whole("seed", seed, 0)
     require_within_limits(len(cohort.y), len(cohort.terms))
     groups = cohort.encoder.groups
     return [Design.of(x, cohort.y, cohort.terms, groups, forced) for x in cohort.completed(seed)]

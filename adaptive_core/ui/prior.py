@@ -18,7 +18,7 @@ from adaptive_core.borrowing.prior import (
 )
 from adaptive_core.borrowing.shrinkage import effective_parameters, resolve_c
 from adaptive_core.data.study import Study
-from adaptive_core.errors import InputError
+from adaptive_core.errors import check_whole
 from adaptive_core.plots.sensitivity import SETTING_NAMES
 from adaptive_core.ui.jobs import prefetch
 
@@ -55,9 +55,7 @@ def current_settings() -> dict[str, Any]:
 def restore_settings(settings: Mapping[str, Any]) -> None:
     """The inverse of `current_settings`. Bad settings raise `InputError` and change nothing."""
     prior = Prior(**{name: settings[name] for name in asdict(Prior()) if name in settings})
-    seed = settings.get("seed", DEFAULT_SEED)
-    if not isinstance(seed, int) or seed < 0:
-        raise InputError(f"The seed must be a whole number of 0 or more, not {seed!r}.")
+    seed = check_whole("The seed", settings.get("seed", DEFAULT_SEED), 0)
     st.session_state.update({_PRIOR: prior, _SEED: seed})
 
 
