@@ -96,7 +96,7 @@ def show_simulation(simulation: Simulation, run: str) -> None:
 
 def _filters(simulation: Simulation, run: str) -> tuple[Score, dict[str, list[Any]]]:
     def pills(title: str, column: str, options: list[Any], help_text: str, **more: Any) -> Any:
-        more = {"default": options, "wrap": True, "key": f"simulation_{column}_{run}"} | more
+        more = {"default": options, "wrap": True, "key": f"simulation_{column}_{run}", **more}
         return st.pills(
             title, options, selection_mode="multi", help=help_text, persist_state="session", **more
         )
