@@ -13,10 +13,9 @@ from adaptive_core.borrowing.chains import PROGRAM
 from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
 from adaptive_core.data.names import quote, require
 from adaptive_core.engine.programs import executable
-from adaptive_core.errors import InputError
+from adaptive_core.errors import InputError, check_whole
 from adaptive_core.simulation.experiment import Experiment
 from adaptive_core.simulation.replicate import run_replicate
-from adaptive_core.simulation.runner import check_whole
 from adaptive_core.simulation.scenarios import PAPER_N_CURR, PAPER_N_HIST, PAPER_SCENARIOS, Scenario
 
 KIND = "borrowing"
@@ -49,7 +48,7 @@ class Design:
             _scenarios(scenarios),
             checked_sizes("n_hist", n_hist),
             checked_sizes("n_curr", n_curr),
-            check_whole("seed", seed, 0, 2**63),
+            check_whole("seed", seed, 0),
             Prior(projection=projection).projection,
         )
 

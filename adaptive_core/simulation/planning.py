@@ -20,7 +20,7 @@ from adaptive_core.borrowing.problem import Problem
 from adaptive_core.data.historical import HistoricalModel
 from adaptive_core.data.names import require
 from adaptive_core.data.study import Study
-from adaptive_core.errors import InputError
+from adaptive_core.errors import InputError, check_whole
 from adaptive_core.evaluation.accuracy import BLOCKS
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
@@ -28,7 +28,7 @@ from adaptive_core.simulation.design import FEWEST_ROWS, MOST_ROWS, checked_size
 from adaptive_core.simulation.experiment import Experiment, Row, Task
 from adaptive_core.simulation.replicate import HORSESHOE
 from adaptive_core.simulation.results import failed_fits, verdict_on
-from adaptive_core.simulation.runner import check_whole, run_experiment
+from adaptive_core.simulation.runner import run_experiment
 from adaptive_core.simulation.scenarios import MAX_PREDICTORS, Patients, correlated_normals
 from adaptive_core.simulation.scoring import NEW_ROWS, SCORES, Truth, fit_seed, score_methods
 from adaptive_core.simulation.store import Run, load_run
@@ -56,7 +56,7 @@ def planning_experiment(
         raise InputError(f"A plan may have at most {MAX_PREDICTORS} terms.")
     if fitted.diagnostics.problem:
         raise InputError(f"A plan needs a sound fit. {fitted.diagnostics.problem}")
-    seed, rows = check_whole("seed", seed, 0, 2**63), study.current
+    seed, rows = check_whole("seed", seed, 0), study.current
     problem = Problem.of(rows.completed(seed)[0], rows.y, historical_model(study, seed=seed))
     correlations = problem.x.T @ problem.x / (problem.n - 1)
     np.fill_diagonal(correlations, 1 + _JITTER)

@@ -4,12 +4,11 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
-from numbers import Integral
 from pathlib import Path
 
 from adaptive_core import progress
 from adaptive_core.engine.cores import CORES, POLL_SECONDS
-from adaptive_core.errors import InputError
+from adaptive_core.errors import check_whole
 from adaptive_core.simulation.cluster import cluster_workers
 from adaptive_core.simulation.experiment import Experiment, Row
 from adaptive_core.simulation.store import Store, open_store
@@ -17,12 +16,6 @@ from adaptive_core.simulation.workers import Workers, local_workers
 
 MAX_REPLICATES = 10_000
 _QUEUED_PER_WORKER = 2
-
-
-def check_whole(name: str, value: object, low: int, high: int) -> int:
-    if not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")
-    return int(value)
 
 
 def run_experiment(

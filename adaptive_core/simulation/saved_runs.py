@@ -14,11 +14,11 @@ from platformdirs import user_data_path
 
 from adaptive_core.engine.cores import CORES
 from adaptive_core.engine.jobs import Job, JobBoard
-from adaptive_core.errors import InputError
+from adaptive_core.errors import InputError, check_whole
 from adaptive_core.simulation import design, planning
 from adaptive_core.simulation.experiment import Experiment
 from adaptive_core.simulation.replicate import run_replicate
-from adaptive_core.simulation.runner import MAX_REPLICATES, check_whole, run_experiment
+from adaptive_core.simulation.runner import MAX_REPLICATES, run_experiment
 from adaptive_core.simulation.store import MANIFEST, open_store, read_manifest, stored_replicates
 
 _REPLICATE_OF = {design.KIND: run_replicate, planning.KIND: planning.plan_replicate}

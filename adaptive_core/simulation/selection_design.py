@@ -7,13 +7,13 @@ import numpy as np
 from scipy.linalg import toeplitz
 from scipy.special import expit
 
-from adaptive_core.errors import InputError
+from adaptive_core.errors import InputError, check_whole
 from adaptive_core.numerics.types import Array
 from adaptive_core.selection.design import Design
 from adaptive_core.selection.methods import DELTAS, PENALTIES, Method
 from adaptive_core.selection.penalized import solve_penalized
 from adaptive_core.simulation.experiment import Experiment, Row, Task
-from adaptive_core.simulation.runner import check_whole, run_experiment
+from adaptive_core.simulation.runner import run_experiment
 from adaptive_core.simulation.store import Run, load_run
 
 ROWS, PREDICTORS, INTERCEPT = 500, 100, -0.5
