@@ -52,10 +52,13 @@ def slopes_plot(fits: Mapping[str, ShrinkageFit], truth: Mapping[str, float] | N
 def contour_plot(prior: ShrinkagePrior, density: Array) -> go.Figure:
     """A prior of two slopes, with a contour at each half power of ten."""
     color, chart = PRIOR_COLORS[prior], figure(TITLES[prior], "Slope 1", "Slope 2", height=290)
+    # The browser's time grows with the grid, and only near the axes does it need to be fine.
+    outward = np.r_[0:4, 5:16:2, 18:40:3] + len(SLOPES) // 2
+    kept = np.r_[len(SLOPES) - 1 - outward[::-1], outward]
     chart.add_contour(
-        x=SLOPES,
-        y=SLOPES,
-        z=np.log10(np.maximum(density, 1e-12)).astype(np.float32),
+        x=SLOPES[kept],
+        y=SLOPES[kept],
+        z=np.log10(np.maximum(density[np.ix_(kept, kept)], 1e-12)).astype(np.float32),
         contours={"start": -3.5, "end": -0.5, "size": 0.5},
         colorscale=[[0, translucent(color, 0)], [1, translucent(color, 0.5)]],
         line={"color": color, "width": 1},
