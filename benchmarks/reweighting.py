@@ -3,6 +3,7 @@
 import argparse
 
 import numpy as np
+from scipy import stats
 
 import adaptive_core as ac
 from adaptive_core.borrowing.prior import SLIDER_RANGES
@@ -18,6 +19,17 @@ def random_setting(name: str, rng: np.random.Generator) -> float:
     return int(rng.integers(round(20 * high) + 1)) / 20
 
 
+def largest_gaps(quick: ac.Fit, direct: ac.Fit) -> list[float]:
+    """In means (in SDs) and in SDs (as a share): as found, and less two Monte Carlo errors."""
+    ours, theirs = quick.summary()[1:], direct.summary()[1:]
+    error = np.sqrt(1 / ours["ess_bulk"] + 1 / theirs["ess_bulk"])
+    # A coefficient that is mostly shrunk to zero has heavy tails, and so an uncertain SD.
+    sd_error = error * np.sqrt(stats.kurtosis(direct.flat_coefficients, fisher=False) - 1) / 2
+    means = (ours["mean"] - theirs["mean"]).abs() / theirs["sd"]
+    sds = (ours["sd"] / theirs["sd"] - 1).abs()
+    return [means.max(), (means - 2 * error).max(), sds.max(), (sds - 2 * sd_error).max()]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_cases_option(parser)
@@ -31,6 +43,7 @@ def main() -> None:
         "Largest gap in means (SD)",
         "Beyond 2 MCSE",
         "Largest gap in SDs",
+        "Beyond 2 MCSE",
     )
     for index, (name, study) in enumerate(chosen_studies(arguments).items()):
         method, gaps = ("sab", "nab")[index % 2], []
@@ -42,16 +55,7 @@ def main() -> None:
             prior = ac.Prior(method).with_settings(**settings)
             quick = ac.posterior(study, prior)
             if quick.reweighted:
-                ours, theirs = quick.summary(), ac.fit(study, prior, seed=2).summary()
-                gap = (ours["mean"] - theirs["mean"]).abs() / theirs["sd"]
-                error = np.sqrt(1 / ours["ess_bulk"] + 1 / theirs["ess_bulk"])
-                gaps.append(
-                    [
-                        gap.max(),
-                        (gap - 2 * error).max(),
-                        (ours["sd"] / theirs["sd"] - 1).abs().max(),
-                    ]
-                )
+                gaps.append(largest_gaps(quick, ac.fit(study, prior, seed=2)))
         table.row(name, method, f"{len(gaps)} of {2 * arguments.points}", *np.max(gaps, axis=0))
 
 

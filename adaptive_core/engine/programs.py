@@ -26,7 +26,7 @@ _OPTIONS = {
     "stanc_options": {"O1": True},
     "cpp_options": {"CXXFLAGS_PROGRAM": "-DSTAN_NO_RANGE_CHECKS"},
 }
-_TYPICAL_COMPILE_SECONDS = 60
+_COMPILING = "First run: compiling the Stan model (1 to 2 minutes)"
 # cmdstanpy changes the working directory while it compiles, so it gets a process of its own.
 _COMPILE = (
     "import cmdstanpy, json, sys; cmdstanpy.set_cmdstan_path(sys.argv[1]);"
@@ -45,8 +45,7 @@ def executable(program: str | Path) -> Path:
         folder = cache_folder() / "programs" / f"{path.stem}-{key}"
         binary = folder / (path.stem + (".exe" if os.name == "nt" else ""))
         if not _is_intact(binary):
-            label = "First run: compiling the Stan model (1 to 2 minutes)"
-            with progress.announce(label), locked(folder.name):
+            with progress.announce(_COMPILING), locked(folder.name):
                 if not _is_intact(binary):
                     _build(source, binary, toolchain)
     except OSError as error:
@@ -98,9 +97,10 @@ def _run_compiler(stan_file: Path, toolchain: Toolchain) -> None:
         started = time.monotonic()
         try:
             while process.poll() is None:
-                elapsed = time.monotonic() - started
-                progress.report(0.5 * elapsed / (elapsed + _TYPICAL_COMPILE_SECONDS))
-                time.sleep(POLL_SECONDS)
+                progress.report()
+                elapsed = (time.monotonic() - started) // 10 * 10
+                with progress.announce(f"{_COMPILING}, {elapsed:.0f} s so far"):
+                    time.sleep(POLL_SECONDS)
         except BaseException:
             for member in [process, *process.children(recursive=True)]:
                 with suppress(psutil.Error):
