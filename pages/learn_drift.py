@@ -56,4 +56,4 @@ with st.expander("The maths"):
         "The band is the mean ± 1.645 SD."
     )
 
-next_step("learn_projection", "Next: why an old coefficient changes when a predictor is added")
+next_step("learn_projection", "Next: adding a predictor")

@@ -47,4 +47,4 @@ with st.expander("The maths"):
     )
     st.latex(r"\kappa = \frac{1}{1 + n\theta^2/4}")
 
-next_step("learn_drift", "Next: how the prior lets go of a history that no longer fits")
+next_step("learn_drift", "Next: letting go of history")

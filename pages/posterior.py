@@ -22,4 +22,4 @@ with body:
         VIEWS[view](study, prior, results)
         prepare_sliders(study, prior, ("sab", "nab", "horseshoe"))
 
-next_step("sensitivity", "Next: see how far the answer depends on the prior")
+next_step("sensitivity", "Next: see how much the prior matters")
