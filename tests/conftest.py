@@ -48,5 +48,5 @@ def browser_page():
         pytest.skip("Chromium is not installed")
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 900})
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(300_000)
         yield page

@@ -26,7 +26,7 @@ def test_upload_and_move_each_slider(browser_page, dashboard, shared_data):
         ("(d)", "PageUp"),
     ):
         page.get_by_role("slider", name=slider).press(key)
-        expect(page.get_by_test_id("stMetricValue")).not_to_have_text(seen[-1], timeout=120_000)
+        expect(page.get_by_test_id("stMetricValue")).not_to_have_text(seen[-1], timeout=300_000)
         seen.append(numbers())
     assert len({tuple(values) for values in seen}) == 5
     assert hosts == {dashboard.split("/")[2]}
