@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import cmdstanpy  # noqa: F401  Its import makes a temporary folder: keep that out of the tests'.
 import psutil
 import pytest
 
