@@ -25,10 +25,6 @@ from adaptive_core.data.limits import MAX_BYTES, check_bytes
 from adaptive_core.data.names import listing, quote, tidy
 from adaptive_core.errors import AdaptiveBayesError, InputError
 
-EXTENSIONS = (
-    *("csv", "tsv", "txt", "dat", "xlsx", "xlsm", "xls", "sav", "zsav", "dta", "sas7bdat", "xpt"),
-    *("parquet", "gz", "zip"),
-)
 _SAS = bytes(12) + b"\xc2\xea\x81"
 _SIGNATURES = {
     "zip": (b"PK\x03\x04",),

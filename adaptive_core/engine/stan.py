@@ -52,14 +52,12 @@ class StanDraws:
 
     values: dict[str, Array]
     divergences: int
-    gradients: int
 
     @staticmethod
     def join(parts: Sequence["StanDraws"]) -> "StanDraws":
         return StanDraws(
             {name: np.concatenate([p.values[name] for p in parts]) for name in parts[0].values},
             sum(part.divergences for part in parts),
-            sum(part.gradients for part in parts),
         )
 
 
@@ -119,7 +117,6 @@ def sample(
         return StanDraws(
             {name: run.stan_variable(name)[None] for name in variables},
             int(steps["divergent__"].sum()),
-            int(steps["n_leapfrog__"].sum()),
         )
 
     try:
