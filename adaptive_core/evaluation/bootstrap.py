@@ -1,11 +1,11 @@
 """Intervals from resampling patients. One seed gives every method the same resamples."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.evaluation.metrics import weighted_scores
+from adaptive_core.evaluation.metrics import METRIC_NAMES, weighted_scores
 from adaptive_core.numerics.types import Array
 
 LEVEL = 0.95
@@ -35,15 +35,18 @@ def resamples(patients: int, seed: int, count: int | None = None) -> Iterator[Ar
         yield counts.reshape(rows, patients).astype(float)
 
 
-def bootstrap_scores(y: Array, risks: Array, seed: int) -> Array:
+def bootstrap_scores(
+    y: Array, risks: Array, seed: int, metrics: Collection[str] = METRIC_NAMES
+) -> Array:
     """(1 + resamples, metrics): the estimates, then each resample's.
 
     `risks` is (patients,) or (repeats, patients). Scores are averaged over repeats, since averaged
     risks would score an ensemble that nobody uses.
     """
+    repeats = np.atleast_2d(risks)
     return np.vstack(
         [
-            np.mean([weighted_scores(y, risk, weights) for risk in np.atleast_2d(risks)], axis=0)
+            np.mean([weighted_scores(y, risk, weights, metrics) for risk in repeats], axis=0)
             for weights in resamples(len(y), seed)
         ]
     )

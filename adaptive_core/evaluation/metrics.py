@@ -3,8 +3,10 @@
 Each takes `weights` (resamples, patients), so a whole bootstrap is one pass over an array.
 """
 
+from collections.abc import Callable, Collection
+
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from adaptive_core.numerics.types import Array
 
@@ -32,24 +34,25 @@ def scores(y: Array, risk: Array) -> dict[str, float]:
     return dict(zip(METRIC_NAMES, values[0].tolist(), strict=True))
 
 
-def weighted_scores(y: Array, risk: Array, weights: Array) -> Array:
-    """(resamples, metrics), in the order of `METRIC_NAMES`."""
+def weighted_scores(
+    y: Array, risk: Array, weights: Array, metrics: Collection[str] = METRIC_NAMES
+) -> Array:
+    """(resamples, metrics). The calibration measures cost far more than the others."""
     if not np.isfinite(risk).all():
-        return np.full((len(weights), len(METRIC_NAMES)), np.nan)
+        return np.full((len(weights), len(metrics)), np.nan)
     log_odds = safe_logit(risk)
     losses = np.column_stack([(y - risk) ** 2, np.logaddexp(0, log_odds) - y * log_odds])
     with np.errstate(all="ignore"):
         brier, log_score = (weights @ losses).T / weights.sum(axis=1)
-        return np.column_stack(
-            [
-                _auc(y, risk, weights),
-                brier,
-                np.sqrt(brier),
-                log_score,
-                _calibration_intercept(y, log_odds, weights),
-                _calibration_slope(y, log_odds, weights),
-            ]
-        )
+        ways: dict[str, Callable[[], Array]] = {
+            "auc": lambda: _auc(y, risk, weights),
+            "brier": lambda: brier,
+            "rmse": lambda: np.sqrt(brier),
+            "log_score": lambda: log_score,
+            "calibration_intercept": lambda: _calibration_intercept(y, log_odds, weights),
+            "calibration_slope": lambda: _calibration_slope(y, log_odds, weights),
+        }
+        return np.column_stack([ways[name]() for name in metrics])
 
 
 def safe_logit(risk: Array) -> Array:
@@ -82,6 +85,16 @@ def _calibration_slope(y: Array, log_odds: Array, weights: Array) -> Array:
     return weighted_logistic(x, y, weights)[:, 1] / spread
 
 
+def _risks(coefficients: Array, x: Array, offset: Array | float) -> Array:
+    """In place, and by NumPy's vectorized `exp`: several times as fast as SciPy's `expit`."""
+    odds_against = np.dot(-coefficients, x.T)
+    odds_against -= offset
+    with np.errstate(over="ignore"):
+        np.exp(odds_against, out=odds_against)
+    odds_against += 1
+    return np.reciprocal(odds_against, out=odds_against)
+
+
 def weighted_logistic(
     x: Array, y: Array, weights: Array, *, offset: Array | float = 0.0, ridge: Array | float = 0.0
 ) -> Array:
@@ -99,8 +112,9 @@ def weighted_logistic(
     observed = weights @ (x * y[:, None])
     active, longest = np.arange(len(weights)), np.full(len(weights), _LONGEST_STEP)
     previous = np.zeros_like(coefficients)
-    for _ in range(_NEWTON_STEPS):
-        risk = expit(coefficients[active] @ x.T + offset)
+    for done in range(_NEWTON_STEPS):
+        # Every fit starts from the same point, so the first step needs one row of risks.
+        risk = _risks(coefficients[active if done else [0]], x, offset)
         expected = weights[active] * risk
         gradient = observed[active] - expected @ x - coefficients[active] @ penalty
         information = ((expected * (1 - risk)) @ products).reshape(-1, size, size) + penalty

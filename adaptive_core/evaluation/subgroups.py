@@ -14,7 +14,6 @@ from adaptive_core.evaluation.bootstrap import bootstrap_scores, with_interval
 from adaptive_core.evaluation.curves import SMALLEST_GROUP
 from adaptive_core.evaluation.effects import round_quantile
 from adaptive_core.evaluation.folds import rarer_count
-from adaptive_core.evaluation.metrics import METRIC_NAMES
 from adaptive_core.evaluation.validation import INTERVAL, Validation
 from adaptive_core.numerics.types import Array
 
@@ -24,7 +23,6 @@ _COLUMNS = [
     *("patients", "events", "observed", "old_risk", "updated_risk"),
     *(f"{score}_{part}" for score in _SCORES for part in INTERVAL),
 ]
-_AUC, _BRIER = (list(METRIC_NAMES).index(name) for name in ("auc", "brier"))
 _DEFAULT_COLUMNS = 5
 
 
@@ -85,7 +83,9 @@ def _row(y: Array, old: Array, updated: Array, seed: int) -> list[float]:
     if len(y) >= SMALLEST_GROUP:
         row += [y.sum(), y.mean(), old.mean(), updated.mean()]
         if rarer_count(y) >= FEWEST_EVENTS_TO_SCORE:
-            before, after = bootstrap_scores(y, old, seed), bootstrap_scores(y, updated, seed)
-            scores = [before[:, _AUC], after[:, _AUC], (after - before)[:, _BRIER]]
+            (old_auc, old_brier), (auc, brier) = (
+                bootstrap_scores(y, risk, seed, ("auc", "brier")).T for risk in (old, updated)
+            )
+            scores = [old_auc, auc, brier - old_brier]
             row += with_interval(np.column_stack(scores)).ravel().tolist()
     return row + [np.nan] * (len(_COLUMNS) - len(row))
