@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from adaptive_core.numerics.compiling import cached_njit
+
 # `fastmath` lets sums use vector instructions, while infinities keep their meaning.
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
@@ -15,7 +17,7 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 
-entry = njit(cache=True, nogil=True, **_OPTIONS)
+entry = cached_njit(**_OPTIONS)
 # For functions that only compiled code may call. Their Python wrappers would take long to build.
 inner = njit(**dict[str, Any](_OPTIONS, no_cpython_wrapper=True))
 

@@ -8,10 +8,10 @@ is computed for them. That is delayed acceptance, so the target stays exact.
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.special import betaln
 
+from adaptive_core.numerics.compiling import cached_njit
 from adaptive_core.numerics.types import Array, IntArray
 
 MOVES_PER_PREDICTOR = 2
@@ -46,7 +46,7 @@ def swap_partners(x: Array, owners: IntArray) -> Array:
     return np.ascontiguousarray(cumulative / cumulative[:, -1:])
 
 
-@njit(cache=True, nogil=True)
+@cached_njit()
 def draw_index(cumulative: Array, rng: np.random.Generator) -> int:
     """A draw from the discrete distribution with these cumulative probabilities."""
     target, low, high = rng.random(), 0, len(cumulative) - 1
@@ -59,7 +59,7 @@ def draw_index(cumulative: Array, rng: np.random.Generator) -> int:
     return low
 
 
-@njit(cache=True, nogil=True)
+@cached_njit()
 def propose_move(
     move: int, included: NDArray[np.bool_], guide: Array, partners: Array, rng: np.random.Generator
 ) -> tuple[int, int, float]:
@@ -79,7 +79,7 @@ def propose_move(
     return first, second, -gain
 
 
-@njit(cache=True, nogil=True)
+@cached_njit()
 def toggle(included: NDArray[np.bool_], first: int, second: int) -> None:
     """Make a proposed move in place. A second call undoes it."""
     included[first] = not included[first]

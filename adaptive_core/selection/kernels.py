@@ -8,12 +8,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from adaptive_core.numerics.compiling import cached_njit
 from adaptive_core.numerics.types import Array, IntArray
 
 # Reordering sums lets them vectorize; infinities and NaNs keep their meaning.
-compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+compiled = cached_njit(fastmath={"reassoc", "contract"}, error_model="numpy")
 
 _MAX_NEWTON_STEPS = 60
 # A last step of under 0.003 standard errors leaves an error of about its square.
