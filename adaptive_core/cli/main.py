@@ -1,6 +1,7 @@
 """The `adaptive-bayes` command. Alone, it opens the dashboard."""
 
 import importlib
+import io
 import os
 import signal
 import sys
@@ -47,6 +48,12 @@ def dashboard(
 def main() -> None:
     # Leave by an exception, so that samplers are stopped and temporary files deleted.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        # A closed terminal counts as SIGTERM, for which the dashboard has a handler of its own.
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Output redirected on Windows is in a code page that lacks Greek letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Chains and workers fill the cores already; BLAS threads beside them would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app()

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 import sys
 import threading
@@ -60,6 +61,9 @@ def reporting() -> Iterator[None]:
     except (AdaptiveBayesError, OSError) as error:
         warn(f"Error: {error}")
         raise typer.Exit(2 if isinstance(error, InputError | OSError) else 1) from None
+    except MemoryError:
+        warn("Error: There is not enough memory. Use fewer rows, terms or draws.")
+        raise typer.Exit(1) from None
 
 
 def _draw_bar(monitor: Monitor, done: threading.Event) -> None:
@@ -104,11 +108,23 @@ def emit(
 ) -> None:
     """Print `payload` as JSON, or else the titled tables and paragraphs."""
     if output_format is Format.json:
-        print(json.dumps(_jsonable(payload), indent=2))
+        _print(json.dumps(_jsonable(payload), indent=2))
         return
     blocks = [
         f"{title}\n{body if isinstance(body, str) else body.to_string(float_format=_number)}"
         for title, body in tables.items()
         if len(body)
     ]
-    print(_printable("\n\n".join(blocks)))
+    _print(_printable("\n\n".join(blocks)))
+
+
+def _print(results: str) -> None:
+    try:
+        print(results, flush=True)
+    except BrokenPipeError:
+        raise  # Typer ends quietly, as a reader such as `head` expects.
+    except OSError as error:
+        # Or Python would try the write again on exit, and complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        warn(f"Error: Cannot write the results: {error.strerror}.")
+        raise typer.Exit(2) from None

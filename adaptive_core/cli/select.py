@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from adaptive_core.cli.export_options import check_outputs
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
 from adaptive_core.cli.study_options import DataFile, data_options
 from adaptive_core.errors import InputError
@@ -51,6 +52,8 @@ def command(
 ) -> None:
     """Find which predictors of a yes/no outcome belong, and average over the choice."""
     with reporting():
+        check_outputs([out], [data.source])
+
         from adaptive_core.selection.methods import Method
 
         names = [name.strip().lower() for name in [prior, *filter(str.strip, compare.split(","))]]

@@ -172,12 +172,11 @@ def _saved_settings(path: Path, unset: Mapping[str, Any]) -> dict[str, Any]:
         analysis = load_analysis(path)
     if analysis.version_note:
         warn(f"Note: {analysis.version_note}")
-    # An option that takes a list as text, where the analysis has one number, keeps its default.
+    # An option that takes a comma list gets the saved number as a list of one.
     return {
-        name: value
+        name: str(value) if get_args(unset[name])[0] == str | None else value
         for name, value in analysis.settings.items()
-        if name in _SAVED_SETTINGS.intersection(unset)
-        and (get_args(unset[name])[0] in (str, str | None)) == isinstance(value, str)
+        if name in _SAVED_SETTINGS.intersection(unset) and value is not None
     }
 
 

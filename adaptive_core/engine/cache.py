@@ -3,22 +3,18 @@
 import getpass
 import hashlib
 import os
-import re
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import psutil
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from adaptive_core import progress
 from adaptive_core.engine.cores import POLL_SECONDS
+from adaptive_core.engine.scratch import scratch_folder, sweep_scratch  # noqa: F401
 from adaptive_core.errors import SetupError
-
-_SCRATCH_PREFIX = "adaptive-bayes-fit-"
 
 
 def cache_folder() -> Path:
@@ -49,18 +45,3 @@ def locked(name: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """A private folder for one run's patient rows, deleted afterwards."""
-    with tempfile.TemporaryDirectory(prefix=f"{_SCRATCH_PREFIX}{os.getpid()}-") as folder:
-        yield Path(folder)
-
-
-def sweep_scratch() -> None:
-    """Delete what killed processes could not."""
-    for folder in Path(tempfile.gettempdir()).glob(f"{_SCRATCH_PREFIX}*"):
-        owner = re.match(rf"{_SCRATCH_PREFIX}(\d+)-", folder.name)
-        if owner and not psutil.pid_exists(int(owner[1])):
-            shutil.rmtree(folder, ignore_errors=True)

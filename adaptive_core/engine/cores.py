@@ -11,11 +11,21 @@ from typing import TypeVar
 from joblib import cpu_count
 
 from adaptive_core import progress
+from adaptive_core.errors import SetupError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-CORES: int = max(1, int(os.environ.get("ADAPTIVE_BAYES_CORES") or cpu_count()))
+
+def _allowed_cores() -> int:
+    setting = os.environ.get("ADAPTIVE_BAYES_CORES")
+    try:
+        return max(1, int(setting or cpu_count()))
+    except ValueError:
+        raise SetupError(f"ADAPTIVE_BAYES_CORES must be a whole number, not {setting!r}.") from None
+
+
+CORES = _allowed_cores()
 POLL_SECONDS = 0.1
 
 _free_cores = threading.Semaphore(CORES)

@@ -17,6 +17,7 @@ import psutil
 from adaptive_core import progress
 from adaptive_core.engine.cache import cache_folder, locked
 from adaptive_core.engine.cores import POLL_SECONDS, core
+from adaptive_core.engine.scratch import keep_tidy
 from adaptive_core.engine.toolchain import Toolchain, find_toolchain
 from adaptive_core.errors import SetupError
 from adaptive_core.locations import STAN_FOLDER
@@ -38,6 +39,7 @@ def executable(program: str | Path) -> Path:
     """The binary of `stan/<program>.stan`, or of the file at a path. A damaged one is rebuilt."""
     path = program if isinstance(program, Path) else STAN_FOLDER / f"{program}.stan"
     source = _with_includes(path)
+    keep_tidy()
     try:
         toolchain = find_toolchain()
         identity = json.dumps([source, _OPTIONS, toolchain.version, str(toolchain.cmdstan)])
@@ -108,7 +110,9 @@ def _run_compiler(stan_file: Path, toolchain: Toolchain) -> None:
             process.wait()
             raise
     if process.returncode:
+        ours = toolchain.prefix
+        repair = f"delete {ours} to have it installed again" if ours else "that its compiler works"
         raise SetupError(
             f"The Stan model did not compile with the CmdStan in {toolchain.cmdstan}. Check that "
-            f"the disk has space and, if that CmdStan is your own, its compiler. See {log}."
+            f"the disk has space, and {repair}. See {log}."
         )

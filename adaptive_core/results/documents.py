@@ -49,4 +49,5 @@ def parsed_document(content: bytes, name: str, kind: str, newest: int) -> Iterat
         ArithmeticError,
         RecursionError,
     ) as e:
-        raise InputError(f"{name} is a damaged {kind}: {type(e).__name__} {e}.") from e
+        cause = f"it has no entry {e}" if isinstance(e, KeyError) else e
+        raise InputError(f"{name} is a damaged {kind}: {cause}.") from e

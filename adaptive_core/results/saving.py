@@ -1,6 +1,7 @@
 """A fitted model as one JSON file. It holds draws and summaries of columns, and no patient rows."""
 
 import os
+import zlib
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -35,8 +36,15 @@ def fit_bytes(fit: Fit) -> bytes:
         "intercept": fit.intercept,
         "coefficients": fit.coefficients,
         "hyperparameters": fit.hyperparameters,
+        "draws_crc32": _checksum(fit),
     }
     return dump_document(_KIND, _VERSION, body)
+
+
+def _checksum(fit: Fit) -> int:
+    """Of the numbers and not their text, so that a reformatted file still passes."""
+    draws = np.dstack([fit.intercept, fit.coefficients]) + 0.0  # Adding zero turns -0 into 0.
+    return zlib.crc32(np.ascontiguousarray(draws, "<f8").data)
 
 
 def save_fit(fit: Fit, path: str | os.PathLike[str]) -> None:
@@ -94,7 +102,7 @@ def load_fit(path: str | os.PathLike[str] | Upload) -> Fit:
         float(diagnostics.max_rhat + diagnostics.min_ess_bulk)
         if document["link"] not in ("logit", "identity"):
             raise ValueError("the link is unknown")
-        return Fit(
+        fit = Fit(
             encoder,
             intercept,
             _array(document["coefficients"], chains, draws, len(encoder.terms)),
@@ -106,3 +114,6 @@ def load_fit(path: str | os.PathLike[str] | Upload) -> Fit:
             dict(document["settings"]),
             document["link"],
         )
+        if document.get("draws_crc32") not in (None, _checksum(fit)):
+            raise ValueError("its draws have changed since it was saved")
+        return fit

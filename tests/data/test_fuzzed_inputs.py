@@ -128,6 +128,7 @@ def altered(value, random):
 
 def test_altered_models():
     document, rows = json.loads(fit_bytes(made_up_fit())), awkward_rows()[:8]
+    del document["draws_crc32"]  # Or it would hide the other checks.
     for random in generators(120):
         with suppress(InputError):
             fitted = load_fit(Upload("m", json.dumps(altered(document, random)).encode()))

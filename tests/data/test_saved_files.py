@@ -126,6 +126,16 @@ def run(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)))
 
 
+def test_a_sweep_of_an_analysis_starts_from_its_saved_prior(tmp_path):
+    prior = Prior(phi_mean=0.9, phi_sd=0, d=3)
+    save_analysis(
+        Analysis.of(patients(), "died", historical=history(), prior=prior), tmp_path / "a"
+    )
+    swept = run("sensitivity", "--analysis", tmp_path / "a", "--d", "2", "--format", "json")
+    (point,) = json.loads(swept.stdout)["points"]
+    assert (point["phi_mean"], point["phi_sd"], point["d"]) == (0.9, 0, 2)
+
+
 def test_the_commands_fit_save_reopen_and_predict(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     patients().to_excel("new.xlsx", index=False)
@@ -153,6 +163,7 @@ def test_the_commands_fit_save_reopen_and_predict(tmp_path, monkeypatch):
     for refused in [
         run("fit", *data, "--out", "old.csv"),
         run("fit", "--analysis", "a.abayes", "--ignore", "age"),
+        run("select", "old.csv", "--outcome", "died", "--out", "old.csv"),
         run("predict", "old.csv", "rows.csv"),
     ]:
         assert refused.exit_code == 2 and refused.stderr.count("Error:") == 1

@@ -1,35 +1,28 @@
 """Samplers that are cancelled or killed leave no process and no patient data behind."""
 
+import os
+import resource
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import cmdstanpy  # noqa: F401  Its import makes a temporary folder: keep that out of the tests'.
-import psutil
 import pytest
 
 import adaptive_core as ac
 from adaptive_core import progress
-from adaptive_core.engine.cache import sweep_scratch
 from adaptive_core.engine.cores import CORES, core, parallel_map
 from adaptive_core.engine.jobs import JobBoard
 from adaptive_core.engine.memo import memoized
+from adaptive_core.engine.programs import executable
+from adaptive_core.engine.scratch import scratch_folder, sweep_scratch
 from adaptive_core.errors import Cancelled
 from tests.cases import simulated_study
+from tests.processes import has_ended, samplers
 from tests.support import ROOT, wait_for
-
-
-def samplers(parent=None):
-    found = []
-    for child in psutil.Process(parent).children():
-        with suppress(psutil.Error):
-            if "method=sample" in child.cmdline():
-                found.append(child)
-    return found
 
 
 @pytest.fixture
@@ -71,9 +64,35 @@ def test_what_a_killed_process_left_is_swept_up(tmp_path, monkeypatch):
     orphans = wait_for(lambda: samplers(process.pid))
     process.kill()
     process.wait()
-    wait_for(lambda: not any(p.is_running() and p.status() != "zombie" for p in orphans))
+    wait_for(lambda: all(map(has_ended, orphans)))
     sweep_scratch()
-    assert not list(tmp_path.glob("adaptive-bayes-fit-*"))
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_sweep_tells_this_process_from_an_earlier_one_with_its_id(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    kept = [tmp_path / "tmpabcdefgh", tmp_path / f"adaptive-bayes-fit-{os.getppid()}-0-a"]
+    for folder in [*kept, tmp_path / f"adaptive-bayes-fit-{os.getpid()}-0-a"]:
+        folder.mkdir()
+    with scratch_folder() as in_use:
+        sweep_scratch()
+        assert set(tmp_path.iterdir()) == {*kept, in_use}
+
+
+@pytest.mark.parametrize("room", [100, 30_000], ids=["for the rows", "for the draws"])
+def test_no_room_in_the_temporary_folder_gives_a_clear_error(room, tmp_path, monkeypatch):
+    study, limits = simulated_study([1.0], [0.5]), resource.getrlimit(resource.RLIMIT_FSIZE)
+    executable("borrowing")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    # Under the limit, an import would leave its bytecode cut short.
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(ac.SamplingError, match=r"temporary files|disk space"):
+            ac.fit(study)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not samplers() and not list(tmp_path.iterdir())
 
 
 def test_nested_work_never_holds_more_than_the_cores():

@@ -84,6 +84,20 @@ def test_a_damaged_binary_is_rebuilt(installs, monkeypatch):
     assert len(builds) == 2
 
 
+def test_a_build_that_fills_the_disk_is_explained_and_then_done_again(installs, monkeypatch):
+    def build(stan_file, _):
+        shutil.copy(shutil.which("true"), stan_file.with_suffix(""))
+        if failures:
+            raise failures.pop()
+
+    failures = [OSError(28, "No space left on device")] * 2
+    monkeypatch.setattr(programs, "_run_compiler", build)
+    for _ in range(2):
+        with pytest.raises(SetupError, match=r"No space left.*Free some disk space"):
+            programs.executable("borrowing")
+    assert programs.executable("borrowing").with_suffix(".sha256").exists()
+
+
 def test_a_cache_that_cannot_be_written_is_named(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("ADAPTIVE_BAYES_CACHE", str(tmp_path / "file" / "cache"))
