@@ -1,8 +1,8 @@
 // Logistic regression under the regularized horseshoe, NAB or SAB (docs/methods.md).
 //
 // The coefficients are whitened by their approximate conditional posterior given the
-// hyperparameters, and the scales are partly centred. Both change coordinates only, so the
-// posterior is exact whatever the pilot says.
+// hyperparameters, and the scales are partly centred and bent. All this changes coordinates only,
+// so the posterior is exact whatever the pilot says.
 //
 // Every vector here stays in Stan's faster struct-of-arrays form. append_row, add_diag and the
 // triangular solves would undo that: check edits with `stanc --O1 --debug-mem-patterns`.
@@ -62,6 +62,10 @@ data {
   vector[n_tilde] tilde_follows_phi;
   real tau_follows_phi;
   real eta_follows_phi;
+  // Linear and quadratic weights that bend a normal u_lambda to the shape of its log scale.
+  vector[K] lambda_centre;
+  array[2] vector<lower=0>[K] lambda_up;
+  array[2] vector<lower=0>[K] lambda_down;
 }
 transformed data {
   int r = n_joint;
@@ -112,7 +116,14 @@ transformed parameters {
     real trust = has_history ? phi * exp(-log_eta) : 0;
 
     vector[1] log_tau = u_tau + tau_follows_phi * log_one_minus_phi;
-    vector[K] log_lambda = u_lambda + log_tau[1] * lambda_follows_tau
+    vector[K] radius = sqrt(square(u_lambda) + 1.0);
+    vector[K] up = radius + u_lambda;
+    vector[K] down = radius - u_lambda;
+    vector[K] up_bend = lambda_up[2] .* up;
+    vector[K] down_bend = lambda_down[2] .* down;
+    vector[K] rise = up .* (lambda_up[1] + up_bend);
+    vector[K] fall = down .* (lambda_down[1] + down_bend);
+    vector[K] log_lambda = lambda_centre + rise - fall + log_tau[1] * lambda_follows_tau
                            + log_one_minus_phi * lambda_follows_phi;
     vector[K] inverse_lambda_squared = exp(-2 * log_lambda);
     vector[1] inverse_tau_squared = exp(-2 * log_tau);
@@ -120,7 +131,8 @@ transformed parameters {
                           + (inverse_tau_squared[1] * inverse_lambda_squared)
                             .* (held_pull + one_minus_phi * released_pull);
     real log_density = log_half_t_density(log_lambda, inverse_lambda_squared, local_df)
-                       + log_half_t_density(log_tau, inverse_tau_squared, global_df);
+                       + log_half_t_density(log_tau, inverse_tau_squared, global_df)
+                       + sum(log((rise + fall + up .* up_bend + down .* down_bend) ./ radius));
     if (n_tilde > 0) {
       vector[n_tilde] log_tilde = u_tilde + log_phi * tilde_follows_phi;
       vector[n_tilde] inverse_tilde_squared = exp(-2 * log_tilde);

@@ -108,6 +108,7 @@ class Target:
             **vars(self.structure),
             **vars(pilot),
             **self.coordinates.follows,
+            **self.coordinates.warp.stan_data(),
             **(self.tilt.stan_data() if self.tilt else _NO_TILT),
         }
 
@@ -129,7 +130,7 @@ class Target:
             logit_phi = log_phi = log_not_phi = zeros
         log_tau = values["u_tau"] + log_not_phi * follows["tau_follows_phi"]
         log_lambda = (
-            values["u_lambda"]
+            self.coordinates.warp(values["u_lambda"])
             + log_tau * follows["lambda_follows_tau"]
             + log_not_phi * follows["lambda_follows_phi"]
         )

@@ -13,10 +13,11 @@ from adaptive_core.borrowing.conditional import Structure
 from adaptive_core.borrowing.pilot import Pilot
 from adaptive_core.borrowing.prior import ETA_SHAPE, Prior
 from adaptive_core.borrowing.scale_grid import ScaleMoments
+from adaptive_core.borrowing.warp import Warp
 from adaptive_core.numerics.types import Array
 
 _LOG_ETA_VARIANCE = 0.49
-_DOUBTFUL_LOG_ODDS = 5.0
+_DOUBTFUL_LOG_ODDS, _NEGLIGIBLE_LOG_ODDS = 5.0, 15.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class Coordinates:
     follows: dict[str, Any]
     means: dict[str, Array]
     variances: dict[str, Array]
+    warp: Warp
     pilot: Pilot
 
     @property
@@ -57,8 +59,10 @@ class Coordinates:
         log_phi, log_not_phi = (np.log(phi), np.log1p(-phi)) if has_phi else (0.0, 0.0)
         slope = scales.slope - follows["lambda_follows_tau"]
         log_lambda = scales.intercept + slope * scales.tau_mean
+        own = log_lambda - follows["lambda_follows_phi"] * log_not_phi
         return {
-            "u_lambda": log_lambda - follows["lambda_follows_phi"] * log_not_phi,
+            # Where there is a rival, the warp is straight.
+            "u_lambda": (own - self.warp.centre) / self.warp.weights.sum(axis=1),
             "u_tau": np.array([scales.tau_mean - follows["tau_follows_phi"] * log_not_phi]),
             "logit_phi": np.full(int(has_phi), log_phi - log_not_phi),
             "u_eta": np.array([-follows["eta_follows_phi"] * log_phi]),
@@ -79,10 +83,16 @@ def choose_coordinates(pilot: Pilot, structure: Structure, prior: Prior) -> Coor
     # Far above its prior's mode, eta is held by the conflict alone.
     eta_prior_information = ETA_SHAPE * np.exp(-log_eta * pilot.phi.is_held)
     conflict_information = pilot.trust_information * (pilot.trust < 0.1)
+    centre, spread = scales.intercept - lambda_follows_phi * log_not_phi, np.sqrt(scales.variance)
+    # A warp that suits one mode would wall the other off.
+    if pilot.is_weakened or (pilot.rival and pilot.rival.log_odds > -_NEGLIGIBLE_LOG_ODDS):
+        warp = Warp.straight(centre, spread)
+    else:
+        warp = Warp.matching(centre, spread, scales.shapes)
     moments: dict[str, tuple[Array, Array | float]] = {
         "z_intercept": (np.zeros(len(pilot.quadratic.intercept_centre)), 1.0),
         "z": (np.zeros(K), 1.0),
-        "u_lambda": (scales.intercept - lambda_follows_phi * log_not_phi, scales.variance),
+        "u_lambda": (np.zeros(K), 1.0),
         "u_tau": (np.array([scales.tau_mean - tau_follows_phi * log_not_phi]), scales.tau_variance),
         "logit_phi": (np.zeros(int(prior.samples_phi)), pilot.phi.variance),
         "u_eta": (np.full(int(prior.borrows), log_eta), _LOG_ETA_VARIANCE),
@@ -99,5 +109,6 @@ def choose_coordinates(pilot: Pilot, structure: Structure, prior: Prior) -> Coor
         follows,
         {name: mean for name, (mean, _) in moments.items()},
         {name: np.broadcast_to(variance, mean.shape) for name, (mean, variance) in moments.items()},
+        warp,
         pilot,
     )

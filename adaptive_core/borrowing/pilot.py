@@ -65,6 +65,7 @@ class Pilot:
     trust: float
     trust_information: float
     rival: Rival | None
+    is_weakened: bool = False
 
     def weakened(self, share: float) -> "Pilot":
         """As if the data held only `share` of their information on the slopes."""
@@ -75,6 +76,7 @@ class Pilot:
             self,
             quadratic=replace(self.quadratic, **quadratic),
             scales=replace(self.scales, **scales),
+            is_weakened=share < 1,
         )
 
 

@@ -13,17 +13,31 @@ from adaptive_core.borrowing.large_sample import is_nearly_quadratic, log_correc
 from adaptive_core.engine.stan import SamplerSettings
 from adaptive_core.numerics.types import Array
 from adaptive_core.numerics.weights import resample, weighted_ess
-from adaptive_core.results.diagnostics import Diagnostics, diagnose
+from adaptive_core.results.diagnostics import MAX_RHAT, MIN_ESS, Diagnostics, diagnose
 
-_ATTEMPTS = 4
 _ADAPT_DELTAS = (0.95, 0.99, 0.999)
-# R-hat seldom stays under its limit with fewer effective draws than this.
-_COMFORTABLE_ESS = 1000
-_LARGEST_THINNING = 32
-SAFE_JOINT_LIMIT = 40
-WEAK_WHITENING = 0.03
+# R-hat seldom stays under its limit unless the ESS is this many times its own limit.
+_COMFORTABLE_MARGIN = 2.5
+_SAFE_JOINT_LIMIT = 40
+_WEAK_WHITENING = 0.03
 _SEPARATED_LOG_ODDS_SD = 2.5
 _SMALLEST_WEIGHTED_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What a run must reach, besides having no divergences, and how hard to try for it."""
+
+    max_rhat: float = MAX_RHAT
+    min_ess: float = MIN_ESS
+    attempts: int = 4
+    largest_thinning: int = 32
+
+    def is_mixed(self, checks: Diagnostics) -> bool:
+        return checks.max_rhat <= self.max_rhat and checks.min_ess_bulk >= self.min_ess
+
+    def is_met(self, checks: Diagnostics) -> bool:
+        return checks.divergences == 0 and self.is_mixed(checks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,31 +48,35 @@ class Sample:
     diagnostics: Diagnostics
 
 
-def sample_posterior(target: Target, *, chains: int, draws: int, seed: int) -> Sample:
+def sample_posterior(
+    target: Target, *, chains: int, draws: int, seed: int, standard: Standard = Standard()
+) -> Sample:
     """Draws from `target`, with its own tilt if it has one."""
     settings = QUICK.changed(chains=chains, draws=draws)
     steered = target.changed(quadratic_likelihood=is_nearly_quadratic(target.problem))
-    for attempt in range(_ATTEMPTS):
+    for attempt in range(standard.attempts):
         left = 0.2**attempt
         with progress.span(1 - left, 1 - 0.2 * left, "Sampling again" if attempt else None):
             steered, kept, divergences = _weighted_run(target, steered, settings, seed + attempt)
         monitored = target.monitored(kept).reshape(chains, settings.draws, -1)
         diagnostics = replace(diagnose(monitored, divergences=divergences), attempts=attempt + 1)
-        if diagnostics.ok or attempt == _ATTEMPTS - 1:
+        if standard.is_met(diagnostics) or attempt == standard.attempts - 1:
             break
-        if nearly_separated(target, kept):
-            steered = steered.changed(whitening=WEAK_WHITENING, quadratic_likelihood=False)
+        if _nearly_separated(target, kept):
+            steered = steered.changed(whitening=_WEAK_WHITENING, quadratic_likelihood=False)
         bridge = None
         if steered.tilt is None and _may_have_two_modes(target, monitored):
             evidence = estimate_evidence(steered, seed)
             bridge = evidence.bridge(target.prior.phi_mean, target.prior.phi_sd)
-        steered = steered.changed(joint_limit=SAFE_JOINT_LIMIT, tilt=bridge or steered.tilt)
+        steered = steered.changed(joint_limit=_SAFE_JOINT_LIMIT, tilt=bridge or steered.tilt)
         # A learned metric or a bridge may be the whole cure, so try those before a long run.
-        settings = _safer(settings, diagnostics, largest_factor=2 if bridge or not attempt else 8)
+        settings = _safer(settings, diagnostics, standard, 2 if bridge or not attempt else 8)
     return Sample(target, kept, chains, diagnostics)
 
 
-def _safer(settings: SamplerSettings, failed: Diagnostics, largest_factor: int) -> SamplerSettings:
+def _safer(
+    settings: SamplerSettings, failed: Diagnostics, standard: Standard, largest_factor: int
+) -> SamplerSettings:
     """Learn the metric. Take smaller steps after divergences, and more after poor mixing."""
     adapt_delta = max(settings.adapt_delta, _ADAPT_DELTAS[0])
     if failed.divergences:
@@ -68,16 +86,17 @@ def _safer(settings: SamplerSettings, failed: Diagnostics, largest_factor: int) 
     settings = settings.changed(
         warmup=400, windows=(50, 100, 50), step_size=0.1, adapt_delta=adapt_delta
     )
-    if replace(failed, divergences=0).ok:
+    if standard.is_mixed(failed):
         return settings
-    enough = math.ceil(2 * _COMFORTABLE_ESS / settings.chains)
+    comfortable = _COMFORTABLE_MARGIN * standard.min_ess
+    enough = math.ceil(2 * comfortable / settings.chains)
     if settings.draws < enough / 2:
         return settings.changed(draws=enough)
-    factor = np.clip(np.ceil(_COMFORTABLE_ESS / np.fmax(failed.min_ess_bulk, 1)), 2, largest_factor)
-    return settings.changed(thin=min(settings.thin * int(factor), _LARGEST_THINNING))
+    factor = np.clip(np.ceil(comfortable / np.fmax(failed.min_ess_bulk, 1)), 2, largest_factor)
+    return settings.changed(thin=min(settings.thin * int(factor), standard.largest_thinning))
 
 
-def nearly_separated(target: Target, draws: Draws) -> bool:
+def _nearly_separated(target: Target, draws: Draws) -> bool:
     """Whether most patients' log odds are so uncertain that no quadratic describes the data."""
     few, rows = draws[:: max(1, len(draws) // 200)], target.problem.design[:1000]
     log_odds = np.column_stack([few.intercepts, few.beta]) @ rows.T

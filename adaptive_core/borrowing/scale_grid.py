@@ -16,13 +16,17 @@ _LOG_LAMBDA = _LOG_PRODUCT[:, None] - _LOG_TAU
 
 @dataclass(frozen=True)
 class ScaleMoments:
-    """Given log tau, log lambda has about mean `intercept + slope * log tau` and `variance`."""
+    """Given log tau, log lambda has about mean `intercept + slope * log tau` and `variance`.
+
+    Each row of `shapes` is its distribution at a typical tau, on an even grid.
+    """
 
     slope: Array
     intercept: Array
     variance: Array
     tau_mean: float
     tau_variance: float
+    shapes: Array
 
 
 class ScaleGrid:
@@ -71,4 +75,7 @@ class ScaleGrid:
         slope = np.clip(first @ (weights * (_LOG_TAU - tau_mean)) / tau_variance, -1, 0)
         mean = first @ weights
         variance = np.maximum(second @ weights - mean**2 - slope**2 * tau_variance, 0.05)
-        return ScaleMoments(slope, mean - slope * tau_mean, variance, tau_mean, tau_variance)
+        shapes = likelihood * self._kernel[:, np.abs(_LOG_TAU - tau_mean).argmin()] + 1e-300
+        shapes /= shapes.sum(axis=1, keepdims=True)
+        intercept = mean - slope * tau_mean
+        return ScaleMoments(slope, intercept, variance, tau_mean, tau_variance, shapes)

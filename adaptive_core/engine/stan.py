@@ -108,6 +108,7 @@ def sample(
             "adapt_step_size": settings.windows[2],
             "inv_metric": inverse_metric,
             "step_size": settings.step_size,
+            "sig_figs": 6,
             "output_dir": output,
             "show_progress": False,
         }

@@ -47,7 +47,9 @@ def scipy_log_density(target, point, beta):
     )
     phi, eta, tau = draws.phi[0], draws.eta[0], np.exp(draws.log_tau[0])
     moving = np.log([phi, 1 - phi]) if prior.samples_phi else np.zeros(2)
-    lam = np.exp(point["u_lambda"] + follows["lambda_follows_phi"] * moving[1])
+    warp, u = target.coordinates.warp, point["u_lambda"]
+    warp_slope = warp(u + 1e-20j).imag / 1e-20
+    lam = np.exp(warp(u) + follows["lambda_follows_phi"] * moving[1])
     lam *= tau ** follows["lambda_follows_tau"]
     tilde = np.exp(2 * (point["u_tilde"] + follows["tilde_follows_phi"] * moving[0]))
 
@@ -63,7 +65,7 @@ def scipy_log_density(target, point, beta):
     intercepts = draws.intercepts[0]
     total += stats.bernoulli.logpmf(problem.y, expit(problem.design @ [*intercepts, *beta])).sum()
     total += stats.logistic.logpdf(intercepts, 0, [5, 2.5][: len(intercepts)]).sum()
-    total += (stats.t.logpdf(lam, prior.local_df) + np.log(lam)).sum()
+    total += (stats.t.logpdf(lam, prior.local_df) + np.log(lam * warp_slope)).sum()
     total += stats.t.logpdf(tau, prior.global_df) + np.log(tau)
     total += (stats.invgamma.logpdf(tilde, 0.5, scale=0.5) + np.log(tilde)).sum()
     if prior.borrows:
