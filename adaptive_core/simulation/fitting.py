@@ -7,37 +7,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from adaptive_core.borrowing.chains import QUICK, Target, run_chains
-from adaptive_core.borrowing.large_sample import is_nearly_quadratic
+from adaptive_core.borrowing.chains import Target
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.borrowing.reweighting import mix
-from adaptive_core.borrowing.sampling import (
-    SAFE_JOINT_LIMIT,
-    WEAK_WHITENING,
-    Sample,
-    nearly_separated,
-    sample_posterior,
-)
+from adaptive_core.borrowing.sampling import Sample, Standard, sample_posterior
 from adaptive_core.errors import SamplingError
 from adaptive_core.numerics.weights import MAX_PARETO_K, resample, smoothed_weights, weighted_ess
-from adaptive_core.results.diagnostics import MIN_ESS, Diagnostics, diagnose
+from adaptive_core.results.diagnostics import MIN_ESS, diagnose
 
 CHAINS = 2
-FULL_DRAWS = 1000
 STUDY_MIN_ESS = 200
 STUDY_MAX_RHAT = 1.05
-_SHORT = QUICK.changed(chains=CHAINS, draws=500, adapt_delta=0.9)
-_LONGER = _SHORT.changed(warmup=400, windows=(50, 100, 50), step_size=0.1)
-# The draws of each retry, and its adapt_delta if the run before it diverged.
-_RETRIES = ((1000, 0.95), (2500, 0.99))
-
-
-def passes(diagnostics: Diagnostics) -> bool:
-    return (
-        diagnostics.divergences == 0
-        and diagnostics.max_rhat <= STUDY_MAX_RHAT
-        and diagnostics.min_ess_bulk >= STUDY_MIN_ESS
-    )
+_SHORT_DRAWS, _FULL_DRAWS = 500, 1000
+_STUDY = Standard(STUDY_MAX_RHAT, STUDY_MIN_ESS, attempts=3, largest_thinning=5)
+passes = _STUDY.is_met
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +33,7 @@ class Outcome:
 
 
 def fit_briefly(target: Target, seed: int, *, full: bool = False) -> Outcome:
-    """A short run, lengthened at most twice; or with `full`, the sampler that `fit` uses."""
+    """A short run, lengthened at most twice; or with `full`, one held to the standard of `fit`."""
     failure = ""
     # A sampler that was killed from outside would otherwise leave a failure in the results.
     for _ in range(2):
@@ -62,27 +45,12 @@ def fit_briefly(target: Target, seed: int, *, full: bool = False) -> Outcome:
 
 
 def _sample(target: Target, seed: int, full: bool) -> Outcome:
-    if full or is_nearly_quadratic(target.problem):
-        return _sample_in_full(target, seed)
-    steered, settings = target, _SHORT
-    for attempt, retry in enumerate([*_RETRIES, None]):
-        draws, divergences = run_chains(steered, settings, seed + attempt)
-        monitored = target.monitored(draws).reshape(CHAINS, settings.draws, -1)
-        diagnostics = diagnose(monitored, divergences=divergences)
-        if passes(diagnostics) or retry is None:
-            break
-        if attempt and target.prior.samples_phi and not passes(diagnose(monitored[..., -1:])):
-            # phi may have two modes, which only the full sampler can bridge.
-            return _sample_in_full(target, seed + len(_RETRIES))
-        whitening = WEAK_WHITENING if nearly_separated(target, draws) else steered.whitening
-        steered = target.changed(joint_limit=SAFE_JOINT_LIMIT, whitening=whitening)
-        adapt_delta = retry[1] if divergences else settings.adapt_delta
-        settings = _LONGER.changed(draws=retry[0], adapt_delta=adapt_delta)
-    return Outcome(Sample(target, draws, CHAINS, diagnostics), "longer" if attempt else "short")
-
-
-def _sample_in_full(target: Target, seed: int) -> Outcome:
-    return Outcome(sample_posterior(target, chains=CHAINS, draws=FULL_DRAWS, seed=seed), "full")
+    if full:
+        return Outcome(
+            sample_posterior(target, chains=CHAINS, draws=_FULL_DRAWS, seed=seed), "full"
+        )
+    sample = sample_posterior(target, chains=CHAINS, draws=_SHORT_DRAWS, seed=seed, standard=_STUDY)
+    return Outcome(sample, "longer" if sample.diagnostics.attempts > 1 else "short")
 
 
 def reweight(anchor: Sample, prior: Prior) -> Outcome | None:
