@@ -218,3 +218,28 @@ def test_the_term_limit_is_exact():
     assert len(load_cohort(rows, "y", ignore=["x0"]).terms) == limits.MAX_TERMS
     with pytest.raises(InputError, match="501 terms, and the limit is 500"):
         load_cohort(rows, "y")
+
+
+def test_parquet_with_lists_records_and_bytes():
+    rows = patients(30)
+    stored = rows.assign(
+        sex=rows["sex"].str.encode("ascii"), codes=[[1, 2]] * 30, at=[{"x": 1}] * 30
+    )
+    cohort = load_cohort(Upload("file", stored.to_parquet()), "died")
+    pd.testing.assert_frame_equal(by_term(cohort), by_term(load_cohort(rows, "died")))
+    assert "left out 'codes', 'at'" in cohort.notes[0]
+
+
+def test_arrow_single_precision_is_read_as_it_was_typed():
+    table = read_table(pd.DataFrame({"crp": [2.4, 3.3]}, dtype="float[pyarrow]"))
+    assert table["crp"].tolist() == [2.4, 3.3]
+
+
+@pytest.mark.parametrize(
+    ("kind", "month"), [("dta", "%tm"), ("sav", "MOYR8"), ("xport", "MONYY7.")]
+)
+def test_a_month_is_a_date_and_no_predictor(kind, month, tmp_path):
+    rows = patients(30)[["died", "age"]].assign(seen=[720.0, 725.0, np.nan] * 10)
+    getattr(pyreadstat, f"write_{kind}")(rows, tmp_path / "f", variable_format={"seen": month})
+    cohort = load_cohort(tmp_path / "f", "died")
+    assert cohort.terms == ("age",) and "'seen' (a date)" in cohort.notes[0]

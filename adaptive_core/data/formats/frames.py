@@ -13,7 +13,7 @@ from adaptive_core.data.cells import TextCells, settle_columns
 from adaptive_core.data.columns import NO_WORD, Column, Table
 from adaptive_core.data.layout import assemble
 from adaptive_core.data.limits import check_bytes, check_shape
-from adaptive_core.data.names import number_text
+from adaptive_core.data.names import listing, number_text
 from adaptive_core.numerics.types import Array
 
 
@@ -31,9 +31,13 @@ def _number_column(values: Array) -> Column:
     return Column("", np.where(infinite, np.nan, values), codes, ("inf", "-inf"))
 
 
+def _text(cell: object) -> str:
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+
+
 def _cells(series: pd.Series, single_precision: bool) -> Column | TextCells:
     if isinstance(series.dtype, pd.CategoricalDtype):
-        distinct = pa.array([*map(str, series.cat.categories), ""], pa.large_string())
+        distinct = pa.array([*map(_text, series.cat.categories), ""], pa.large_string())
         cells = TextCells.of(distinct)
         codes = cells.codes[series.cat.codes.to_numpy()]
         return TextCells(codes, cells.texts, cells.is_gap, cells.readings)
@@ -41,13 +45,13 @@ def _cells(series: pd.Series, single_precision: bool) -> Column | TextCells:
         return Column("", np.where(series.isna(), np.nan, 0.0), is_date=True)
     if types.is_numeric_dtype(series) and not types.is_complex_dtype(series):
         values = series.to_numpy(float, na_value=np.nan, copy=True)
-        single_precision |= str(series.dtype).lower() == "float32"
+        single_precision |= str(series.dtype).lower() in ("float32", "float[pyarrow]")
         return _number_column(_as_typed(values) if single_precision else values)
     if series.dtype != object:
         return TextCells.of(pa.array(series.astype("str")))
     is_stored = series.map(lambda cell: isinstance(cell, float) and np.isfinite(cell)).astype(bool)
     stored = series.where(is_stored).to_numpy(float, na_value=np.nan) if is_stored.any() else None
-    texts = series.mask(is_stored).map(str, na_action="ignore").astype("str")
+    texts = series.mask(is_stored).map(_text, na_action="ignore").astype("str")
     return TextCells.of(pa.array(texts), stored)
 
 
@@ -85,10 +89,14 @@ def read_parquet(content: bytes, name: str, decimal: str | None) -> Table:
     values = sum(g.column(i).num_values for g in groups for i in range(about.num_columns))
     check_shape(max(about.num_rows, values // max(about.num_columns, 1)), about.num_columns, name)
     check_bytes(sum(group.total_byte_size for group in groups), name, unpacked=True)
-    # Kept as a dictionary, a long text that is repeated takes its memory once.
-    file = pq.ParquetFile(io.BytesIO(content), read_dictionary=about.schema.names)
-    frame = file.read().to_pandas()
-    frame = frame.reset_index(drop=frame.index.names == [None])
     schema = about.schema.to_arrow_schema()
+    nested = [field.name for field in schema if pa.types.is_nested(field.type)]
+    flat = [title for title in schema.names if title not in nested]
+    # Kept as a dictionary, a long text that is repeated takes its memory once.
+    file = pq.ParquetFile(io.BytesIO(content), read_dictionary=flat)
+    frame = file.read(flat if nested else None).to_pandas()
+    frame = frame.reset_index(drop=frame.index.names == [None])
     plain = [field.name for field in schema if not pa.types.is_dictionary(field.type)]
-    return read_frame(frame, name, decimal, plain_text=plain)
+    table = read_frame(frame, name, decimal, plain_text=plain)
+    note = f"left out {listing(nested)}, whose cells hold several values."
+    return table.with_notes(note) if nested else table

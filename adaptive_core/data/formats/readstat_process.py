@@ -5,12 +5,16 @@ The file comes on standard input and the result leaves on standard output, so no
 
 import io
 import pickle
+import re
 import sys
 from dataclasses import dataclass
 from typing import Any
 
 from adaptive_core.data.limits import MAX_BYTES, MAX_ROWS, check_bytes, check_shape
 from adaptive_core.errors import InputError
+
+# Stata's, SPSS's and SAS's formats for weeks, months and quarters, which come back as numbers.
+_PERIOD = re.compile(r"%-?t[wmqh]|(MOYR|QYR|WKYR|MONYY|YYMON|YYQ|YYMM|MMYY)")
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,10 @@ def _read(request: Request) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
     check(max(map(len, columns.values()), default=0))
     for title, cells in columns.items():
         if all(isinstance(cell, float | int | None) for cell in cells):
-            columns[title] = np.array(cells, float)
+            columns[title] = numbers = np.array(cells, float)
+            if _PERIOD.match(about.original_variable_types.get(title) or ""):
+                # A date is never a predictor, so only its type and its gaps matter.
+                columns[title] = np.where(np.isnan(numbers), "NaT", "2000").astype("datetime64[s]")
     labels = dict(about.variable_value_labels)
     if request.catalog is not None:
         catalog = pyreadstat.read_sas7bcat(io.BytesIO(request.catalog), output_format="dict")
