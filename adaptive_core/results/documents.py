@@ -27,14 +27,14 @@ def parsed_document(content: bytes, name: str, kind: str, newest: int) -> Iterat
     """The document. A wrong type or a missing entry met inside the block means it is damaged."""
     try:
         document = json.loads(content)
-        is_ours = document["format"] == f"adaptive-bayes {kind}"
+        is_ours = document["format"] == f"adaptive-bayes {kind}" and document["version"] >= 1
     except (ValueError, TypeError, KeyError, RecursionError):
         is_ours = False
     if not is_ours:
         raise InputError(f"{name} is not a saved {kind}, or is damaged or cut short.")
-    if document.get("version") not in range(1, newest + 1):
+    if document["version"] > newest:
         raise InputError(
-            f"{name} has format version {document.get('version')!r}, and this Adaptive Bayes reads "
+            f"{name} has format version {document['version']}, and this Adaptive Bayes reads "
             f"up to version {newest}. Update Adaptive Bayes."
         )
     try:
@@ -49,5 +49,7 @@ def parsed_document(content: bytes, name: str, kind: str, newest: int) -> Iterat
         ArithmeticError,
         RecursionError,
     ) as e:
-        cause = f"it has no entry {e}" if isinstance(e, KeyError) else e
-        raise InputError(f"{name} is a damaged {kind}: {cause}.") from e
+        cause = f"no entry {e}" if isinstance(e, KeyError) else e
+        raise InputError(
+            f"{name} is a damaged {kind} ({cause}). Use another copy, or save it again."
+        ) from e

@@ -84,7 +84,7 @@ def test_one_changed_digit_of_a_model_is_noticed_and_reformatting_is_not():
         assert ac.load_fit("model").predict(awkward_rows()).equals(expected)
     document["coefficients"][1][7][2] += 8
     Path("model").write_text(json.dumps(document))
-    with pytest.raises(ac.InputError, match="damaged model: its draws have changed"):
+    with pytest.raises(ac.InputError, match=r"damaged model .its draws have changed"):
         ac.load_fit("model")
 
 

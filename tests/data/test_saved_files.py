@@ -45,6 +45,7 @@ def test_other_and_newer_files_are_refused():
     document = json.loads(fit_bytes(made_up_fit()))
     for content, message in [
         (b"a,b\n1,2", "not a saved model"),
+        (json.dumps(document | {"version": "1"}).encode(), "damaged"),
         (json.dumps(document | {"version": 2}).encode(), "version 2.*Update"),
         (json.dumps(document | {"intercept": [[1.0]]}).encode(), "damaged"),
     ]:
