@@ -108,7 +108,7 @@ def history_warnings(current: Cohort, history: Cohort | HistoricalModel) -> Iter
     else:
         old = history.mean * spread
         # The terms of a spline or a polynomial may be large and cancel, so take them together.
-        groups = np.array([term.group for term in current.design.terms[: len(old)]])
+        groups = np.array(current.design.groups[: len(old)])
         odd = [
             group
             for group in dict.fromkeys(groups.tolist())

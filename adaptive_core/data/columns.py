@@ -52,6 +52,10 @@ class Column:
     def distinct_numbers(self) -> Array:
         return np.unique(self.numbers[~np.isnan(self.numbers)])
 
+    @property
+    def distinct_count(self) -> int:
+        return len(self.distinct_numbers) + len(self.word_counts)
+
     def text(self, row: int) -> str:
         if self.word_codes is not None and self.has_word[row]:
             return self.words[self.word_codes[row]]

@@ -86,6 +86,11 @@ class Design:
     def names(self) -> tuple[str, ...]:
         return tuple(term.name for term in self.terms)
 
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """For each term, the predictor that it belongs to."""
+        return tuple(term.group for term in self.terms)
+
     @cached_property
     def positions(self) -> dict[str, int]:
         return {variable.name: index for index, variable in enumerate(self.variables)}

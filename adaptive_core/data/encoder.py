@@ -25,8 +25,7 @@ class Encoder:
 
     @property
     def groups(self) -> tuple[str, ...]:
-        """For each term, the predictor that it belongs to."""
-        return tuple(term.group for term in self.design.terms)
+        return self.design.groups
 
     @property
     def variables(self) -> tuple[Variable, ...]:

@@ -36,7 +36,7 @@ def _with_implied_level(line: Line, patients: Patients) -> Line:
         return line
     name, reference = line.expression[1], line.row.reference
     column = patients.table[name]
-    if len(column.distinct_numbers) + len(column.word_counts) < 20:
+    if column.distinct_count < 20:
         labels = labels_of(column)
         known = match_level(reference, labels.levels, labels.aliases)
         if labels.levels == ("0", "1") and known == "0":

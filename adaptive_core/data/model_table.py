@@ -32,6 +32,9 @@ _REFERENCE = re.compile(r"(1([.,]0*)? ?)?[(\[]?(ref|reference|referent|baseline)
 _NUMBER = r"[-−]?(?:\d+(?:[.,·]\d+)?|[.·]\d+)"
 _INTERVAL = re.compile(rf"[(\[]? ?({_NUMBER}) ?(?:to|[-–—;]|,) ?({_NUMBER}) ?[)\]]?")
 _USUAL_LEVELS = (0.8, 0.9, 0.95, 0.99, 80, 90, 95, 99)
+_NOT_IN_OWN_UNITS = re.compile(
+    r"^\d+ ?(\^|[x×*] ?10)|\b(sd|standard deviation|iqr|doubling|fold|log|ln|[a-z]+ile)\b"
+)
 _DECREASE = re.compile(r"\b(decrease|decrement|lower|less|fall|drop|reduction|decline)\b")
 
 
@@ -123,10 +126,8 @@ class ModelTable:
         """How many units the row's effect spans; negative if it is for a decrease."""
         words = key(text).removeprefix("per ")
         words = re.sub(r"(?<=\d) (?=\d{3}\b)", "", words)
-        if re.match(r"\d+ ?(\^|[x×*] ?10)", words):
-            raise self.error(row, f"give 'per {words}' as a number of the column's own units.")
         amount = re.match(r"[-−]?(\d+(?:[.,]\d+)*|\.\d+)(e[-+]?\d+)?", words)
-        if re.search(r"\b(sd|standard deviation|iqr|doubling|fold|log|ln|[a-z]+ile)\b", words):
+        if _NOT_IN_OWN_UNITS.search(words):
             raise self.error(row, f"give 'per {words}' as a number of the column's own units.")
         if amount and re.fullmatch(r"[1-9]\d{0,2}([,.]\d{3})+", amount[0]):
             raise self.error(row, f"write {quote(amount[0])} without a separator.")

@@ -30,7 +30,7 @@ def check_defined(design: Design, values: Array, table: Table) -> None:
 
 
 def _levels(table: Table, column: Column, variable: Variable) -> Array:
-    if len(column.distinct_numbers) + len(column.word_counts) > 4 * MAX_TERMS:
+    if column.distinct_count > 4 * MAX_TERMS:
         raise InputError(f"{table.name}: {quote(column.name)} has too many values for a category.")
     labels, aliases = labels_of(column), dict(variable.aliases)
     codes = {level: code for code, level in labels.aliases.items()}

@@ -30,7 +30,7 @@ class UnknownEvent(InputError):
 
 def outcome_labels(table: Table, column: Column) -> Labels:
     where = f"The outcome {quote(column.name)} in {table.name}"
-    distinct = len(column.distinct_numbers) + len(column.word_counts)
+    distinct = column.distinct_count
     if distinct > 100:
         raise InputError(f"{where} has {distinct:,} different values, and must have two.")
     labels = labels_of(column)
@@ -113,7 +113,7 @@ def likely_outcome(table: Table) -> str | None:
     for likely in _LIKELY_NAMES:
         for column in table.columns:
             is_named = likely in key(column.name).replace("-", " ").split()
-            few = len(column.distinct_numbers) + len(column.word_counts) < 10
+            few = column.distinct_count < 10
             if is_named and few and len(labels_of(recorded(column)).levels) <= 3:
                 return column.name
     return None

@@ -18,13 +18,12 @@ _SHOWN_VALUES = 6
 
 def _values(column: Column, role: Role) -> str:
     numbers = column.distinct_numbers
-    distinct = len(numbers) + len(column.word_counts)
     if role.reason not in ("", CHOSEN):
         return f"Looks like {role.reason}" if " " in role.reason else role.reason.capitalize()
     if len(numbers) > 2 and role.kind != "category":
         return f"{numbers[0]:g} to {numbers[-1]:g}"
-    if distinct > 200:
-        return f"{distinct:,} different values"
+    if column.distinct_count > 200:
+        return f"{column.distinct_count:,} different values"
     levels = labels_of(column).levels
     return ", ".join(levels[:_SHOWN_VALUES]) + ", …" * (len(levels) > _SHOWN_VALUES)
 
@@ -77,7 +76,7 @@ def suggested_terms(table: Table, choices: Choices) -> list[str]:
         kind = role_of(column, choices).kind
         if kind == "numeric":
             names.append(column.name)
-        elif kind == "category" and len(column.distinct_numbers) + len(column.word_counts) < 100:
+        elif kind == "category" and column.distinct_count < 100:
             levels = labels_of(column).levels
             yes = yes_level(levels)
             names += [f"{column.name}={level}" for level in ([yes] if yes else levels)]

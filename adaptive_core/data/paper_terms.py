@@ -67,7 +67,7 @@ class PaperTerms:
 
     def _has_level(self, column: str, text: str) -> bool:
         cells = self.table[column]
-        if len(cells.distinct_numbers) + len(cells.word_counts) > _FEW_LEVELS:
+        if cells.distinct_count > _FEW_LEVELS:
             return False
         labels = labels_of(cells)
         return match_level(text, labels.levels, labels.aliases) is not None

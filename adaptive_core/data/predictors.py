@@ -93,8 +93,8 @@ class Predictors:
             progress.report()
             column = table[name]
             if kind == "category":
-                distinct = len(column.distinct_numbers) + len(column.word_counts)
-                limits.check_terms(distinct - 1, f"The category {quote(name)} in {table.name}")
+                category = f"The category {quote(name)} in {table.name}"
+                limits.check_terms(column.distinct_count - 1, category)
                 data[name] = labels = labels_of(column)
                 is_empty = not labels.levels
             else:

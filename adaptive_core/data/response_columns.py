@@ -86,7 +86,7 @@ def _rows_with(column: Column, values: Sequence[str]) -> np.ndarray:
 
 
 def _is_label(column: Column) -> bool:
-    distinct, rows = len(column.distinct_numbers) + len(column.word_counts), len(column.numbers)
+    distinct, rows = column.distinct_count, len(column.numbers)
     if distinct <= 2:
         return False
     if column.is_date or _LABEL_NAME.fullmatch(key(column.name)):

@@ -95,7 +95,7 @@ def _reason_to_ignore(column: Column) -> str | None:
     name = key(re.sub(r"(?<=[a-z])(?=ID$|Id$|Date)|\.(?=\w)", " ", column.name))
     if column.is_date or _holds_dates(column, name):
         return DATE
-    distinct = len(column.distinct_numbers) + len(column.word_counts)
+    distinct = column.distinct_count
     if distinct <= 2 * MAX_INFERRED_LEVELS and column.word_counts:
         distinct = len(labels_of(column).levels)
     if distinct == 1:

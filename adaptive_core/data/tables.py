@@ -18,7 +18,7 @@ from adaptive_core.data.cells import EITHER_MARK
 from adaptive_core.data.columns import Table
 from adaptive_core.data.formats import excel
 from adaptive_core.data.formats.delimited import read_delimited
-from adaptive_core.data.formats.frames import read_frame, read_parquet
+from adaptive_core.data.formats.frames import frame_bytes, read_frame, read_parquet
 from adaptive_core.data.formats.packages import read_package_file
 from adaptive_core.data.layout import patient_rows, without_empty_rows
 from adaptive_core.data.limits import MAX_BYTES, check_bytes
@@ -142,7 +142,8 @@ def _unpack(file: Upload, nested: bool = False) -> tuple[str, bytes, bytes | Non
 def as_upload(source: str | os.PathLike[str] | Upload | pd.DataFrame, name: str = "") -> Upload:
     """All that is needed to read `source` again. A SAS file is zipped with its labels."""
     if isinstance(source, pd.DataFrame):
-        return Upload(f"{name}.csv", source.to_csv(index=False).encode())
+        extension, content = frame_bytes(source)
+        return Upload(f"{name}.{extension}", content)
     file = read_file(source)
     if isinstance(source, Upload) or _kind(file.content) != "sas7bdat":
         return file

@@ -78,7 +78,7 @@ def pivot_votes(table: Table) -> RollCalls:
         raise table.cell_error(code, unknown, "is not one of Voteview's codes, 0 to 9.")
     for name in ("congress", "chamber"):
         part = table.get(name)
-        if part is not None and len(part.distinct_numbers) + len(part.word_counts) > 1:
+        if part is not None and part.distinct_count > 1:
             raise InputError(f"{table.name} holds more than one {name}. Keep the rows of one.")
     members, row = np.unique(member.numbers, return_inverse=True)
     votes, place = np.unique(vote.numbers, return_inverse=True)

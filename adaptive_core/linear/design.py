@@ -37,11 +37,6 @@ def check_width(n_terms: int) -> None:
         )
 
 
-def _groups(cohort: Cohort) -> list[str]:
-    """As the encoder's, which would first fit an imputer."""
-    return [term.group for term in cohort.design.terms]
-
-
 def outcome_notes(cohort: Cohort) -> list[str]:
     if len(np.unique(cohort.y)) > 2:
         return []
@@ -52,7 +47,7 @@ def outcome_notes(cohort: Cohort) -> list[str]:
 
 
 def predictors_of(cohort: Cohort) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(_groups(cohort)))
+    return tuple(dict.fromkeys(cohort.design.groups))
 
 
 def named_predictors(cohort: Cohort, names: str | Sequence[str]) -> tuple[str, ...]:
@@ -95,7 +90,7 @@ class Design:
 
 def design_of(cohort: Cohort, predictors: Sequence[str]) -> Design:
     """The complete rows of `predictors`, once it is sure that their full model can be fitted."""
-    groups = np.array(_groups(cohort), dtype=object)
+    groups = np.array(cohort.design.groups, dtype=object)
     blocks = [np.flatnonzero(groups == name) for name in predictors]
     chosen = np.concatenate(blocks)
     check_width(len(chosen))

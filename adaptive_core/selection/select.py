@@ -131,7 +131,7 @@ def fit_method(
 
 def _forced_predictors(cohort: Cohort, force: Collection[str]) -> list[str]:
     """Naming one term of a category forces the whole category."""
-    groups = [term.group for term in cohort.design.terms]
+    groups = cohort.design.groups
     known = dict(zip(cohort.terms, groups, strict=True)) | {group: group for group in groups}
     names = [force] if isinstance(force, str) else force
     for name in names:
@@ -145,7 +145,7 @@ def _forced_predictors(cohort: Cohort, force: Collection[str]) -> list[str]:
 def _designs(cohort: Cohort, forced: Collection[str], seed: int) -> list[Design]:
     check_whole("seed", seed, 0)
     require_within_limits(len(cohort.y), len(cohort.terms))
-    groups = cohort.encoder.groups
+    groups = cohort.design.groups
     return [Design.of(x, cohort.y, cohort.terms, groups, forced) for x in cohort.completed(seed)]
 
 

@@ -117,6 +117,16 @@ def test_an_analysis_reopens_as_it_was(tmp_path):
     assert "numpy 1.0" in replace(opened, software={"numpy": "1.0"}).version_note
 
 
+def test_an_analysis_keeps_a_dataframes_categories_of_numbers():
+    stage, mixed = pd.Categorical([1, 2, 3, 1, None] * 32), [0.5, "2", None, 3] * 40
+    rows = patients().assign(stage=stage, dose=mixed)
+    content = analysis_bytes(Analysis.of(rows, "died", historical=history()))
+    opened = load_analysis(Upload("a", content)).study().current
+    expected = load_study(rows, "died", historical=history()).current
+    assert opened.terms == expected.terms and "stage=3" in opened.terms
+    np.testing.assert_array_equal(opened.matrix, expected.matrix)
+
+
 def test_an_example_is_saved_without_the_files_set_aside_for_it():
     inputs = Inputs(example="helps", current=Upload("private.csv", b"y\n1"))
     content = analysis_bytes(Analysis(inputs, {}))

@@ -37,7 +37,12 @@ def mle(x, y):
 
 
 def log_likelihood(x, y, theta):
-    return log_expit((theta @ x.T) * (2 * y - 1)).sum(axis=-1)
+    """The sum of `log_expit`, in one array since the importance sampler calls it so often."""
+    work = theta @ (x.T * (1 - 2 * y))
+    work.clip(-50, 700, out=work)  # A row at the upper limit leaves its point no weight anyway.
+    np.exp(work, out=work)
+    work += 1
+    return -np.log(work, out=work).sum(axis=-1)
 
 
 def models_of(groups, forced=()):

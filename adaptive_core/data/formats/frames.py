@@ -81,6 +81,19 @@ def read_frame(
     return assemble(name, headers, columns, np.arange(1, len(frame) + 1))
 
 
+def frame_bytes(frame: pd.DataFrame) -> tuple[str, bytes]:
+    """An extension and a file. It is CSV, unless that would turn a category into a number."""
+    titles = list(map(str, frame.columns))
+    if frame.select_dtypes("category").empty or len(set(titles)) < len(titles):
+        return "csv", frame.to_csv(index=False).encode()
+    stored = frame.set_axis(titles, axis=1)
+    for title in stored.select_dtypes(["category", "object"], exclude="str"):
+        # Parquet takes no mixed column, and keeps only categories of text.
+        texts = stored[title].astype(object).map(_text, na_action="ignore").astype("str")
+        stored[title] = texts if stored[title].dtype == object else texts.astype("category")
+    return "parquet", stored.to_parquet(index=False)
+
+
 def read_parquet(content: bytes, name: str, decimal: str | None) -> Table:
     import pyarrow.parquet as pq
 
