@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
-from adaptive_core.cli.study_options import DataFile, data_options
+from adaptive_core.cli.study_options import DataFile
 from adaptive_core.errors import InputError
 from adaptive_core.linear.priors import DEFAULT_SAMPLES, TITLES, FactorPrior, ModelPrior
 

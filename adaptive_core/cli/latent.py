@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 import typer
 
 from adaptive_core import progress
+from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
-from adaptive_core.cli.study_options import DecimalOption, SheetOption, data_options
+from adaptive_core.cli.study_options import DecimalOption, SheetOption
 from adaptive_core.errors import InputError
 
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
+from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.export_options import check_outputs
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
 from adaptive_core.cli.prior_options import PriorOptions
-from adaptive_core.cli.study_options import StudyFiles, data_options
+from adaptive_core.cli.study_options import StudyFiles
 from adaptive_core.cli.validate import SubgroupOption, ValidationOptions
 
 

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.export_options import check_outputs
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
-from adaptive_core.cli.study_options import DataFile, data_options
+from adaptive_core.cli.study_options import DataFile
 from adaptive_core.errors import InputError
 from adaptive_core.progress import span, track
 

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
 from adaptive_core.cli.prior_options import FixedPriorOptions, prior_option
-from adaptive_core.cli.study_options import StudyFiles, data_options
+from adaptive_core.cli.study_options import StudyFiles
 from adaptive_core.errors import InputError
 
 

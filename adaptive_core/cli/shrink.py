@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
+from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
-from adaptive_core.cli.study_options import DataFile, data_options
+from adaptive_core.cli.study_options import DataFile
 from adaptive_core.linear.priors import TITLES, Mixing, ShrinkagePrior
 
 
