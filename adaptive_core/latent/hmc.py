@@ -11,11 +11,12 @@ import numpy as np
 from numba import njit
 
 from adaptive_core.latent.chains import Step
+from adaptive_core.numerics.compiling import cached_njit
 from adaptive_core.numerics.types import Array, IntArray
 
 # Every fast-math licence but "no NaN" and "no infinity": a diverged path must still be seen.
 FAST_MATH = {"contract", "reassoc", "arcp", "nsz", "afn"}
-compiled = njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy")
+compiled = cached_njit(fastmath=FAST_MATH, error_model="numpy")
 inlined = njit(inline="always")
 
 _DIVERGENT_ENERGY = 1000.0
@@ -43,6 +44,9 @@ class Target(Protocol):
 
     def travel(self, path: tuple[Any, ...]) -> tuple[float, float]:
         """`leapfrog` on this target's density."""
+
+    def adapt(self, position: Array) -> None:
+        """Tune the jumps. Called a few times, in warm-up only."""
 
     def jump(self, position: Array, rng: np.random.Generator) -> Array:
         """Any other moves that leave the posterior invariant."""
@@ -115,6 +119,9 @@ def evaluate(target: Target, position: Array) -> tuple[float, Array]:
 
 def _metric_from(gradients: Array, target: Target) -> Metric:
     """The gradient's covariance is the mean curvature, even where there are several modes."""
+    if len(gradients) > 2:
+        # A chain that is still on its way has a steady pull, which is not curvature.
+        gradients = gradients - gradients.mean(axis=0)
     masses, start, extra = [], 0, target.extra_mass(np.mean(gradients**2, axis=0))
     for count, size in target.blocks:
         part = gradients[:, start : start + count * size].reshape(-1, count, size)
@@ -171,6 +178,7 @@ def hmc_chain(target: Target, warmup: int, rng: np.random.Generator) -> Iterator
                 since_update += 1
                 step *= np.exp(2 * (acceptance - _TARGET_ACCEPTANCE) / (since_update + 2) ** 0.7)
             if iteration in updates:
+                target.adapt(position)
                 metric = _metric_from(np.array(gradients), target)
                 gradients, since_update = gradients[len(gradients) * 3 // 4 :], 0
         yield Step(position, diverged)

@@ -152,6 +152,9 @@ class IrtTarget:
         bounds = [(value - 5, value + 5) for value in start]
         return minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": iterations}).x
 
+    def adapt(self, position: Array) -> None:
+        """The jumps need no tuning."""
+
     def jump(self, position: Array, rng: np.random.Generator) -> Array:
         if self.model.components < 2:
             return position

@@ -1,6 +1,8 @@
 """The voting models as targets for the sampler: their starts, and their jumps between modes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -14,19 +16,23 @@ from adaptive_core.latent.sphere_prior import (
     matched_euclidean_scale,
     unit_vectors,
 )
+from adaptive_core.latent.vote_atlas import LARGE_CHAMBER, VoteAtlas
 from adaptive_core.latent.vote_density import WORK_ROWS, VoteData, travel_euclidean, travel_sphere
 from adaptive_core.latent.vote_link import Link
 from adaptive_core.numerics.types import Array
 
 _VECTOR_WIDTH = 16
-_FRAME_MOVES = 2
+_WHOLE_MOVES = 2
 _ANGLE_MASS = 40.0
+
+# Changes its rows in place, and returns the log Hastings ratio of each.
+Proposer = Callable[[Array, np.random.Generator], Array]
 
 
 class VoteTarget(ABC):
     """Given the votes' parameters the members are independent, and the other way round."""
 
-    steps, vote_jumps = 20, 1
+    steps, member_jumps, vote_jumps = 20, 1, 1
 
     def __init__(
         self, values: Array, dimension: int, constants: list[float], vote_size: int, hypers: int
@@ -70,6 +76,12 @@ class VoteTarget(ABC):
     def _propose_frame(self, position: Array, rng: np.random.Generator) -> float:
         """Change the axes in place, keeping the likelihood. Returns the log Jacobian."""
 
+    def _vote_proposers(self, position: Array) -> list[Proposer]:
+        return [self._propose_votes] * self.vote_jumps
+
+    def adapt(self, position: Array) -> None:
+        return None
+
     def extra_mass(self, curvature: Array) -> Array:
         return np.full_like(curvature, 0.3)
 
@@ -93,22 +105,28 @@ class VoteTarget(ABC):
     def jump(self, position: Array, rng: np.random.Generator) -> Array:
         """A bold Metropolis proposal for every member, for every vote, and for the axes."""
         position = position.copy()
-        for part, propose, rounds in (
-            (0, _propose_members, 1),
-            (1, self._propose_votes, self.vote_jumps),
-        ):
+        for_members: list[Proposer] = [_propose_members] * self.member_jumps
+        for part, proposers in enumerate([for_members, self._vote_proposers(position)]):
             current, before = self.split(position)[part], self._conditional(position, part)
-            for _ in range(rounds):
+            for propose in proposers:
                 proposal = position.copy()
                 moved = self.split(proposal)[part]
                 hastings = propose(moved, rng)
                 after = self._conditional(proposal, part)
                 accepted = after - before + hastings > -rng.exponential(size=len(moved))
                 current[accepted], before[accepted] = moved[accepted], after[accepted]
+        return self._metropolis(position, self._propose_frame, rng)
+
+    def _metropolis(
+        self,
+        position: Array,
+        propose: Callable[[Array, np.random.Generator], float],
+        rng: np.random.Generator,
+    ) -> Array:
         density = evaluate(self, position)[0]
-        for _ in range(_FRAME_MOVES):
+        for _ in range(_WHOLE_MOVES):
             proposal = position.copy()
-            jacobian = self._propose_frame(proposal, rng)
+            jacobian = propose(proposal, rng)
             proposed = evaluate(self, proposal)[0]
             if proposed - density + jacobian > -rng.exponential():
                 position, density = proposal, proposed
@@ -127,8 +145,14 @@ class VoteTarget(ABC):
 
 
 def _propose_members(members: Array, rng: np.random.Generator) -> Array:
-    members += rng.uniform(0.1, 1.5, (len(members), 1)) * rng.standard_normal(members.shape)
+    sizes = np.exp(rng.uniform(-2.3, 0.7, (len(members), 1)))
+    members += sizes * rng.standard_normal(members.shape)
     return np.zeros(len(members))
+
+
+def _propose_concentration(position: Array, rng: np.random.Generator) -> float:
+    position[rng.integers(-3, -1)] += rng.normal(0, np.exp(rng.uniform(-2.5, 0.5)))
+    return 0.0
 
 
 def _turn(pair: Array, angle: float) -> Array:
@@ -141,7 +165,28 @@ class SphereTarget(VoteTarget):
         constants.append(not prior.uniform_positions)
         super().__init__(values, dimension, constants, 2 * dimension + 1, 3)
         # The more members, the narrower and further apart a vote's modes.
-        self.steps, self.vote_jumps = (50, 14) if self.members > 150 else (30, 2)
+        effort = (110, 4, 14, 4) if self.members > LARGE_CHAMBER else (30, 1, 2, 2)
+        self.steps, self.member_jumps, self.vote_jumps, self._atlas_jumps = effort
+        self._atlas: VoteAtlas | None = None
+
+    def adapt(self, position: Array) -> None:
+        if self.dimension == 1:
+            members, _, hypers = self.split(position)
+            self._atlas = VoteAtlas(self.signs, members[:, 0], np.exp(hypers[-1]))
+
+    def jump(self, position: Array, rng: np.random.Generator) -> Array:
+        """Also draws λ from its conditional, and tries new values of ω and τ."""
+        position = super().jump(position, rng)
+        shape, rate = self.data.prior[2:4]
+        kappas = np.exp(self.split(position)[1][:, -1])
+        position[-1] = np.log(rng.gamma(shape + self.votes) / (rate + kappas.sum()))
+        return self._metropolis(position, _propose_concentration, rng)
+
+    def _vote_proposers(self, position: Array) -> list[Proposer]:
+        if self._atlas is None:
+            return super()._vote_proposers(position)
+        from_atlas = partial(self._atlas.propose, self.split(position)[0][:, 0])
+        return [self._propose_votes, *[from_atlas] * self._atlas_jumps]
 
     def extra_mass(self, curvature: Array) -> Array:
         mass = super().extra_mass(curvature)

@@ -31,9 +31,9 @@ LIMITS = (2000, 3000, 1_000_000)
 MAX_DIMENSION = 10
 MOST_GAPS = 0.4
 _TITLES = {"sphere": ("Circle", "Sphere"), "euclidean": ("Line", "Plane")}
-_SMALL = Schedule(chains=4, warmup=250, draws=600, attempts=5)
-# A large chamber's chains take longer to settle, and are too slow to lengthen unasked.
-_LARGE, _LARGE_CELLS = Schedule(chains=4, warmup=500, draws=700, attempts=1), 50_000
+_SMALL = Schedule(chains=4, warmup=200, draws=350, attempts=8)
+# A large chamber's chains take longer to settle and to cross the posterior.
+_LARGE, _LARGE_CELLS = Schedule(chains=4, warmup=300, draws=600, attempts=8), 50_000
 _KEPT_DRAWS, _SCORED_DRAWS, _CELLS_AT_ONCE, _CHECKED_CELLS = 1000, 800, 16_000, 40
 
 
@@ -197,7 +197,7 @@ def fit_votes(
     """Fit ideal points on a "sphere" (dimension 1 is the circle) or in "euclidean" space.
 
     The Euclidean prior is matched to the spherical `prior`. `anchor` names a member who is put on
-    the right. With no `draws`, a small chamber's chains run on until they pass their checks.
+    the right. With no `draws`, the chains run on until they pass their checks.
     """
     started = time.perf_counter()
     _check_model(geometry, dimension)
