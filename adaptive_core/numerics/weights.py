@@ -13,11 +13,11 @@ _FLAT = 3.0
 
 def smoothed_weights(log_ratio: Array) -> tuple[Array, float]:
     """Pareto-smoothed weights that sum to 1, and the tail's shape k."""
-    from arviz_stats.base import array_stats
-
     weights = softmax(log_ratio)
     if weights.max() * len(weights) < _FLAT:
         return weights, 0.0
+    from arviz_stats.base import array_stats
+
     with np.errstate(all="ignore"):
         # psislw negates its input.
         log_weights, k = array_stats.psislw(-log_ratio)

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from adaptive_core.numerics import convergence
 from adaptive_core.numerics.types import Array
 
 MAX_RHAT = 1.01
 MIN_ESS = 400
+_FEWEST_DRAWS = 4
+_CELLS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -67,35 +70,37 @@ class Diagnostics:
         )
 
 
-def _by_quantity(draws: Array, statistic: Callable[[Any, Array], Array], constant: float) -> Array:
-    """Apply an arviz-stats function to each quantity that varies."""
-    from arviz_stats.base import array_stats
-
-    varies = np.ptp(draws, axis=(0, 1)) != 0
-    result = np.full(draws.shape[-1], constant)
-    if varies.any():
-        chains = np.ascontiguousarray(np.moveaxis(draws[..., varies], -1, 0), dtype=float)
-        if chains.shape[1] == 1:
-            # arviz-stats needs two chains for R-hat, and the halves of one will do.
-            chains = chains[:, 0, : chains.shape[2] // 2 * 2].reshape(len(chains), 2, -1)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            result[varies] = statistic(array_stats, chains)
+def _by_quantity(draws: Array, statistic: Callable[[Array], Array], constant: float) -> Array:
+    """`statistic` of each quantity that varies. It is NaN if a draw is, or if they are too few."""
+    spread = np.ptp(draws, axis=(0, 1))
+    result = np.where(spread == 0, constant, np.nan)
+    if len(draws) == 1:
+        # The halves of a lone chain stand in for two.
+        draws = np.stack(np.split(draws[0, : draws.shape[1] // 2 * 2], 2))
+    if draws.shape[1] >= _FEWEST_DRAWS:
+        varying = np.flatnonzero(spread > 0)
+        step = max(1, _CELLS_AT_ONCE // (len(draws) * draws.shape[1]))
+        for start in range(0, len(varying), step):
+            some = varying[start : start + step]
+            chains = np.ascontiguousarray(np.moveaxis(draws[..., some], -1, 0), dtype=float)
+            with np.errstate(invalid="ignore", divide="ignore"):
+                result[some] = statistic(chains)
     return result
 
 
 def ess_bulk(draws: Array) -> Array:
     """The bulk effective sample size of each quantity in (chains, draws, quantities)."""
     total = float(draws.shape[0] * draws.shape[1])
-    return _by_quantity(draws, lambda stats, chains: stats.ess(chains, method="bulk"), total)
+    return _by_quantity(draws, convergence.ess_bulk, total)
 
 
 def rhat(draws: Array) -> Array:
     """The rank-normalized, split and folded R-hat of each quantity."""
-    return _by_quantity(draws, lambda stats, chains: stats.rhat(chains), 1.0)
+    return _by_quantity(draws, convergence.rhat, 1.0)
 
 
 def mcse_mean(draws: Array) -> Array:
-    return _by_quantity(draws, lambda stats, chains: stats.mcse(chains, method="mean"), 0.0)
+    return _by_quantity(draws, convergence.mcse_mean, 0.0)
 
 
 def diagnose(draws: Array, *, divergences: int = 0, seconds: float = 0.0) -> Diagnostics:
