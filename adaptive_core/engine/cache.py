@@ -13,7 +13,6 @@ from platformdirs import user_cache_path
 
 from adaptive_core import progress
 from adaptive_core.engine.cores import POLL_SECONDS
-from adaptive_core.engine.scratch import scratch_folder, sweep_scratch  # noqa: F401
 from adaptive_core.errors import SetupError
 
 

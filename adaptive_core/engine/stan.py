@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,14 @@ import numpy as np
 import psutil
 
 from adaptive_core import progress
-from adaptive_core.engine.cache import scratch_folder, sweep_scratch
 from adaptive_core.engine.cores import POLL_SECONDS, core, parallel_map
 from adaptive_core.engine.programs import executable
+from adaptive_core.engine.scratch import scratch_folder
 from adaptive_core.errors import SamplingError
 from adaptive_core.numerics.types import Array
 
 # Diagnostics are reported with the fit; cmdstanpy's own log would repeat them for each chain.
 cmdstanpy.utils.get_logger().setLevel(logging.CRITICAL)
-
-_sweep_once = cache(sweep_scratch)
 
 
 @dataclass(frozen=True)
@@ -88,16 +86,21 @@ def sample(
 ) -> StanDraws:
     """Draw `variables` with NUTS. `inits` is one for all chains, or a list with one for each."""
     model = _model(executable(program))
-    _sweep_once()
+
+    def written(name: str, values: Mapping[str, Any]) -> str:
+        """cmdstanpy would use a folder of its own, which a cleaner of old files may have taken."""
+        cmdstanpy.write_stan_json(path := str(folder / f"{name}.json"), values)
+        return path
 
     def run_chain(chain: int) -> StanDraws:
         output = folder / f"chain-{chain}"
+        start = inits[chain] if isinstance(inits, Sequence) else inits
         options = {
             "data": data_file,
             "chains": 1,
             "chain_ids": [chain + 1],
             "seed": seed % 2**32,
-            "inits": inits[chain] if isinstance(inits, Sequence) else inits,
+            "inits": written(f"start-{chain}", start) if isinstance(start, Mapping) else start,
             "iter_warmup": settings.warmup,
             "iter_sampling": settings.draws * settings.thin,
             "thin": settings.thin,
@@ -106,7 +109,7 @@ def sample(
             "adapt_init_phase": settings.windows[0],
             "adapt_metric_window": settings.windows[1],
             "adapt_step_size": settings.windows[2],
-            "inv_metric": inverse_metric,
+            "inv_metric": metric_file,
             "step_size": settings.step_size,
             "sig_figs": 6,
             "output_dir": output,
@@ -122,8 +125,9 @@ def sample(
 
     try:
         with scratch_folder() as folder:
-            data_file = str(folder / "data.json")
-            cmdstanpy.write_stan_json(data_file, data)
+            data_file, metric_file = written("data", data), None
+            if inverse_metric is not None:
+                metric_file = written("metric", {"inv_metric": inverse_metric})
             return StanDraws.join(parallel_map(run_chain, range(settings.chains)))
     except OSError as error:
         raise SamplingError(f"The sampler could not write its temporary files: {error}") from error

@@ -9,7 +9,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import cmdstanpy  # noqa: F401  Its import makes a temporary folder: keep that out of the tests'.
+import cmdstanpy
 import pytest
 
 import adaptive_core as ac
@@ -67,6 +67,11 @@ def test_what_a_killed_process_left_is_swept_up(tmp_path, monkeypatch):
     wait_for(lambda: all(map(has_ended, orphans)))
     sweep_scratch()
     assert not list(tmp_path.iterdir())
+
+
+def test_a_fit_does_not_need_the_folder_that_cmdstanpy_made_on_import(tmp_path, monkeypatch):
+    monkeypatch.setattr(cmdstanpy.utils.filesystem, "_TMPDIR", str(tmp_path / "cleaned away"))
+    assert ac.fit(simulated_study([1.0], [0.5]), chains=2).diagnostics.ok
 
 
 def test_the_sweep_tells_this_process_from_an_earlier_one_with_its_id(tmp_path, monkeypatch):
