@@ -1,7 +1,6 @@
 """Speed of the latent-trait models: python -m benchmarks.latent [--recovery N | --real FOLDER]"""
 
 import argparse
-import resource
 import time
 from collections.abc import Callable
 from functools import partial
@@ -18,42 +17,28 @@ from adaptive_core.latent.irt import MODELS, fit_irt
 from adaptive_core.latent.predictive import Comparison
 from adaptive_core.latent.sphere_prior import sphere_prior_variance
 from adaptive_core.latent.votes import GEOMETRIES, fit_votes
+from benchmarks.measure import Table, measured
 
-FIT_COLUMNS = ("Fit", "Seconds", "CPU s", "Least ESS", "ESS / CPU s", "R-hat", "Passed", "Peak MB")
+FIT_COLUMNS = ("Fit", "Seconds", "CPU s", "Least ESS", "ESS / s", "R-hat", "Passed", "Peak MB")
 BOTH_REMEDIES = ("inclusion", "variance")
 
 
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def header(*names: str) -> None:
-    print()
-    row(*names)
-    row(*["---"] * len(names))
-
-
-def measure(name: str, fit_once: Callable[[], Any]) -> Any:
-    """Peak memory is the whole process's so far."""
-    started = time.process_time()
-    fit = fit_once()
-    cpu, checks = time.process_time() - started, fit.diagnostics
-    ess, peak = checks.min_ess_bulk, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    times = f"{checks.seconds:.1f}", f"{cpu:.1f}"
-    row(name, *times, f"{ess:.0f}", f"{ess / cpu:.1f}", f"{checks.max_rhat:.3f}", checks.ok, peak)
+def measure(table: Table, name: str, fit_once: Callable[[], Any]) -> Any:
+    with measured(memory=True) as cost:
+        fit = fit_once()
+    checks = fit.diagnostics
+    speed = cost.seconds, cost.cpu_seconds, checks.min_ess_bulk, checks.min_ess_bulk / cost.seconds
+    table.row(name, *speed, f"{checks.max_rhat:.3f}", checks.ok, cost.megabytes)
     return fit
 
 
-def compare(label: str, fitters: dict[str, Callable[[], Any]]) -> Comparison[Any]:
-    header(*FIT_COLUMNS)
-    comparison = Comparison(
-        {name: measure(f"{label}, {name}", fit) for name, fit in fitters.items()}
-    )
-    header("Model", "Log score", "Difference", "SE", "DIC", "Pareto k over 0.7")
-    for name, scores in comparison.table().iterrows():
+def compare(label: str, fitters: dict[str, Callable[[], Any]]) -> None:
+    table = Table(*FIT_COLUMNS)
+    fits = {name: measure(table, f"{label}, {name}", fit) for name, fit in fitters.items()}
+    table = Table("Model", "Log score", "Difference", "SE", "DIC", "Pareto k over 0.7")
+    for name, scores in Comparison(fits).table().iterrows():
         numbers = (f"{scores[key]:.0f}" for key in ("elpd", "difference", "difference_se", "dic"))
-        row(name, *numbers, f"{scores['unreliable']:.2%}")
-    return comparison
+        table.row(name, *numbers, f"{scores['unreliable']:.2%}")
 
 
 def item_models(responses: Any) -> dict[str, Callable[[], Any]]:
@@ -90,22 +75,22 @@ def time_prior_pictures() -> None:
         "Item response": item_picture,
         "Spheres": sphere_prior_variance,
     }
-    header("Prior picture", "CPU ms for a new slider value")
+    table = Table("Prior picture", "CPU ms for a new slider value")
     for name, picture in pictures.items():
         picture(1.0)
         started = time.process_time()
         for value in (1.5, 2.0, 2.5):
             picture(value)
-        row(name, f"{1000 * (time.process_time() - started) / 3:.0f}")
+        table.row(name, f"{1000 * (time.process_time() - started) / 3:.0f}")
 
 
 def time_examples() -> None:
     time_prior_pictures()
-    header(*FIT_COLUMNS)
+    table = Table(*FIT_COLUMNS)
     for binary in (False, True):
         for remedy in BOTH_REMEDIES:
             name = f"{'Probit' if binary else 'Gaussian'} factors, falling {remedy}"
-            measure(name, partial(fit_factors, examples.factor_example(binary), remedy))
+            measure(table, name, partial(fit_factors, examples.factor_example(binary), remedy))
     compare("Tasks", item_models(examples.irt_example().responses))
     compare("Chamber", vote_models(examples.vote_example().responses, [1, 2]))
 
@@ -113,14 +98,16 @@ def time_examples() -> None:
 def study_recovery(replicates: int) -> None:
     """Fresh simulated data for each replicate, and one short chain."""
     seeds, quick = range(101, 101 + replicates), {"chains": 1, "draws": 200}
-    header("Factors", "Likeliest count is right", "Likeliest sizeable count is right")
+    table = Table("Factors", "Likeliest count is right", "Likeliest sizeable count is right")
     for binary in (False, True):
         for remedy in BOTH_REMEDIES:
             fits = (fit_factors(examples.factor_example(binary, s), remedy, **quick) for s in seeds)
             modes = np.array([fit.dimension()[["posterior", "sizeable"]].idxmax() for fit in fits])
             right = (f"{n} of {replicates}" for n in (modes == examples.FACTOR_DIMENSION).sum(0))
-            row(f"{'Probit' if binary else 'Gaussian'}, falling {remedy}", *right)
-    header("Abilities", "Number of humps is right", "90% intervals that hold the discrimination")
+            table.row(f"{'Probit' if binary else 'Gaussian'}, falling {remedy}", *right)
+    table = Table(
+        "Abilities", "Number of humps is right", "90% intervals that hold the discrimination"
+    )
     for humps in (2, 1):
         found, covered = 0, []
         for seed in seeds:
@@ -129,7 +116,7 @@ def study_recovery(replicates: int) -> None:
             found += len(find_peaks(fit.ability_density()["mean"], prominence=0.03)[0]) == humps
             items, truth = fit.discriminations(), example.discriminations
             covered.append((items["q05"] < truth) & (truth < items["q95"]))
-        row(
+        table.row(
             "Two humps" if humps == 2 else "Normal",
             f"{found} of {replicates}",
             f"{np.mean(covered):.0%}",

@@ -33,6 +33,7 @@ from adaptive_core.simulation.scoring import clocks
 from adaptive_core.simulation.simulate import simulate
 from adaptive_core.simulation.store import stored_replicates
 from benchmarks.baseline import PROGRAM, fit_published
+from benchmarks.measure import Table
 
 N_HIST, N_CURR = 400, 200
 WORKER_REPLICATES = 40
@@ -57,20 +58,16 @@ def baseline_seconds(task: Task) -> float:
 def throughput(scenarios: list[str]) -> None:
     executable(PROGRAM)
     run_replicate(Design.of("b1", 20, 20).experiment().task(0, 1))
-    print(f"CPU seconds to give all six fits of one data set an ESS of {MIN_ESS}\n")
-    print("| Scenario | Baseline | Ours, with scoring | Ratio |\n|---|---|---|---|")
-    times = []
+    print(f"CPU seconds to give all six fits of one data set an ESS of {MIN_ESS}")
+    table, times = Table("Scenario", "Baseline", "Ours, with scoring", "Ratio"), []
     for scenario in scenarios:
         task = Design.of(scenario, N_HIST, N_CURR).experiment().task(0, 1)
         rows = run_replicate(task)
         ours = sum(row["cpu_seconds"] * MIN_ESS / row["min_ess_bulk"] for row in rows)
         times.append((baseline_seconds(task), ours))
-        print_times(scenario, *times[-1])
-    print_times("Together", *np.sum(times, axis=0))
-
-
-def print_times(name: str, baseline: float, ours: float) -> None:
-    print(f"| {name} | {baseline:.1f} | {ours:.2f} | {baseline / ours:.0f} |", flush=True)
+        table.row(scenario, *times[-1], times[-1][0] / ours)
+    baseline, ours = np.sum(times, axis=0)
+    table.row("Together", baseline, ours, baseline / ours)
 
 
 def megabytes() -> float:
@@ -85,9 +82,8 @@ def megabytes() -> float:
 def workers() -> None:
     experiment = Design.of("b1", N_HIST, N_CURR).experiment()
     marks = WORKER_REPLICATES // 4, WORKER_REPLICATES - 1
-    print(f"\n{WORKER_REPLICATES} replicates of one cell, start-up included\n")
-    print(f"| Workers | Wall seconds | Speed-up | MB after {marks[0]} | MB after {marks[1]} |")
-    print("|---|---|---|---|---|")
+    print(f"\n{WORKER_REPLICATES} replicates of one cell, start-up included")
+    table = Table("Workers", "Wall seconds", "Speed-up", *(f"MB after {mark}" for mark in marks))
     seconds = {}
     for count in (1, 2):
         with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as thread:
@@ -101,8 +97,7 @@ def workers() -> None:
                 time.sleep(0.25)
             run.result()
             seconds[count] = time.perf_counter() - started
-        figures = [f"{seconds[count]:.1f}", f"{seconds[1] / seconds[count]:.2f}"]
-        print(f"| {count} | {' | '.join(figures + [f'{mb:.0f}' for mb in memory.values()])} |")
+        table.row(count, seconds[count], seconds[1] / seconds[count], *memory.values())
 
 
 def projections(scenarios: list[str], replicates: int) -> None:
@@ -115,14 +110,13 @@ def projections(scenarios: list[str], replicates: int) -> None:
         run.where(**chosen).rows.set_index(["scenario", "replicate"])["log2_rmse_ratio_all"]
         for run in (recorded_simulation(), rerun)
     ]
-    print("\nSAB agnostic: median log2 RMSE ratio to the horseshoe, all coefficients\n")
-    print("| Scenario | Linear P | Imputed P | Mean paired difference (SE) |\n|---|---|---|---|")
+    print("\nSAB agnostic: median log2 RMSE ratio to the horseshoe, all coefficients")
+    table = Table("Scenario", "Linear P", "Imputed P", "Mean paired difference (SE)")
     for scenario in scenarios:
         linear, imputed = (ratios[scenario] for ratios in runs)
         gap = imputed - linear
-        print(
-            f"| {scenario} | {linear.median():.2f} | {imputed.median():.2f} "
-            f"| {gap.mean():+.3f} ({gap.sem():.3f}) |"
+        table.row(
+            scenario, linear.median(), imputed.median(), f"{gap.mean():+.3f} ({gap.sem():.3f})"
         )
 
 

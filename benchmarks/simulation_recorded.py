@@ -9,6 +9,7 @@ from adaptive_core.simulation.design import Design
 from adaptive_core.simulation.replicate import ADAPTIVE, HISTORY, HORSESHOE
 from adaptive_core.simulation.results import CELL, METHOD_LABELS, RATIOS, recorded_simulation
 from adaptive_core.simulation.store import RECORDED_FOLDER, Run, load_run, pack_run
+from benchmarks.measure import Table
 
 
 def record(folder: Path) -> None:
@@ -25,9 +26,10 @@ def record(folder: Path) -> None:
 
 def show(title: str, table: pd.DataFrame) -> None:
     table = table.rename(columns=METHOD_LABELS, index=METHOD_LABELS).reset_index()
-    print(f"\n{title}\n\n| {' | '.join(map(str, table))} |\n{'|---' * table.shape[1]}|")
+    print(f"\n{title}")
+    printed = Table(*map(str, table))
     for row in table.itertuples(index=False):
-        print(f"| {' | '.join(f'{v:.2f}' if isinstance(v, float) else str(v) for v in row)} |")
+        printed.row(*(f"{value:.2f}" if isinstance(value, float) else value for value in row))
 
 
 def main() -> None:

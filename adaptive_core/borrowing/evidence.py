@@ -69,9 +69,8 @@ def estimate_evidence(target: Target, seed: int) -> Evidence:
 
     def climb(rung: int) -> Array:
         settings = QUICK.changed(chains=1, draws=_RUNG_DRAWS, adapt_delta=0.9)
-        return run_chains(flat.changed(tilt=windows[rung]), settings, seed + 1000 + rung)[
-            0
-        ].logit_phi
+        draws, _ = run_chains(flat.changed(tilt=windows[rung]), settings, seed + 1000 + rung)
+        return draws.logit_phi
 
     pooled = np.concatenate(parallel_map(climb, range(len(windows)), "Weighing values of phi"))
     log_densities = np.array([window(pooled) + log_jacobian(pooled) for window in windows])

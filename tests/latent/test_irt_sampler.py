@@ -104,6 +104,15 @@ def test_two_humps_are_recovered():
     assert stats.spearmanr(fit.abilities()["mean"], scores).statistic > 0.95
 
 
+def test_discriminations_miss_the_truth_by_as_much_as_their_sds_say():
+    errors = []
+    for seed in range(101, 105):
+        example = irt_example(seed=seed)
+        items = fit_irt(example.responses, "2pl-dp", chains=1, draws=120).discriminations()
+        errors += list((items["mean"] - example.discriminations) / items["sd"])
+    assert 0.001 < stats.chi2.cdf(np.sum(np.square(errors)), len(errors)) < 0.999
+
+
 def test_left_out_score_agrees_with_a_refit():
     values = irt_example().responses.values[:80, 3:9]
     whole, rest = (fit_irt(x, "2pl-normal", chains=1, draws=1200) for x in (values, values[1:]))

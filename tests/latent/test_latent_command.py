@@ -43,6 +43,7 @@ def test_sphere_prints_the_ideal_points(tmp_path):
     options = ["--geometries", "euclidean", "--dimensions", "1,2", "--anchor", "Member 9"]
     result = run(tmp_path, "sphere", vote_example().responses, *options, *QUICK)
     assert "Ideal points (Plane, in standard deviations)" in result.stdout, result.stdout
+    assert result.stdout.index("“Plane”") < result.stdout.index("“Line”")
     anchor = next(line for line in result.stdout.splitlines() if line.startswith("Member 9 "))
     assert float(anchor.split()[2]) > 0
 
