@@ -1,14 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint benchmark
+.PHONY: run test stan numba lint benchmark
 
 run: .venv/installed
 	$(BIN)/adaptive-bayes
 
 test: .venv/installed-dev
-	$(BIN)/adaptive-bayes setup
+	$(MAKE) -j 2 stan numba
 	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist worksteal
+
+stan: .venv/installed-dev
+	$(BIN)/adaptive-bayes setup
+
+numba: .venv/installed-dev
+	$(BIN)/python -m tests.precompile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
