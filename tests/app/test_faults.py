@@ -106,13 +106,13 @@ def test_pages_explain_damaged_files_and_a_failed_sampler(open_page, monkeypatch
     assert "damaged" in page.error[0].value and not page.get("plotly_chart")
 
 
-def test_results_that_do_not_fit_on_the_disk_give_one_message():
+def test_results_that_fit_neither_the_encoding_nor_the_disk_give_one_message():
     Path("model").write_bytes(fit_bytes(made_up_fit()))
-    awkward_rows().to_csv("rows.csv", index=False)
-    limited = ["sh", "-c", 'ulimit -f 1; exec "$@" > risks', "sh", sys.executable, "-B", COMMAND]
-    done = subprocess.run(
-        [*limited, "predict", "model", "rows.csv"], capture_output=True, text=True
-    )
+    awkward_rows().assign(id="δ").to_csv("rows.csv", index=False)
+    limited = ["sh", "-c", 'ulimit -f 1; PYTHONIOENCODING=cp1252 "$@" > risks', "sh"]
+    predict = [sys.executable, "-B", COMMAND, "predict", "model", "rows.csv", "--keep", "id"]
+    done = subprocess.run([*limited, *predict], capture_output=True, text=True)
+    assert r"\u03b4" in Path("risks").read_text()
     assert done.returncode == 2 and "Traceback" not in done.stderr
     assert done.stderr.endswith("Error: Cannot write the results: File too large.\n")
 

@@ -14,7 +14,7 @@ import pytest
 
 import adaptive_core as ac
 from adaptive_core import progress
-from adaptive_core.engine.cores import CORES, core, parallel_map
+from adaptive_core.engine.cores import CORES, _allowed_cores, core, parallel_map
 from adaptive_core.engine.jobs import JobBoard
 from adaptive_core.engine.memo import memoized
 from adaptive_core.engine.programs import executable
@@ -116,6 +116,12 @@ def test_nested_work_never_holds_more_than_the_cores():
     assert len(most) == 16
     assert max(most) <= CORES
     assert monitor.fraction == 1
+
+
+def test_a_number_of_cores_that_is_no_number_is_named(monkeypatch):
+    monkeypatch.setenv("ADAPTIVE_BAYES_CORES", "all")
+    with pytest.raises(ac.SetupError, match="ADAPTIVE_BAYES_CORES must be a whole number"):
+        _allowed_cores()
 
 
 def until_cancelled():
