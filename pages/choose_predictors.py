@@ -19,4 +19,4 @@ if view in DATA_VIEWS:
 else:
     show_study()
 
-next_step("learn_training_samples", "Learn how imaginary data make a default prior")
+next_step("learn_training_samples", "Next: how imaginary data make a prior")

@@ -3,14 +3,16 @@ import streamlit as st
 from adaptive_core.report.plain_words import DISCLAIMER
 from adaptive_core.ui import review_sections as sections
 from adaptive_core.ui.comparison import session_comparison, show_verdict
+from adaptive_core.ui.first_run import wait_for_stan
 from adaptive_core.ui.page import next_step, start_page
 from adaptive_core.ui.prior import current_prior
-from adaptive_core.ui.study import current_study, study_caption
+from adaptive_core.ui.study import current_inputs, current_study, study_caption
 
 start_page("Clinician review", "Is the updated model better, and what does it mean for a patient?")
 st.caption(f":material/info: {DISCLAIMER}")
 study, prior = current_study(), current_prior()
-study_caption()
+study_caption(study)
+wait_for_stan()
 
 fit = sections.updated_model(study, prior)
 if fit is not None:
@@ -26,4 +28,5 @@ if fit is not None:
         threshold = sections.threshold_section(study, validation)
     sections.report_section(study, prior, units, threshold)
 
-next_step("data", "Next: review an update of your own data")
+is_example = current_inputs().example is not None
+next_step("data", "Next: bring your own data" if is_example else "Next: save this analysis")

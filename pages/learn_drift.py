@@ -5,24 +5,25 @@ from adaptive_core.borrowing.prior import PRESETS, Prior
 from adaptive_core.plots.lessons import drift_plot, trust_plot
 from adaptive_core.ui.page import chart, next_step, start_page
 
-NEW_PATIENTS = 200
+CURRENT_PATIENTS = 200
 
 start_page(
     "Letting go of history",
-    f"An old study put an effect at {OLD_EFFECT}. While {NEW_PATIENTS} new patients agree with it, "
-    "borrowing sharpens the answer. As they drift away, **φ** falls and the history lets go.",
+    f"An old study put an effect at {OLD_EFFECT}. While {CURRENT_PATIENTS} current patients agree "
+    "with it, borrowing sharpens the answer. As they drift away, the trust in that history, **φ**, "
+    "falls.",
 )
 first, second, third = st.columns(3, gap="large")
 estimate = first.slider(
-    "Estimate from the new data",
+    "Estimate from the current data",
     OLD_EFFECT,
     LARGEST_NEW_EFFECT,
     1.0,
     0.05,
-    help="The log odds ratio in the new patients alone.",
+    help="The log odds ratio in the current patients alone.",
 )
 old_patients = second.select_slider(
-    "Old patients", [100, 400, 1600, 6400], 1600, help="The size of the old study."
+    "Historical patients", [100, 400, 1600, 6400], 1600, help="The size of the old study."
 )
 preset = third.segmented_control(
     "Prior on φ",
@@ -33,7 +34,7 @@ preset = third.segmented_control(
     help="The agnostic prior is nearly flat. The optimist expects the history to hold.",
 )
 
-curves = drift_curves(Prior().with_settings(**PRESETS[preset]), old_patients, NEW_PATIENTS)
+curves = drift_curves(Prior().with_settings(**PRESETS[preset]), old_patients, CURRENT_PATIENTS)
 left, right = st.columns(2, gap="large")
 with left:
     chart(drift_plot(curves, estimate), key="drift")
@@ -42,7 +43,7 @@ with right:
 row = (curves["adaptive"]["estimate"] - estimate).abs().idxmin()
 adaptive, pooled = curves["adaptive"].loc[row], curves["pooled"].loc[row]
 st.info(
-    f"At a new estimate of {estimate:.2f}, φ averages **{adaptive['phi']:.2f}** and the updated "
+    f"At an estimate of {estimate:.2f}, φ averages **{adaptive['phi']:.2f}** and the updated "
     f"effect is **{adaptive['mean']:.2f}** (SD {adaptive['sd']:.2f}). Pooling all the patients "
     f"would give **{pooled['mean']:.2f}**."
 )

@@ -59,15 +59,25 @@ def show_fit() -> None:
         list(reversed(REMEDIES)),
         format_func=REMEDIES.__getitem__,
         help="Later factors are less likely, or smaller, or (with no remedy) just like the first.",
+        key="factor_remedy",
+        persist_state="session",
     )
     factors = second.slider(
-        "Candidate factors", 1, MAX_FACTORS, 6, help="Allow more than you expect to need."
+        "Candidate factors",
+        1,
+        MAX_FACTORS,
+        6,
+        help="Allow more than you expect to need.",
+        key="factor_count",
+        persist_state="session",
     )
     is_binary = own is None and third.radio(
         "Example",
         [False, True],
         format_func=lambda binary: "Yes or no (probit)" if binary else "Scores (Gaussian)",
         help=f"Both are simulated from {FACTOR_DIMENSION} factors.",
+        key="factor_is_binary",
+        persist_state="session",
     )
     responses = own or factor_example(is_binary)
     data_caption(responses)
@@ -100,8 +110,8 @@ def show_fit() -> None:
 
 
 start_page(
-    "How many hidden factors?",
-    "A factor model explains many answers by a few hidden traits. To compare sizes fairly, "
+    "Factor models",
+    "How many hidden traits lie behind a set of answers? To compare numbers of factors fairly, "
     "allowing more factors must not change what the prior says about the answers.",
 )
 if view_switch("factor_view", VIEWS) == VIEWS[0]:

@@ -15,4 +15,4 @@ steps = {
 with guarded():
     steps[view_switch("tails_step", list(steps))]()
 
-next_step("learn_horseshoe", "The horseshoe in a risk model")
+next_step("learn_factor_models", "Next: priors for hidden traits")

@@ -9,7 +9,7 @@ from adaptive_core.ui.page import chart, next_step, start_page
 from adaptive_core.ui.prior import HELP, log_steps
 
 start_page(
-    "What the horseshoe does",
+    "The horseshoe",
     "It treats a small estimate as noise and shrinks it to zero, but leaves a large one alone. "
     "**c** sets how much is taken for noise; **d** reins in the very largest effects.",
 )

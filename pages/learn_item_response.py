@@ -75,12 +75,16 @@ def show_fit() -> None:
         list(MATCHINGS),
         format_func=MATCHINGS.__getitem__,
         help="Under the exact match, all four models imply the same prior for any one answer.",
+        key="irt_matching",
+        persist_state="session",
     )
     has_humps = own is None and right.radio(
         "Example",
         [True, False],
         format_func=lambda humps: "Two groups of people" if humps else "One group of people",
         help="Both are simulated from a two-parameter model.",
+        key="irt_has_humps",
+        persist_state="session",
     )
     example = irt_example(has_humps)
     responses = own or example.responses
@@ -110,9 +114,9 @@ def show_fit() -> None:
 
 
 start_page(
-    "Are abilities bell-shaped?",
-    "Item-response models usually assume so; a Dirichlet process lets the data choose the shape. "
-    "The contest is fair only if both priors expect the same of the answers.",
+    "Item response",
+    "Are abilities bell-shaped? Most models assume so; a Dirichlet process lets the data choose "
+    "the shape. The contest is fair only if both priors expect the same of the answers.",
 )
 if view_switch("irt_view", VIEWS) == VIEWS[0]:
     show_priors()

@@ -2,7 +2,7 @@ import streamlit as st
 
 from adaptive_core.borrowing.lessons import OLD_EFFECT, projection_lesson
 from adaptive_core.plots.lessons import projection_plot
-from adaptive_core.ui.page import chart, next_step, start_page
+from adaptive_core.ui.page import chart, next_step, page_link, start_page
 
 OLD_PATIENTS = 1600
 
@@ -24,7 +24,7 @@ added = second.slider(
     "Effect of the added predictor", -1.5, 1.5, 1.0, 0.1, help="Its true log odds ratio for one SD."
 )
 patients = third.select_slider(
-    "New patients", [50, 100, 200, 400, 800], 200, help=f"The old study had {OLD_PATIENTS:,}."
+    "Current patients", [50, 100, 200, 400, 800], 200, help=f"The history has {OLD_PATIENTS:,}."
 )
 
 table = projection_lesson(correlation, added, OLD_PATIENTS, patients)
@@ -44,4 +44,5 @@ with st.expander("The maths"):
         "correlation the old coefficient is a little nearer zero, as odds ratios do not collapse."
     )
 
-next_step("posterior", "Next: see NAB and SAB on a whole model")
+next_step("learn_training_samples", "Next: priors for when there is no history")
+page_link("posterior", "Or see NAB and SAB on a whole model")

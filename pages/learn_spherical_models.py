@@ -78,6 +78,7 @@ def show_fit() -> None:
         list(SHAPES),
         format_func=SHAPES.__getitem__,
         key="vote_dimension",
+        persist_state="session",
         help="A sphere is compared with the flat space of the same dimension.",
     )
     anchor = right.selectbox(
@@ -105,6 +106,12 @@ def show_fit() -> None:
     for column, fit, table in zip(st.columns(2, gap="large"), fits, points, strict=True):
         with column:
             chart(ideal_point_plot(table, fit.title, spherical=fit.spherical), key=fit.geometry)
+    if dimension > 1:
+        st.caption(
+            "The sphere is drawn as a map, whose left and right edges meet. If all members lie "
+            "near its equator, a circle would do."
+            + (" The third coordinate is only in the downloads." if dimension > 2 else "")
+        )
     left, right = st.columns(2, gap="large")
     with left:
         chart(rank_plot(*points), key="ranks")
@@ -112,13 +119,11 @@ def show_fit() -> None:
         show_scores(comparison, "Which geometry best predicts a vote left out of the fit?")
     with st.container(horizontal=True):
         for fit, table in zip(fits, points, strict=True):
-            table_download(
-                table, f"ideal_points_{fit.geometry}", f"Ideal points: {fit.title.lower()}"
-            )
+            table_download(table, f"ideal_points_{fit.geometry}", f"{fit.title}: ideal points")
 
 
 start_page(
-    "When the extremes meet",
+    "Spherical models",
     "If the far left and the far right vote together, members fit better on a circle than on a "
     "line. But the usual priors on a sphere lose their meaning as its dimension grows.",
 )
@@ -142,4 +147,4 @@ with st.expander("The maths"):
         r"$P(\text{yes})$ the same variance."
     )
 
-next_step("start", "Back to the start: update a risk model")
+next_step("start", "Next: update a risk model")

@@ -4,7 +4,7 @@ from adaptive_core.linear.design import predictors_of
 from adaptive_core.linear.examples import blood_pressure_example
 from adaptive_core.ui import training_lesson as lesson
 from adaptive_core.ui.cohort_input import cohort_input
-from adaptive_core.ui.page import guarded, next_step, start_page, view_switch
+from adaptive_core.ui.page import guarded, next_step, page_link, start_page, view_switch
 
 start_page(
     "Training samples",
@@ -47,4 +47,5 @@ if tested or step is lesson.every_model:
 else:
     st.info("Choose at least one predictor to test.")
 
-next_step("choose_predictors", "Choose predictors for a risk model")
+next_step("learn_heavy_tails", "Next: priors that let a large effect go")
+page_link("choose_predictors", "Or choose predictors for a risk model")

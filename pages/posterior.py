@@ -1,6 +1,7 @@
 import streamlit as st
 
 from adaptive_core.borrowing.overview import overview
+from adaptive_core.ui.first_run import wait_for_stan
 from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.page import next_step, start_page, view_switch
 from adaptive_core.ui.posterior_views import VIEWS, headline
@@ -9,7 +10,8 @@ from adaptive_core.ui.study import current_study, study_caption
 
 start_page("Posterior", "Set the prior, and see the updated model beside the old one.")
 study = current_study()
-study_caption()
+study_caption(study)
+wait_for_stan()
 
 controls, body = st.columns([1, 3], gap="large")
 with controls:

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from adaptive_core.ui.first_run import wait_for_stan
 from adaptive_core.ui.page import next_step, start_page, view_switch
 from adaptive_core.ui.prior import prepare_sliders, prior_controls
 from adaptive_core.ui.sensitivity_views import VIEWS
@@ -7,7 +8,8 @@ from adaptive_core.ui.study import current_study, study_caption
 
 start_page("Sensitivity", "See how far the answer depends on the prior.")
 study = current_study()
-study_caption()
+study_caption(study)
+wait_for_stan()
 
 controls, body = st.columns([1, 3], gap="large")
 with controls:

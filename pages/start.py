@@ -2,7 +2,7 @@ import streamlit as st
 
 from adaptive_core.locations import APP_FOLDER
 from adaptive_core.ui.navigation import page_file
-from adaptive_core.ui.page import start_page
+from adaptive_core.ui.page import page_link, start_page
 from adaptive_core.ui.study import use_example
 
 start_page(
@@ -44,5 +44,5 @@ for column, (who, what, stem, link) in zip(
 ):
     with column.container(border=True, gap="xsmall"):
         st.markdown(f"**{who}**  \n{what}")
-        st.page_link(page_file(stem), label=link, icon=":material/arrow_forward:")
+        page_link(stem, link)
 st.caption("A research tool, not a medical device.")

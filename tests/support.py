@@ -10,6 +10,8 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tests.app.conventions import faults
+
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -17,7 +19,7 @@ QUIET_SECONDS = 0.7
 
 
 def settle(app, seconds=240):
-    """Rerun an AppTest until no job shows a progress bar."""
+    """Rerun an AppTest until no job shows a progress bar, and check the page's conventions."""
     deadline = time.monotonic() + seconds
     app.run()
     while app.get("progress") and not app.exception:
@@ -25,6 +27,7 @@ def settle(app, seconds=240):
         time.sleep(0.3)
         app.run()
     assert not app.exception, app.exception
+    assert not (broken := list(faults(app))), broken
     return app
 
 

@@ -6,12 +6,11 @@ import plotly.graph_objects as go
 
 from adaptive_core.evaluation.effects import Effects
 from adaptive_core.numerics.types import Array
-from adaptive_core.plots.common import interval_plot, row_axis
+from adaptive_core.plots.common import WIDEST_LOG_RATIO, interval_plot, row_axis
 from adaptive_core.plots.theme import BLUE, GREY, VERMILION, figure, label, translucent
 
 FOREST_ROWS = 18
 _DRIVERS = 8
-_WIDEST_LOG_RATIO = 12.0
 
 
 def forest_plot(effects: Effects) -> go.Figure:
@@ -21,7 +20,7 @@ def forest_plot(effects: Effects) -> go.Figure:
     shown = updated.index[updated.index.isin(clearness.nlargest(FOREST_ROWS).index)]
     part = f" (the clearest {len(shown)} of {len(updated)})" if len(shown) < len(updated) else ""
     tables = {"Old": effects.old.reindex(shown).dropna(), "Updated": updated.loc[shown]}
-    widest = _WIDEST_LOG_RATIO
+    widest = WIDEST_LOG_RATIO
     # Unbreakable spaces keep "per 10 years" on one line.
     labels = {
         text: f"{name}, " + text.removeprefix(f"{name}, ").replace(" ", "\u00a0", 2)

@@ -11,9 +11,12 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
 from adaptive_core.numerics.types import Array
-from adaptive_core.plots.theme import COLORS, SERIES, figure, label, translucent
+from adaptive_core.plots.theme import COLORS, METHOD_DASHES, SERIES, figure, label, translucent
 
 SYMBOLS = ["square", "diamond", "triangle-up", "circle", "cross", "star"]
+DASHES = ["solid", "dash", "dot", "dashdot", "longdash", "longdashdot"]
+# On a log axis, one term's boundless interval would squeeze all the others to a point.
+WIDEST_LOG_RATIO = 12.0
 _DENSITY_BINS = 240
 _TRACE_POINTS = 1000
 
@@ -136,7 +139,6 @@ def density_plot(
     x: str,
     *,
     bounds: tuple[float, float] | None = None,
-    colors: Mapping[str, str] | None = None,
 ) -> go.Figure:
     """A smoothed density of each set of draws. `bounds` are limits that no draw can pass."""
     if bounds is None:
@@ -145,7 +147,7 @@ def density_plot(
         bounds = (ends.min() - margin, ends.max() + margin)
     edges = np.linspace(*bounds, _DENSITY_BINS + 1)
     width = edges[1] - edges[0]
-    colors = colors or series_colors(list(draws))
+    colors = series_colors(list(draws))
     chart = figure(title, x, "Density")
     for name, values in draws.items():
         heights = np.histogram(values, edges)[0] / (values.size * width)
@@ -155,7 +157,7 @@ def density_plot(
             x=edges[:-1] + width / 2,
             y=gaussian_filter1d(heights, bandwidth, mode="reflect"),
             mode="lines",
-            line={"color": colors[name]},
+            line={"color": colors[name], "dash": METHOD_DASHES.get(name.lower(), "solid")},
             fill="tozeroy",
             fillcolor=translucent(colors[name], 0.12),
             name=label(name),

@@ -11,11 +11,10 @@ from adaptive_core.linear.priors import TITLES, ShrinkagePrior
 from adaptive_core.linear.shrinkage import ShrinkageFit
 from adaptive_core.linear.signal_path import SIGNALS
 from adaptive_core.numerics.types import Array
-from adaptive_core.plots.common import interval_plot, log_ticks, reference_line, row_axis
+from adaptive_core.plots.common import DASHES, interval_plot, log_ticks, reference_line, row_axis
 from adaptive_core.plots.theme import (
     BLUE,
     COLORS,
-    GREEN,
     GREY,
     PURPLE,
     SKY,
@@ -24,13 +23,10 @@ from adaptive_core.plots.theme import (
     label,
     translucent,
 )
-from adaptive_core.plots.training_samples import DASHES
 
 PRIOR_COLORS: dict[str, str] = dict(
-    zip(ShrinkagePrior, [SKY, BLUE, COLORS["horseshoe"], GREEN, PURPLE, VERMILION], strict=True)
+    zip(ShrinkagePrior, [GREY, SKY, COLORS["horseshoe"], BLUE, PURPLE, VERMILION], strict=True)
 )
-
-
 _MOST_TERMS = 30
 
 
@@ -39,14 +35,13 @@ def slopes_plot(fits: Mapping[str, ShrinkageFit], truth: Mapping[str, float] | N
     first = next(iter(fits.values()))
     shown = first.strongest_terms(_MOST_TERMS)
     which = "Slopes" if len(shown) == len(first.terms) else f"The {len(shown)} clearest slopes"
-    chart = interval_plot(
+    return interval_plot(
         {TITLES[prior]: fit.per_sd().loc[shown] for prior, fit in fits.items()},
         f"{which}: posterior means and 90% intervals",
         f"Change in {label(first.settings['outcome'])} per SD",
         truth=truth and (pd.Series(truth)[list(first.terms)] * first.term_sds).to_dict(),
         colors={TITLES[prior]: PRIOR_COLORS[prior] for prior in fits},
     )
-    return chart.update_traces(marker_line_color=GREY, selector={"name": "Truth"})
 
 
 def contour_plot(prior: ShrinkagePrior, density: Array) -> go.Figure:
@@ -93,7 +88,7 @@ def rmse_plot(table: pd.DataFrame, title: str, limit: float) -> go.Figure:
         x=table["rmse"],
         y=list(range(len(table))),
         orientation="h",
-        marker_color=[PRIOR_COLORS.get(method, translucent(GREY, 0.6)) for method in table.index],
+        marker_color=[PRIOR_COLORS.get(method, translucent(GREY, 0.35)) for method in table.index],
         error_x={"array": table["error"], "color": GREY},
         hovertemplate="%{x:.3f}<extra></extra>",
     )

@@ -100,7 +100,7 @@ def map_plot(points: pd.DataFrame, title: str, *, spherical: bool) -> go.Figure:
         if spherical
         else ("First axis (SDs)", "Second axis (SDs)")
     )
-    chart = figure(f"Ideal points: {title.lower()}", x, y, height=_HEIGHT)
+    chart = figure(f"{title}: ideal points", x, y, height=_HEIGHT)
     for rows, style in _groups(points):
         chart.add_scatter(x=points["position"][rows], y=points["position_2"][rows], **style)
     if spherical:

@@ -9,7 +9,7 @@ from adaptive_core.plots.common import band, interval_plot, reference_line
 from adaptive_core.plots.theme import COLORS, figure
 
 _Z_90 = 1.645
-_NEW_ESTIMATE = "Estimate from the new data (log odds ratio)"
+_CURRENT_ESTIMATE = "Current data's estimate (log odds ratio)"
 
 
 def _line(chart: go.Figure, x: pd.Series, y: pd.Series, name: str, color: str, dash: str) -> None:
@@ -18,7 +18,9 @@ def _line(chart: go.Figure, x: pd.Series, y: pd.Series, name: str, color: str, d
 
 def shrinkage_plot(curve: pd.DataFrame) -> go.Figure:
     chart = figure(
-        "What the prior does to an estimate", "Estimate (log odds ratio)", "Posterior mean"
+        "What the prior does to an estimate",
+        "Estimate (log odds ratio)",
+        "Posterior mean (log odds ratio)",
     )
     _line(chart, curve["estimate"], curve["estimate"], "No shrinkage", COLORS["reference"], "dot")
     _line(chart, curve["estimate"], curve["mean"], "Horseshoe", COLORS["horseshoe"], "solid")
@@ -37,17 +39,19 @@ def kappa_prior_plot(bins: pd.DataFrame) -> go.Figure:
 
 def drift_plot(curves: dict[str, pd.DataFrame], at: float) -> go.Figure:
     adaptive, x = curves["adaptive"], curves["adaptive"]["estimate"]
-    chart = figure("The updated effect as the eras drift apart", _NEW_ESTIMATE, "Updated effect")
+    chart = figure(
+        "The updated effect as the eras drift apart", _CURRENT_ESTIMATE, "Updated log odds ratio"
+    )
     spread = _Z_90 * adaptive["sd"]
     chart.add_trace(band(x, adaptive["mean"] - spread, adaptive["mean"] + spread, COLORS["sab"]))
     _line(chart, x, adaptive["mean"], "Adaptive", COLORS["sab"], "solid")
-    _line(chart, x, x, "New data alone", COLORS["data"], "dot")
+    _line(chart, x, x, "Current data alone", COLORS["data"], "dot")
     _line(chart, x, curves["pooled"]["mean"], "Pooled", COLORS["pooled"], "dash")
     return chart.update_layout(shapes=[reference_line(x=at)])
 
 
 def trust_plot(adaptive: pd.DataFrame, at: float) -> go.Figure:
-    chart = figure("The trust that remains", _NEW_ESTIMATE, "Posterior mean of φ")
+    chart = figure("The trust that remains", _CURRENT_ESTIMATE, "Posterior mean of φ")
     _line(chart, adaptive["estimate"], adaptive["phi"], "φ", COLORS["sab"], "solid")
     return chart.update_layout(shapes=[reference_line(x=at)], yaxis_range=[-0.02, 1.02])
 

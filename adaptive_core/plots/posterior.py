@@ -9,17 +9,21 @@ from adaptive_core.borrowing.phi import log_phi_density
 from adaptive_core.borrowing.prior import METHOD_NAMES
 from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.numerics.types import Array
-from adaptive_core.plots.common import density_plot, interval_plot, reference_line, row_axis
-from adaptive_core.plots.theme import COLORS, GREEN, figure, label
+from adaptive_core.plots.common import (
+    WIDEST_LOG_RATIO,
+    density_plot,
+    interval_plot,
+    reference_line,
+    row_axis,
+)
+from adaptive_core.plots.theme import COLORS, SKY, figure, label
 
 _SHARE_STYLES = {
     "data": ("Current data", COLORS["data"]),
     "history": ("History", COLORS["history"]),
-    "zero": ("Pull to zero", GREEN),
+    "zero": ("Pull to zero", SKY),
 }
 _RANK_BINS = 20
-# On a log axis, one term's boundless interval would squeeze all the others to a point.
-_WIDEST_LOG_RATIO = 12.0
 
 
 def _rows_height(rows: int) -> int:
@@ -34,13 +38,13 @@ def coefficient_plot(
 ) -> go.Figure:
     """Odds ratios for a step of `steps` in each term."""
     scaled = {
-        name: table.mul(steps[table.index], axis=0).clip(-_WIDEST_LOG_RATIO, _WIDEST_LOG_RATIO)
+        name: table.mul(steps[table.index], axis=0).clip(-WIDEST_LOG_RATIO, WIDEST_LOG_RATIO)
         for name, table in summaries.items()
     }
     return interval_plot(
         scaled,
         title,
-        "Odds ratio, per SD or yes against no",
+        "Odds ratio, per SD or yes vs no",
         truth=truth and {term: value * steps[term] for term, value in truth.items()},
         ratios=True,
     )
@@ -111,7 +115,7 @@ def path_plot(overview: Overview, method: str, steps: pd.Series) -> go.Figure:
     rows = np.arange(len(terms))
     chart = figure(
         "From the current data alone to the updated model",
-        "Log odds ratio, per SD or yes against no",
+        "Log odds ratio, per SD or yes vs no",
         height=_rows_height(len(terms)),
     )
     gaps = np.full(len(terms), np.nan)

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from adaptive_core.plots.common import SYMBOLS, band, log_ticks, reference_line
-from adaptive_core.plots.theme import COLORS, GREEN, VERMILION, figure, label, translucent
+from adaptive_core.plots.theme import COLORS, figure, label, translucent
 from adaptive_core.simulation.planning import Plan, method_label
 from adaptive_core.simulation.results import METHOD_LABELS, RATIOS, Simulation
 
@@ -14,10 +14,12 @@ METHOD_COLORS = {
     "history": COLORS["history"],
     "horseshoe": COLORS["horseshoe"],
     "nab_agnostic": COLORS["nab"],
-    "nab_optimist": VERMILION,
+    "nab_optimist": COLORS["nab"],
     "sab_agnostic": COLORS["sab"],
-    "sab_optimist": GREEN,
+    "sab_optimist": COLORS["sab"],
 }
+# A method has its colour on every page, so its two presets differ by their fill.
+HOLLOW = ("nab_optimist", "sab_optimist")
 _GROUP_WIDTH = 0.84
 _ROW_HEIGHT = 185
 
@@ -60,7 +62,7 @@ def score_boxes(
                 width=0.8 * step,
                 line={"color": color, "width": 1.2},
                 marker={"size": 3},
-                fillcolor=translucent(color, 0.4),
+                fillcolor=translucent(color, 0 if method in HOLLOW else 0.55),
                 hoverinfo="y+name",
                 yhoverformat=".2f",
                 **shared,

@@ -21,6 +21,8 @@ COLORS = {
     "reference": GREY,
     "warning": VERMILION,
 }
+# Without red or green cones, the purple looks much like the grey or the blue.
+METHOD_DASHES = {"history": "dot", "nab": "dashdot"}
 SEQUENTIAL = "Cividis"
 PLOT_CONFIG = {"displayModeBar": "hover", "displaylogo": False, "showSendToCloud": False}
 PLOT_CONFIG["modeBarButtons"] = [["toImage", "resetScale2d"]]

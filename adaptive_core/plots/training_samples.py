@@ -10,10 +10,9 @@ from adaptive_core.linear.factors import BayesFactor, written_factor
 from adaptive_core.linear.priors import TITLES
 from adaptive_core.linear.vague import WIDTHS, TrainedPaths
 from adaptive_core.numerics.types import Array
-from adaptive_core.plots.common import log_ticks, reference_line, row_axis
+from adaptive_core.plots.common import DASHES, log_ticks, reference_line, row_axis
 from adaptive_core.plots.theme import BLUE, GREY, SERIES, VERMILION, figure, label, translucent
 
-DASHES = ["solid", "dash", "dot", "dashdot", "longdash", "longdashdot"]
 _FACTOR = "Bayes factor for the tested predictors"
 
 

@@ -12,10 +12,19 @@ from adaptive_core.evaluation.comparators import EXTENDED, NEW_INTERCEPT, PUBLIS
 from adaptive_core.evaluation.metrics import DIRECTIONS, IDEALS, METRIC_NAMES
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.plots.common import SYMBOLS, band, log_ticks, reference_line, row_axis
-from adaptive_core.plots.theme import COLORS, GREY, SERIES, SKY, VERMILION, YELLOW, figure
+from adaptive_core.plots.theme import (
+    COLORS,
+    GREY,
+    METHOD_DASHES,
+    SERIES,
+    SKY,
+    VERMILION,
+    YELLOW,
+    figure,
+)
 
 _CLASSICAL = {PUBLISHED: GREY, NEW_INTERCEPT: SKY, RECALIBRATED: YELLOW, EXTENDED: VERMILION}
-_DASHES = {"optimist": "dash", "user": "dashdot"}
+_DASHES = {"optimist": "dash", "user": "longdash"}
 _PERCENT = {"tickformat": "~%", "hoverformat": ".1%"}
 _GUIDE = {"color": COLORS["reference"], "width": 1, "dash": "dot"}
 
@@ -25,7 +34,11 @@ def _line(validation: Validation, key: str) -> dict[str, object]:
     color = GREY if key == validation.lineup.old else _CLASSICAL.get(key) or COLORS[family]
     if key == validation.lineup.chosen:
         return {"color": color, "width": 3}
-    return {"color": color, "width": 2, "dash": _DASHES.get(variant, "solid")}
+    return {
+        "color": color,
+        "width": 2,
+        "dash": _DASHES.get(variant) or METHOD_DASHES.get(family, "solid"),
+    }
 
 
 def _by_method(

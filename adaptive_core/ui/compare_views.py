@@ -13,11 +13,11 @@ from adaptive_core.evaluation.truth import coefficient_errors
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.plots import validation as plots
 from adaptive_core.report import tables
-from adaptive_core.ui.comparison import text_table
 from adaptive_core.ui.downloads import table_download
 from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.page import chart
 from adaptive_core.ui.prior import current_seed
+from adaptive_core.ui.tables import text_table
 
 
 def _choose_metric(key: str, metrics: list[str], start: str) -> str:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from adaptive_core.borrowing.prior import Prior
@@ -98,9 +97,3 @@ def show_verdict(study: Study, validation: Validation) -> None:
     early = "" if validation.complete else "So far: "
     details = " ".join([*verdict.details, old_model_note(study) or ""])
     box(f"**{early}{verdict.headline} {verdict.advice}**\n\n{details}", icon=f":material/{icon}:")
-
-
-def text_table(table: pd.DataFrame) -> None:
-    """A table of text whose cells wrap, and stay as typed."""
-    escaped = table.reset_index().map(plain).rename(columns=plain)
-    st.table(escaped, border="horizontal", hide_index=True)

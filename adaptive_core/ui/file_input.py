@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import streamlit as st
 
@@ -12,6 +11,7 @@ from adaptive_core.data.model_table import is_model_table
 from adaptive_core.data.names import counted
 from adaptive_core.data.tables import Upload, open_table, sheet_names
 from adaptive_core.errors import InputError
+from adaptive_core.ui.binding import bound
 from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.text import plain
 
@@ -64,12 +64,6 @@ def on_page(message: object) -> str:
 
 def show_problem(problem: object) -> None:
     st.error(on_page(problem), icon=":material/error:")
-
-
-def bound(key: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]:
-    """Widget arguments that show `value` and pass a new one to `change`."""
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: change(st.session_state[key])}
 
 
 def take_upload(

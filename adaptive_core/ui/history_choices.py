@@ -8,8 +8,8 @@ from adaptive_core.data.from_rows import UnmatchedOutcome
 from adaptive_core.data.matching import Unmatched
 from adaptive_core.data.outcome import UnknownEvent
 from adaptive_core.errors import InputError
+from adaptive_core.ui.binding import bound
 from adaptive_core.ui.column_choices import ChoiceControls
-from adaptive_core.ui.file_input import bound
 from adaptive_core.ui.text import plain
 
 _DROP = "Drop it from the historical rows"

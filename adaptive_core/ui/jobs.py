@@ -54,6 +54,7 @@ def compute(
     *args: Any,
     label: str,
     keep_running: bool = False,
+    patience: float = _PATIENCE_SECONDS,
     **kwargs: Any,
 ) -> T | None:
     """`function(*args, **kwargs)`, or None while it runs or if it failed; the page says which.
@@ -68,17 +69,30 @@ def compute(
     if cancelled.get(slot) == key:
         with status.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"{label}: cancelled.", width="content")
-            st.button("Start again", key=f"again_{slot}", on_click=cancelled.pop, args=(slot, None))
+            st.button(
+                "Start again",
+                key=f"again_{slot}",
+                help="Run the cancelled work from its start.",
+                on_click=cancelled.pop,
+                args=(slot, None),
+            )
         return None
     cancelled.pop(slot, None)
     is_new = getattr(_board.held_by(waiter), "key", None) != key
     job = _board.request(waiter, key, partial(function, *args, **kwargs))
-    if not job.finished.wait(_PATIENCE_SECONDS if is_new else 0):
+    if not job.finished.wait(patience if is_new else 0):
         with status.container():
             _follow(job, waiter, label, job.monitor.partial)
     elif job.error is not None:
         with status.container():
-            _show_failure(job.error, waiter)
+            show_error(job.error)
+            st.button(
+                "Try again",
+                key=f"retry_{slot}",
+                help="Run the same work once more.",
+                on_click=_release,
+                args=(waiter,),
+            )
     else:
         result: T = job.result
         return result
@@ -91,9 +105,18 @@ def prefetch(slot: str, function: Callable[..., Any], *args: Any, **kwargs: Any)
     _board.request(_waiter(slot, False), key, partial(function, *args, **kwargs))
 
 
+def _job_in(slot: str) -> Job | None:
+    return _board.held_by(_waiter(slot, False)) or _board.held_by(_waiter(slot, True))
+
+
+def is_running(slot: str) -> bool:
+    job = _job_in(slot)
+    return job is not None and not job.finished.is_set()
+
+
 def partial_result(slot: str) -> Any:
     """What the slot's job has published so far, or None. Call it after `compute`."""
-    job = _board.held_by(_waiter(slot, False)) or _board.held_by(_waiter(slot, True))
+    job = _job_in(slot)
     return job.monitor.partial if job else None
 
 
@@ -101,11 +124,10 @@ def _release(waiter: _Waiter) -> None:
     _board.release(lambda other: other == waiter)
 
 
-def _show_failure(error: BaseException, waiter: _Waiter) -> None:
+def show_error(error: BaseException) -> None:
     expected = isinstance(error, AdaptiveBayesError)
     message = str(error) if expected else f"Something went wrong: {error!r}"
     st.error(plain(message), icon=":material/error:")
-    st.button("Try again", key=f"retry_{waiter.slot}", on_click=_release, args=(waiter,))
 
 
 @st.fragment(run_every=_REFRESH_SECONDS)
@@ -116,7 +138,7 @@ def _follow(job: Job, waiter: _Waiter, label: str, shown: Any) -> None:
     text = f"{label} · {plain(detail)}" if detail and detail != label else label
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(job.monitor.fraction, text=text)
-        if st.button("Cancel", key=f"cancel_{waiter.slot}"):
+        if st.button("Cancel", key=f"cancel_{waiter.slot}", help="Stop this work."):
             st.session_state[_CANCELLED][waiter.slot] = job.key
             _release(waiter)
             st.rerun()

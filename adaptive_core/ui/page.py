@@ -1,5 +1,6 @@
 """What every page is made of."""
 
+import html
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -9,9 +10,8 @@ import streamlit as st
 
 from adaptive_core.errors import AdaptiveBayesError
 from adaptive_core.plots.theme import PLOT_CONFIG
-from adaptive_core.ui.jobs import leave_other_pages
+from adaptive_core.ui.jobs import leave_other_pages, show_error
 from adaptive_core.ui.navigation import ensure_navigation, page_file
-from adaptive_core.ui.text import plain
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding-top: 4.2rem; max-width: 1400px; }
@@ -20,6 +20,14 @@ _STYLE = """<style>
 }
 [data-testid="stMainBlockContainer"] h1 { font-size: 2rem; padding: 0; }
 [data-testid="stMetricValue"] { font-size: 1.6rem; }
+/* Columns that stack on a phone need less room between them than side by side. */
+[data-testid="stHorizontalBlock"] { row-gap: 1rem; }
+/* Streamlit's captions are too faint for a projector, and so is its focus on these controls. */
+[data-testid="stCaptionContainer"] { opacity: .78; }
+a:focus-visible, [role="tab"]:focus-visible, header button:focus-visible,
+:is([data-testid="stRadio"], [data-testid="stCheckbox"]) label:has(input:focus-visible) {
+  outline: 2px solid #2F8FCB !important; outline-offset: -1px;
+}
 </style>"""
 
 
@@ -35,11 +43,11 @@ def start_page(title: str, purpose: str) -> None:
 def chart(figure: go.Figure, *, key: str | None = None, **options: Any) -> Any:
     """Draw `figure`. Its title is set as page text, which wraps on a phone as plotly's cannot."""
     title = figure.layout.title.text
-    if title:
-        st.html(f'<div style="font-weight:600;margin-bottom:-.75rem">{title}</div>')
-        figure.layout.title.text = ""
+    st.html(f'<div style="font-weight:600;margin-bottom:-.75rem">{title}</div>')
+    figure.layout.title.text = ""
     try:
-        return st.plotly_chart(figure, key=key, config=PLOT_CONFIG, **options)
+        alt = html.unescape(title)
+        return st.plotly_chart(figure, key=key, config=PLOT_CONFIG, alt=alt, **options)
     finally:
         figure.layout.title.text = title
 
@@ -58,9 +66,13 @@ def view_switch(key: str, views: Sequence[str]) -> str:
     )
 
 
+def page_link(page_stem: str, text: str) -> None:
+    st.page_link(page_file(page_stem), label=text, icon=":material/arrow_forward:")
+
+
 def next_step(page_stem: str, text: str) -> None:
     st.divider()
-    st.page_link(page_file(page_stem), label=text, icon=":material/arrow_forward:")
+    page_link(page_stem, text)
 
 
 @contextmanager
@@ -69,5 +81,5 @@ def guarded() -> Iterator[None]:
     try:
         yield
     except AdaptiveBayesError as error:
-        st.error(plain(error), icon=":material/error:")
+        show_error(error)
         st.stop()

@@ -16,24 +16,13 @@ from adaptive_core.ui.fit_status import show_diagnostics
 from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.page import chart
 from adaptive_core.ui.prior import current_seed
-
-_ROWS_UNSCROLLED = 25
+from adaptive_core.ui.tables import number_table
 
 
 def choose_term(study: Study) -> str:
     """The term in focus, which is the same on every page."""
     return st.selectbox(
         "Term", study.terms, key="term", persist_state="session", help="The coefficient to show."
-    )
-
-
-def number_table(table: pd.DataFrame, digits: int = 3) -> None:
-    formats = st.column_config.NumberColumn(format=f"%.{digits}f")
-    numbers = dict.fromkeys(table.select_dtypes("float").columns, formats)
-    st.dataframe(
-        table.rename_axis("Term"),
-        column_config=numbers,
-        height="content" if len(table) <= _ROWS_UNSCROLLED else "auto",
     )
 
 

@@ -20,6 +20,7 @@ from adaptive_core.borrowing.shrinkage import effective_parameters, resolve_c
 from adaptive_core.data.study import Study
 from adaptive_core.errors import check_whole
 from adaptive_core.plots.sensitivity import SETTING_NAMES
+from adaptive_core.ui.binding import bound
 from adaptive_core.ui.jobs import prefetch
 
 _PRIOR, _SEED = "prior", "seed"
@@ -31,7 +32,9 @@ HELP = {
     "prior is flat.",
     "c": "How hard coefficients are pulled to zero. A smaller c expects fewer real effects.",
     "d": "How large a coefficient can plausibly be, in log odds per standard deviation.",
+    "projection": "P says how the added predictors move with the original ones.",
 }
+PROJECTIONS = {"linear": "Least squares", "imputed": "Imputation, as in the paper"}
 
 
 def current_prior() -> Prior:
@@ -71,9 +74,7 @@ def _bound(name: str, value: Any) -> dict[str, Any]:
 
     The prior is the one state, so presets, clicked points and reopened files all move the widgets.
     """
-    key = f"control_{name}"
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: change_prior(**{name: st.session_state[key]})}
+    return bound(f"control_{name}", value, lambda new: change_prior(**{name: new}))
 
 
 def prior_controls(study: Study, methods: tuple[str, ...] = tuple(METHOD_NAMES)) -> Prior:
@@ -133,12 +134,10 @@ def _scale_controls(prior: Prior, terms: int, n: int) -> None:
         help=HELP["c"],
         **_bound("c", c),
     )
-    st.session_state["control_automatic"] = prior.c is None
     st.checkbox(
         "Automatic c",
-        key="control_automatic",
-        on_change=lambda: change_prior(c=None if prior.c else automatic),
         help="Expect the cube root of the number of terms, less a half, to be real effects.",
+        **bound("control_automatic", prior.c is None, lambda on: change_prior(c=None if on else c)),
     )
     implied = effective_parameters(
         c, terms, n, d=prior.d, local_df=prior.local_df, global_df=prior.global_df
@@ -167,18 +166,16 @@ def _more_settings(prior: Prior) -> None:
         )
     st.radio(
         "How SAB gets P",
-        ["linear", "imputed"],
-        format_func={"linear": "Least squares", "imputed": "Imputation, as in the paper"}.get,
-        help="P says how the added predictors move with the original ones.",
+        PROJECTIONS,
+        format_func=PROJECTIONS.__getitem__,
+        help=HELP["projection"],
         **_bound("projection", prior.projection),
     )
-    st.session_state["control_seed"] = current_seed()
     st.number_input(
         "Seed",
         min_value=0,
-        key="control_seed",
-        on_change=lambda: st.session_state.update({_SEED: st.session_state["control_seed"]}),
         help="The same seed gives the same numbers.",
+        **bound("control_seed", current_seed(), lambda new: st.session_state.update({_SEED: new})),
     )
 
 

@@ -11,9 +11,9 @@ from adaptive_core.data.responses import Responses, load_responses
 from adaptive_core.data.tables import Upload
 from adaptive_core.data.voteview import is_long, is_ord
 from adaptive_core.errors import InputError
+from adaptive_core.ui.binding import bound
 from adaptive_core.ui.file_input import (
     FORMATS,
-    bound,
     file_status,
     opened,
     show_problem,

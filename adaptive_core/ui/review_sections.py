@@ -23,13 +23,14 @@ from adaptive_core.plots import clinical as plots
 from adaptive_core.report import plain_words as words
 from adaptive_core.report import tables
 from adaptive_core.report.document import build_report
-from adaptive_core.ui.comparison import text_table, validation_options
+from adaptive_core.ui.comparison import validation_options
 from adaptive_core.ui.downloads import download
 from adaptive_core.ui.file_input import show_problem
 from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.page import chart
 from adaptive_core.ui.patient_form import patient_form
 from adaptive_core.ui.prior import current_seed
+from adaptive_core.ui.tables import text_table
 from adaptive_core.ui.text import plain
 
 _FITTING, _VARYING = "Updating the model", "Trying other assumptions"
@@ -188,7 +189,7 @@ def report_section(study: Study, prior: Prior, units: dict[str, str], threshold:
         "One file with this review and the full statistical detail. It opens offline, prints, and "
         "holds no patient's data."
     )
-    options = {
+    options: dict[str, Any] = {
         "units": units,
         "threshold": threshold,
         "seed": current_seed(),

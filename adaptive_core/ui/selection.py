@@ -49,7 +49,10 @@ def choice_controls() -> Choice:
     cohort = cohort_input("choose", example_cohort())
     if cohort is example_cohort():
         *others, last = map(plain, TRUE_PREDICTORS)
-        st.caption(f"In this example only {', '.join(others)} and {last} truly affect the risk.")
+        st.caption(
+            f"{len(cohort.y)} simulated patients. Only {', '.join(others)} and {last} truly "
+            "affect their risk."
+        )
     columns = st.columns(4)
     prior, delta, model_prior = (
         column.selectbox(

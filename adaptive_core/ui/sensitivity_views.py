@@ -27,8 +27,9 @@ from adaptive_core.ui.downloads import table_download
 from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.page import chart
 from adaptive_core.ui.patient_form import patient_form
-from adaptive_core.ui.posterior_views import choose_term, number_table
+from adaptive_core.ui.posterior_views import choose_term
 from adaptive_core.ui.prior import change_prior, current_seed
+from adaptive_core.ui.tables import number_table
 from adaptive_core.ui.text import plain
 
 _MOST_PINS = 5
@@ -104,8 +105,13 @@ def curves(study: Study, prior: Prior) -> None:
 def heat_map(study: Study, prior: Prior) -> None:
     quantity, needs = _choose_quantity(study)
     first, second, third = st.columns(3)
-    x = first.selectbox("Across", SETTINGS, help="The setting on the horizontal axis.")
-    y = second.selectbox("Up", [s for s in SETTINGS if s != x], help="That on the vertical axis.")
+    named = plots.SETTING_NAMES.__getitem__
+    x = first.selectbox(
+        "Across", SETTINGS, format_func=named, help="The setting on the horizontal axis."
+    )
+    y = second.selectbox(
+        "Up", [s for s in SETTINGS if s != x], format_func=named, help="That on the vertical axis."
+    )
     usual = affordable_count(study, prior)
     count = third.selectbox("Values on each", [usual, 2 * usual - 1], help="More take longer.")
     # The map does not depend on the two sliders that it sweeps, so a click need not redraw it.
@@ -209,7 +215,12 @@ def prior_alone(study: Study, prior: Prior) -> None:
     chart(coefficient_plot(summaries, comparable_steps(study), title), key="prior_coefficients")
     left, right = st.columns(2)
     with left:
-        chart(plots.prior_histogram(drawn, drawn.kappa, "The pull to zero", "κ"), key="prior_kappa")
+        chart(
+            plots.prior_histogram(
+                drawn, drawn.kappa, "The pull to zero", "κ (1 is shrunk to zero)"
+            ),
+            key="prior_kappa",
+        )
     with right:
         chart(plots.prior_histogram(drawn, risks, "Your patients' risks", "Risk"), key="prior_risk")
     st.caption("Risks pile up near 0 and 1 because the intercept's prior is wide on purpose.")

@@ -8,18 +8,19 @@ import streamlit as st
 from adaptive_core.borrowing.instant import posterior
 from adaptive_core.borrowing.overview import comparable_steps
 from adaptive_core.borrowing.prior import METHOD_NAMES
-from adaptive_core.plots.common import interval_plot
+from adaptive_core.plots.posterior import coefficient_plot
 from adaptive_core.results.summary import describe
 from adaptive_core.simulation.design import Design, listed, parse_numbers, parse_sizes
 from adaptive_core.simulation.experiment import Experiment
 from adaptive_core.simulation.planning import default_sizes, planning_experiment
 from adaptive_core.simulation.runner import MAX_REPLICATES
 from adaptive_core.simulation.scenarios import PAPER_SCENARIOS, Scenario
+from adaptive_core.ui.first_run import wait_for_stan
 from adaptive_core.ui.fit_status import show_diagnostics
 from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.page import chart
-from adaptive_core.ui.prior import current_prior, current_seed
-from adaptive_core.ui.simulation_runs import launch, show_problem
+from adaptive_core.ui.prior import HELP, PROJECTIONS, current_prior, current_seed
+from adaptive_core.ui.simulation_runs import launch, show_launch_problem
 from adaptive_core.ui.study import current_study, study_caption
 
 _FIRST = {
@@ -149,10 +150,9 @@ def scenario_view() -> None:
         )
         st.radio(
             "How SAB gets P",
-            ["linear", "imputed"],
-            horizontal=True,
-            format_func=str.capitalize,
-            **_own("projection", "By least squares, or by imputation as in the paper."),
+            PROJECTIONS,
+            format_func=PROJECTIONS.__getitem__,
+            **_own("projection", HELP["projection"]),
         )
     _start_button("Run this scenario", _own_experiment)
 
@@ -160,7 +160,8 @@ def scenario_view() -> None:
 def plan_view() -> None:
     st.markdown("Suppose that your fit is the truth. How many patients would a precise model need?")
     study, prior, seed = current_study(), current_prior(), current_seed()
-    study_caption()
+    study_caption(study)
+    wait_for_stan()
     controls, body = st.columns([1, 2], gap="large")
     sizes_key = f"plan_sizes_{len(study.current.y)}"
     with controls:
@@ -195,17 +196,9 @@ def plan_view() -> None:
         )
         if fitted is None:
             return
-        summary = {
-            METHOD_NAMES[method]: describe(
-                fitted.coefficients * comparable_steps(study).to_numpy(), fitted.terms
-            )
-        }
-        title = "The truth to plan from: each term's posterior mean"
-        chart(
-            interval_plot(
-                summary, title, "Odds ratio (per SD, or yes against no), 90% interval", ratios=True
-            )
-        )
+        summaries = {METHOD_NAMES[method]: describe(fitted.coefficients, fitted.terms)}
+        title = "The truth to plan from: posterior means, with 90% intervals"
+        chart(coefficient_plot(summaries, comparable_steps(study), title))
         show_diagnostics(fitted.diagnostics)
 
     def experiment() -> tuple[Experiment, int]:
@@ -230,4 +223,4 @@ def _start_button(label: str, experiment: Callable[[], tuple[Experiment, int]]) 
         args=(experiment,),
         help="Runs in the background, even if you close this tab.",
     )
-    show_problem()
+    show_launch_problem()

@@ -5,7 +5,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 import streamlit as st
 
-from adaptive_core.plots.simulation import METHOD_COLORS, plan_plot, score_boxes, shared_range
+from adaptive_core.plots.simulation import (
+    HOLLOW,
+    METHOD_COLORS,
+    plan_plot,
+    score_boxes,
+    shared_range,
+)
 from adaptive_core.simulation.design import listed
 from adaptive_core.simulation.fitting import STUDY_MAX_RHAT, STUDY_MIN_ESS
 from adaptive_core.simulation.planning import Plan
@@ -144,8 +150,8 @@ def _panels(shown: Simulation, score: Score) -> None:
     drawn = set(shown.rows.dropna(subset=score.column)["method"])
     shown = shown.where(method=drawn)
     keys = [
-        f'<span style="white-space:nowrap"><span style="color:{color}">■</span> '
-        f"{METHOD_LABELS[method]}</span>"
+        f'<span style="white-space:nowrap"><span style="color:{color}">'
+        f"{'□' if method in HOLLOW else '■'}</span> {METHOD_LABELS[method]}</span>"
         for method, color in METHOD_COLORS.items()
         if method in drawn
     ]

@@ -11,6 +11,7 @@ from adaptive_core.simulation.results import Simulation, recorded_simulation
 from adaptive_core.simulation.runner import MAX_REPLICATES
 from adaptive_core.simulation.saved_runs import SavedRun, saved_runs, start
 from adaptive_core.simulation.store import Run, load_run
+from adaptive_core.ui.jobs import show_error
 from adaptive_core.ui.simulation_results import show_plan, show_simulation
 from adaptive_core.ui.text import plain
 
@@ -22,18 +23,18 @@ _REDRAWS = 5
 
 
 def launch(make: Callable[[], tuple[Experiment, int]], resumed: SavedRun | None = None) -> None:
-    """A button's callback: start a run and show it, or keep the problem for `show_problem`."""
+    """A callback: start a run and show it, or keep the problem for `show_launch_problem`."""
     try:
         run = start(*make(), folder=resumed.folder if resumed else None)
     except AdaptiveBayesError as error:
-        st.session_state[_PROBLEM] = str(error)
+        st.session_state[_PROBLEM] = error.with_traceback(None)
     else:
         st.session_state.update({VIEW: RESULTS, _RUN: run.folder.name})
 
 
-def show_problem() -> None:
+def show_launch_problem() -> None:
     if problem := st.session_state.pop(_PROBLEM, None):
-        st.error(plain(problem), icon=":material/error:")
+        show_error(problem)
 
 
 def follow_running() -> None:
@@ -99,11 +100,9 @@ def _loaded(folder: str, replicates_done: int) -> Run:
 def _show_saved(run: SavedRun) -> None:
     done, job, name = run.done, run.job, run.folder.name
     if job and job.error and not run.is_running:
-        expected = isinstance(job.error, AdaptiveBayesError)
-        message = str(job.error) if expected else f"Something went wrong: {job.error!r}"
-        st.error(plain(message), icon=":material/error:")
+        show_error(job.error)
     _manage(run, done)
-    show_problem()
+    show_launch_problem()
     if not done:
         st.info("Results appear here as replicates finish.", icon=":material/hourglass:")
         return
@@ -143,4 +142,9 @@ def _manage(run: SavedRun, done: int) -> None:
         with st.popover(
             "Delete", icon=":material/delete:", help="Remove this run.", key=f"ask_{name}"
         ):
-            st.button("Delete its results for good", key=f"delete_{name}", on_click=run.delete)
+            st.button(
+                "Delete its results for good",
+                key=f"delete_{name}",
+                help="This cannot be undone.",
+                on_click=run.delete,
+            )

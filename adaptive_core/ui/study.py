@@ -14,7 +14,7 @@ from adaptive_core.data.study import Study
 from adaptive_core.errors import InputError
 from adaptive_core.ui.file_input import Opened, on_page, opened, show_problem
 from adaptive_core.ui.jobs import compute
-from adaptive_core.ui.navigation import page_file
+from adaptive_core.ui.page import page_link
 from adaptive_core.ui.text import plain
 
 _INPUTS = "study_inputs"
@@ -97,7 +97,7 @@ def current_study() -> Study:
         else:
             show_problem(result)
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.page_link(page_file("data"), label="Go to Data", icon=":material/arrow_back:")
+            page_link("data", "Go to Data")
             st.button(
                 "Use an example",
                 help="Your files are kept.",
@@ -121,8 +121,7 @@ def show_warnings(study: Study) -> None:
         st.warning(on_page(warning), icon=":material/warning:")
 
 
-def study_caption() -> None:
+def study_caption(study: Study) -> None:
     """Name the data in use, with anything that casts doubt on them."""
-    study = current_study()
     st.caption(f"{plain(study.name)}. {study_line(study)}")
     show_warnings(study)

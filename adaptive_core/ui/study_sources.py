@@ -15,12 +15,12 @@ from adaptive_core.results.analysis import (
     analysis_bytes,
     load_analysis,
 )
+from adaptive_core.ui.binding import bound
 from adaptive_core.ui.column_choices import with_outcome
 from adaptive_core.ui.downloads import download
 from adaptive_core.ui.file_input import (
     FORMATS,
     Opened,
-    bound,
     file_status,
     show_problem,
     take_upload,
@@ -102,7 +102,7 @@ def file_inputs() -> tuple[Opened | None, Opened | None]:
     left, right = st.columns(2, border=True)
     with left:
         about = f"One row a patient, with the outcome and all predictors. {FORMATS}."
-        take_upload("**Current patients**", "current_upload", about, _receive_current)
+        take_upload("Current patients", "current_upload", about, _receive_current)
         if is_own and inputs.current is not None:
             current = open_current(inputs)
             file_status(
@@ -118,7 +118,7 @@ def file_inputs() -> tuple[Opened | None, Opened | None]:
     with right:
         about = "The old patients, one a row; or the old model, one row a term."
         take_upload(
-            "**History**: old patients, or a model's table",
+            "History: old patients, or a model's table",
             "history_upload",
             about,
             _receive_history,

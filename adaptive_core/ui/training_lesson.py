@@ -176,7 +176,7 @@ def every_model(cohort: Cohort, tested: list[str], kept: list[str]) -> None:
         help="How each model's slopes get their prior.",
     )
     model_prior = third.selectbox(
-        "Prior over models",
+        "Model prior",
         list(ModelPrior),
         format_func=str.capitalize,
         key="weighing_model_prior",

@@ -1,9 +1,17 @@
-"""The pages of the main job, run in process."""
+"""The pages, run in process."""
+
+import threading
 
 import pytest
+from streamlit.testing.v1 import AppTest
 
-from adaptive_core.ui import posterior_views, sensitivity_views
-from tests.support import settle
+from adaptive_core import progress
+from adaptive_core.plots.theme import BLUE, GREY, ORANGE, PURPLE
+from adaptive_core.simulation import selection_results
+from adaptive_core.ui import first_run, posterior_views, selection_study, sensitivity_views
+from adaptive_core.ui.navigation import SECTIONS
+from tests.app.conventions import look_alike
+from tests.support import ROOT, settle, wait_for
 
 
 def metrics(app):
@@ -43,3 +51,64 @@ def test_a_lessons_numbers_follow_its_controls(open_page, lesson):
     app.select_slider[-1].set_value(400).run()
     assert not app.exception
     assert app.info[0].value != before
+
+
+def unopened():
+    return AppTest.from_file(str(ROOT / "app.py"), default_timeout=240)
+
+
+def test_the_lessons_are_headed_as_in_the_menu_and_lead_from_one_to_the_next():
+    app, lessons = unopened(), SECTIONS["Learn"]
+    for stem, following in zip(lessons, [*list(lessons)[1:], ""], strict=True):
+        settle(app.switch_page(f"pages/{stem}.py"))
+        assert app.title[0].value == lessons[stem][0]
+        link = app.get("page_link")[0].proto
+        assert link.label.startswith("Next: ")
+        assert link.page == following or (not following and link.page == "start")
+
+
+def test_the_colour_check_knows_a_safe_pair_from_an_unsafe_one():
+    assert look_alike(PURPLE, GREY)
+    assert not look_alike(BLUE, ORANGE)
+
+
+def test_the_first_runs_set_up_goes_on_while_a_lesson_is_read(monkeypatch):
+    starts, finish = [], threading.Event()
+
+    def compile_slowly(program):
+        starts.append(program)
+        while not finish.wait(0.01):
+            progress.report()
+        return program
+
+    monkeypatch.setattr(first_run, "executable", compile_slowly)
+    monkeypatch.setattr(first_run, "_PATIENCE_SECONDS", 0)
+    app = unopened().switch_page("pages/posterior.py").run()
+    assert "only once" in app.info[0].value and not app.slider
+    wait_for(lambda: starts)
+    app.switch_page("pages/learn_drift.py").run()
+    assert app.switch_page("pages/sensitivity.py").run().get("progress")
+    finish.set()
+    assert settle(app.switch_page("pages/posterior.py")).slider
+    assert len(starts) == 1
+
+
+def test_the_selection_study_runs_the_cell_that_is_shown(monkeypatch):
+    requests = []
+
+    def simulate(folder, replicates, **options):
+        requests.append((replicates, options["true_sizes"], options["sweeps"]))
+        return selection_results.recorded_run()
+
+    monkeypatch.setattr(selection_study, "simulate_selection", simulate)
+    app = unopened()
+    app.session_state["choose_view"] = "Simulation study"
+    settle(app.switch_page("pages/choose_predictors.py"))
+    app.segmented_control(key="choose_true_size").set_value(10)
+    app.number_input[0].set_value(3)
+    app.number_input[1].set_value(200)
+    assert settle(app).caption[0].value.startswith("Recorded run") and not requests
+    assert settle(app.button[0].click().run()).caption[0].value.startswith("Your run")
+    assert requests == [(3, (10,), 200)]
+    app.segmented_control(key="choose_true_size").set_value(5)
+    assert settle(app).caption[0].value.startswith("Recorded run")
