@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from adaptive_core.data.load import load_cohort
 from adaptive_core.numerics.logistic import fit_logistic, with_intercept
+from benchmarks.measure import Table
 
 TRUTH = {
     "age": 0.5,
@@ -81,15 +82,15 @@ def main():
     parser.add_argument("--rows", type=int, default=1000)
     arguments = parser.parse_args()
     results, truth = run(arguments.replicates, arguments.rows), np.array(list(TRUTH.values()))
-    print("Mean estimate / truth, and in brackets the coverage of 95% intervals\n")
-    print(f"| Term | {' | '.join(results)} |\n|---|{'---|' * len(results)}")
+    print("Mean estimate / truth, and in brackets the coverage of 95% intervals")
+    table = Table("Term", *results)
     for index, term in enumerate(TRUTH):
         cells = []
         for values in results.values():
             estimates, errors = values[:, :, index].T
             covered = np.mean(np.abs(estimates - truth[index]) < 1.96 * errors)
             cells.append(f"{estimates.mean() / truth[index]:.2f} ({covered:.0%})")
-        print(f"| `{term}` | {' | '.join(cells)} |")
+        table.row(f"`{term}`", *cells)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,6 @@
 
 import argparse
 import multiprocessing
-import resource
-import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -16,23 +14,15 @@ from adaptive_core.borrowing.history import historical_model
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.data.examples import OUTCOME, TRUTH, example_study, simulate_patients
 from adaptive_core.data.load import load_cohort, load_study
+from benchmarks.measure import Table, measured, peak_megabytes
 
 SIZES = [(2_000, 10_000), (20_000, 100_000)]
 
 
-def _usage():
-    return [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
-
-
 def cpu_seconds(work):
-    """The result of `work`, and its CPU time, the samplers' included."""
-    before, result = _usage(), work()
-    spent = [usage.ru_utime + usage.ru_stime for usage in (*before, *_usage())]
-    return result, sum(spent[2:]) - sum(spent[:2])
-
-
-def peak_megabytes():
-    return _usage()[0].ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    with measured() as cost:
+        result = work()
+    return result, cost.cpu_seconds
 
 
 def write_patients(path, rows, columns=None):
@@ -53,16 +43,18 @@ def measure_study(current, historical):
     for name in gappy.columns[:4]:
         gappy[name] = gappy[name].mask(np.random.default_rng(len(name)).random(len(gappy)) < 0.1)
     _, imputing = cpu_seconds(load_cohort(gappy, "y").completed)
+    steps = [f"{seconds:.1f} s" for seconds in (history, fitting, imputing)]
     return (
-        f"{reading:.2f} s ({reading / baseline:.0f}×) | {history:.1f} s | {fitting:.1f} s | "
-        f"{imputing:.1f} s | {peak_megabytes():.0f} MB"
+        f"{reading:.2f} s ({reading / max(baseline, 0.01):.0f}×)",
+        *steps,
+        f"{peak_megabytes():.0f} MB",
     )
 
 
 def measure_reading(path):
     _, reading = cpu_seconds(lambda: load_cohort(path, OUTCOME))
     peak, (_, baseline) = peak_megabytes(), cpu_seconds(lambda: pd.read_csv(path))
-    return f"{reading:.1f} s ({reading / baseline:.0f}×) | | | | {peak:.0f} MB"
+    return f"{reading:.1f} s ({reading / max(baseline, 0.01):.0f}×)", "", "", "", f"{peak:.0f} MB"
 
 
 def in_new_process(function, *arguments):
@@ -74,20 +66,22 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--million", action="store_true", help="also read 1,000,000 rows")
     million = parser.parse_args().million
-    print(
-        "| Current, historical rows | Read (× `pandas.read_csv`) | Fit history | Fit SAB ", end=""
+    table = Table(
+        "Current, historical rows",
+        "Read (× `pandas.read_csv`)",
+        "Fit history",
+        "Fit SAB",
+        "Impute 4 columns",
+        "Peak memory",
     )
-    print("| Impute 4 columns | Peak memory |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         current, historical = Path(folder, "current.csv"), Path(folder, "historical.csv")
         for rows, old_rows in SIZES:
             paths = write_patients(current, rows), write_patients(historical, old_rows, 7)
-            print(
-                f"| {rows:,}, {old_rows:,} | {in_new_process(measure_study, *paths)} |", flush=True
-            )
+            table.row(f"{rows:,}, {old_rows:,}", *in_new_process(measure_study, *paths))
         if million:
             in_new_process(write_patients, current, 1_000_000)
-            print(f"| 1,000,000 | {in_new_process(measure_reading, current)} |")
+            table.row("1,000,000", *in_new_process(measure_reading, current))
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ from adaptive_core.linear.shrinkage import shrink
 from adaptive_core.linear.training import training_samples
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import diagnose
+from benchmarks.measure import Table
 
 SLIDERS = [
     ("learn_training_samples", "Vague priors"),
@@ -73,8 +74,9 @@ def baseline(cohort: Cohort) -> Any:
 
 
 def samplers() -> None:
-    print("| Predictors | Prior | CPU s | Least ESS | ESS a second | Over Gibbs | R-hat |")
-    print("|---|---|---|---|---|---|---|")
+    table = Table(
+        "Predictors", "Prior", "CPU s", "Least ESS", "ESS a second", "Over Gibbs", "R-hat"
+    )
     for p in (10, 100):
         cohort = simulated(200, p)
         runs = {"horseshoe, plain Gibbs": timed(partial(baseline, cohort))}
@@ -84,9 +86,9 @@ def samplers() -> None:
         rates = {name: checks.min_ess_bulk / seconds for name, (checks, seconds) in runs.items()}
         for name, (checks, seconds) in runs.items():
             ratio = rates[name] / rates["horseshoe, plain Gibbs"]
-            print(
-                f"| {p} | {name} | {seconds:.2f} | {checks.min_ess_bulk:,.0f} | {rates[name]:,.0f} "
-                f"| {f'{ratio:.1f}' if 'horseshoe' in name else ''} | {checks.max_rhat:.3f} |"
+            gain = ratio if "horseshoe" in name else ""
+            table.row(
+                p, name, seconds, checks.min_ess_bulk, rates[name], gain, f"{checks.max_rhat:.3f}"
             )
 
 
@@ -106,20 +108,19 @@ def tasks() -> None:
         "1,024 models, gibf": lambda: model_probabilities(ten, prior="gibf"),
         "262,144 models, pep": lambda: model_probabilities(wide),
     }
-    print("\n| Task | CPU s | Peak MB |\n|---|---|---|")
+    table = Table("Task", "CPU s", "Peak MB")
     for name, job in jobs.items():
         seconds = timed(job)[1]
         tracemalloc.start()
         job()
-        print(f"| {name} | {seconds:.2f} | {tracemalloc.get_traced_memory()[1] / 1e6:.0f} |")
+        table.row(name, seconds, tracemalloc.get_traced_memory()[1] / 1e6)
         tracemalloc.stop()
 
 
 def subsampling(seeds: int = 10) -> None:
-    print(
-        "\n| Predictors | Spread of aibf | Its reported error | Shortfall of a uniform subsample |"
+    table = Table(
+        "Predictors", "Spread of aibf", "Its reported error", "Shortfall of a uniform subsample"
     )
-    print("|---|---|---|---|")
     for p in (10, 25):
         cohort = simulated(200, p)
         design = design_of(cohort, cohort.terms)
@@ -132,7 +133,7 @@ def subsampling(seeds: int = 10) -> None:
             arithmetic = average(FactorPrior.aibf, corrections, exhaustive=True).value
             uniform.append(geometric - corrections.mean() + arithmetic)
         error = np.mean([run.error for run in runs])
-        print(f"| {p} | {logs.std(ddof=1):.3f} | {error:.3f} | {np.median(logs - uniform):.2f} |")
+        table.row(p, logs.std(ddof=1), error, np.median(logs - uniform))
 
 
 def sliders(moves: int = 6) -> None:
@@ -151,7 +152,7 @@ def sliders(moves: int = 6) -> None:
         window.observer.observe(document.body,
             {subtree: true, childList: true, attributeFilter: ['d']});
     }"""
-    print("| Picture | Median ms | Slowest ms |\n|---|---|---|")
+    table = Table("Picture", "Median ms", "Slowest ms")
     with serving() as (url, _), chromium() as browser:
         for stem, step in SLIDERS:
             page = browser.new_page(viewport={"width": 1366, "height": 900})
@@ -170,7 +171,7 @@ def sliders(moves: int = 6) -> None:
                 page.wait_for_function("window.drawn !== null")
                 wait_until_drawn(page)
                 times.append(page.evaluate("window.drawn - window.pressed"))
-            print(f"| {step} | {np.median(times):.0f} | {max(times):.0f} |")
+            table.row(step, np.median(times), max(times))
             page.close()
 
 

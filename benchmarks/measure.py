@@ -1,5 +1,7 @@
 """Clocks, memory and tables that the benchmarks share."""
 
+import resource
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -27,6 +29,12 @@ def megabytes_of(process: psutil.Process) -> float:
             if child.cmdline() != process.cmdline():
                 total += child.memory_info().rss
     return total / 1e6
+
+
+def peak_megabytes() -> float:
+    """Of this process alone, since it started."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 @contextmanager

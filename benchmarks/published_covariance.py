@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from adaptive_core.data.load import load_study
 from adaptive_core.numerics.logistic import fit_logistic, with_intercept
+from benchmarks.measure import Table
 
 HISTORICAL_ROWS, TERMS = 2000, 6
 # Correlation of the predictors in the historical and the current patients, and current rows.
@@ -56,11 +57,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--replicates", type=int, default=100)
     replicates, random = parser.parse_args().replicates, np.random.default_rng(1)
-    print("| Scenario | Error: current data | Error: diagonal | KL: current data | KL: diagonal |")
-    print("|---|---|---|---|---|")
+    table = Table(
+        "Scenario", "Error: current data", "Error: diagonal", "KL: current data", "KL: diagonal"
+    )
     for name, scenario in SCENARIOS.items():
         means = np.mean([compare(scenario, random) for _ in range(replicates)], axis=0)
-        print(f"| {name} | {' | '.join(f'{value:.2f}' for value in means.T.flat)} |")
+        table.row(name, *(f"{value:.2f}" for value in means.T.flat))
 
 
 if __name__ == "__main__":

@@ -5,8 +5,6 @@ updates everything that it does, and tries a flip and a swap for each predictor,
 Times are CPU seconds, after compiling. Ours include warm-up and diagnostics.
 """
 
-import resource
-import sys
 import time
 
 import numpy as np
@@ -18,6 +16,7 @@ from adaptive_core.selection.chain import compile_sampler
 from adaptive_core.selection.methods import DELTAS
 from adaptive_core.selection.select import select
 from adaptive_core.simulation.selection_design import simulate_design, true_coefficients
+from benchmarks.measure import Table, peak_megabytes
 
 TRUE_SIZE, CORRELATION = 10, 0.75
 BASELINE_ITERATIONS = 40
@@ -38,11 +37,6 @@ def baseline_seconds(x: np.ndarray, rng: np.random.Generator) -> float:
     return float(np.median(seconds))
 
 
-def peak_megabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
-
-
 def main() -> None:
     rng = np.random.default_rng(1)
     design = simulate_design(TRUE_SIZE, CORRELATION, rng)
@@ -50,18 +44,18 @@ def main() -> None:
     compile_sampler()
     select(cohort, draws=100, chains=2, doublings=0)
     baseline = baseline_seconds(design.x.T, rng)
-    print(f"Baseline: {1000 * baseline:.0f} ms an iteration.\n")
-    print("| LPEP | ms a sweep | Rate over baseline | Run (s) | Least ESS | Seconds to ESS 1,000 |")
-    print("|---|---|---|---|---|---|")
+    print(f"Baseline: {1000 * baseline:.0f} ms an iteration.")
+    table = Table(
+        "LPEP", "ms a sweep", "Rate over baseline", "Run (s)", "Least ESS", "Seconds to ESS 1,000"
+    )
     for delta, name in DELTAS.items():
         started = time.process_time()
         fit = select(cohort, delta=delta)
         seconds = time.process_time() - started
         sweep = seconds / (fit.settings["chains"] * fit.settings["sweeps_per_chain"])
         ess = fit.diagnostics.min_ess_bulk
-        print(
-            f"| {name} | {1000 * sweep:.2f} | {baseline / sweep:.0f}× | {seconds:.1f} "
-            f"| {ess:,.0f} | {1000 * seconds / ess:.1f} |"
+        table.row(
+            name, 1000 * sweep, f"{baseline / sweep:.0f}×", seconds, ess, 1000 * seconds / ess
         )
     print(f"\nPeak memory of the process: {peak_megabytes():.0f} MB.")
 

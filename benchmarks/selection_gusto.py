@@ -14,6 +14,7 @@ from adaptive_core.data.load import load_cohort
 from adaptive_core.evaluation.selection import cross_validate_selection
 from adaptive_core.selection.methods import Method
 from adaptive_core.selection.select import fit_method
+from benchmarks.measure import Table
 
 _SAVED_METHODS = [Method(), Method("lpep", "robust"), Method("lpep", "hyper-g-n"), Method("lcl")]
 AUTHORS_INCLUSION = pd.DataFrame(
@@ -58,8 +59,9 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="every method, not only three")
     options = parser.parse_args()
     cohort = load_cohort(options.file, "y")
-    print("| Method | Largest gap in inclusion | AUC | Slope | Log score | Brier | Fit (CPU s) |")
-    print("|---" * 7 + "|")
+    table = Table(
+        "Method", "Largest gap in inclusion", "AUC", "Slope", "Log score", "Brier", "Fit (CPU s)"
+    )
     for method, theirs in list(AUTHORS_SCORES.items())[: None if options.all else 3]:
         ours = cross_validate_selection(cohort, method).scores["fold_mean"]
         started = time.process_time()
@@ -70,10 +72,10 @@ def main() -> None:
             gaps = inclusion - AUTHORS_INCLUSION[method.label]
             gap = f"{gaps[gaps.abs().idxmax()]:+.3f} ({gaps.abs().idxmax()})"
         scores = (
-            f"{a:.{digits}f} ({b:.{digits}f}) |"
+            f"{a:.{digits}f} ({b:.{digits}f})"
             for a, b, digits in zip(ours, theirs, (3, 2, 4, 4), strict=True)
         )
-        print(f"| {method.label} | {gap} |", *scores, f"{seconds:.1f} |", flush=True)
+        table.row(method.label, gap, *scores, seconds)
 
 
 if __name__ == "__main__":

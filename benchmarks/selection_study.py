@@ -16,6 +16,7 @@ from adaptive_core.simulation.selection_results import (
     summarize_study,
 )
 from adaptive_core.simulation.store import Run, pack_run
+from benchmarks.measure import Table
 
 
 def print_tables(run: Run) -> None:
@@ -26,10 +27,9 @@ def print_tables(run: Run) -> None:
         if f"{measure}_published" in summary:
             cells += summary[f"{measure}_published"].map(" ({:.3g})".format)
         table = cells.unstack(["true_size", "correlation"], sort=False)
-        print(f"\n| {title} |", *(f"{size} true, r = {r:g} |" for size, r in table.columns))
-        print("|---" * (table.shape[1] + 1) + "|")
+        printed = Table(title, *(f"{size} true, r = {r:g}" for size, r in table.columns))
         for method, row in table.iterrows():
-            print(f"| {method} |", *(f"{cell} |" for cell in row))
+            printed.row(method, *row)
 
 
 def main() -> None:

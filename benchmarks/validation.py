@@ -1,8 +1,6 @@
 """How long the comparison takes on the example, and with --noise, whether it is honest."""
 
 import argparse
-import os
-import time
 
 import numpy as np
 import pandas as pd
@@ -13,14 +11,14 @@ from adaptive_core.data.examples import example_study
 from adaptive_core.engine.memo import forget_all
 from adaptive_core.evaluation.validate import validate
 from adaptive_core.report.document import build_report
+from benchmarks.measure import Table, measured
 from tests.evaluation.noise import auc_after_leaky_imputation, noise_study
 
 
 def timed(work):
-    """Wall seconds, and CPU seconds with Stan's processes."""
-    wall, cpu = time.perf_counter(), sum(os.times()[:4])
-    work()
-    return time.perf_counter() - wall, sum(os.times()[:4]) - cpu
+    with measured() as cost:
+        work()
+    return cost.seconds, cost.cpu_seconds
 
 
 def speed():
@@ -35,10 +33,10 @@ def speed():
         "Then the report": lambda: build_report(study),
         "Another phi_mean": lambda: validate(study, Prior(phi_mean=0.8), essential=True),
     }
-    print("| Step | Wall seconds | CPU seconds | CPU, in default fits |\n|---|---|---|---|")
+    table = Table("Step", "Wall seconds", "CPU seconds", "CPU, in default fits")
     for name, work in steps.items():
         wall, cpu = timed(work)
-        print(f"| {name} | {wall:.1f} | {cpu:.1f} | {cpu / baseline:.0f} |", flush=True)
+        table.row(name, wall, cpu, round(cpu / baseline))
 
 
 def noise(count):
@@ -48,9 +46,9 @@ def noise(count):
         result = validate(study, folds=3, repeats=1, essential=True)
         aucs = result.summary()["auc"].rename(result.labels)
         rows.append({**aucs, "Imputed before splitting": auc_after_leaky_imputation(study)})
-    print(f"| Model | Mean AUC over {count} data sets | Standard error |\n|---|---|---|")
+    table = Table("Model", f"Mean AUC over {count} data sets", "Standard error")
     for name, aucs in pd.DataFrame(rows).items():
-        print(f"| {name} | {aucs.mean():.3f} | {aucs.std() / np.sqrt(count):.3f} |")
+        table.row(name, aucs.mean(), aucs.std() / np.sqrt(count))
 
 
 def main():

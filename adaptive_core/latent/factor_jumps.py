@@ -74,7 +74,7 @@ def _worst_direction(covariance: Array, loadings: Array, included: Array, noise:
         left[j, j] = shift
     size = 1.0
     for _ in range(_POWER_STEPS):
-        vector = inner(vector, left)  # type: ignore[assignment]
+        vector = inner(vector, left)
         size = math.sqrt(inner(vector, vector)[0, 0]) + 1e-300
         for j in range(items):
             vector[0, j] /= size
@@ -182,7 +182,7 @@ def _flip(state: FactorState, covariance: Array, k: int, rng: np.random.Generato
         axis = np.zeros((1, items))
         axis[0, int(items * rng.random())] = 0.4
     if birth:
-        column = _draw_along(axis, spread, rng)  # type: ignore[assignment]
+        column = _draw_along(axis, spread, rng)
     ratio -= _log_density_along(axis, spread, column, False)
     for j in range(items):
         ratio += math.log(noise[j]) / 2

@@ -42,7 +42,7 @@ class VoteAtlas:
         self._angles = angles.copy()
         self._bins = bins = 256 if len(angles) > LARGE_CHAMBER else 64
         in_bin = np.eye(bins, dtype=np.float32)[self._bin_of(angles)]
-        ayes, noes = (fft.rfft((sign == signs).T @ in_bin) for sign in (1, -1))
+        ayes, noes = (fft.rfft(np.equal(signs.T, sign) @ in_bin) for sign in (1, -1))
         for_yes, for_no = _spectra(bins)
         log_prior = (_LOG_KAPPA - np.float32(rate) * np.exp(_LOG_KAPPA))[:, None]
         logits = _GAP_EDGES[:-1] + _GAP_WIDTH / 2
