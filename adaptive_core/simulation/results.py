@@ -48,7 +48,10 @@ class Simulation:
         if run.manifest["kind"] != KIND:
             raise InputError("That run is not one of the borrowing study.")
         rows = run.rows.reindex(columns=[*_COLUMNS, "cpu_seconds"])
-        rows = rows.astype(dict.fromkeys(SCORES, float))
+        try:
+            rows = rows.astype(dict.fromkeys(SCORES, float))
+        except (TypeError, ValueError) as error:
+            raise InputError("That run is damaged: one of its scores is not a number.") from error
         errors = rows[[f"rmse_{block}" for block in BLOCKS]]
         data_sets = [rows[name] for name in (*CELL, "replicate")]
         reference = errors.where(rows["method"] == HORSESHOE).groupby(data_sets).transform("max")

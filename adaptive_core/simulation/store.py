@@ -4,6 +4,7 @@ import gzip
 import json
 import math
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -77,6 +78,7 @@ def open_store(
     with lock:
         if replicates > _asked_before(folder, description):
             manifest = FORMAT | description | {"replicates": replicates, "command": command}
+            manifest["crc32"] = _checksum(manifest)
             write_atomically(folder / MANIFEST, json.dumps(manifest).encode())
         (folder / _REPLICATES).mkdir(exist_ok=True)
         yield Store(folder)
@@ -109,7 +111,7 @@ def read_manifest(source: Path) -> dict[str, Any]:
     try:
         content = path.read_bytes()
         manifest = json.loads(gzip.decompress(content) if path.suffix == ".gz" else content)
-    except (OSError, EOFError, ValueError) as error:
+    except (OSError, EOFError, ValueError, zlib.error) as error:
         raise InputError(f"{source} holds no readable simulation run.") from error
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT["format"]:
         raise InputError(f"{path} does not describe a simulation run.")
@@ -121,7 +123,14 @@ def read_manifest(source: Path) -> dict[str, Any]:
     shapes = dict(kind=str, seed=int, cells=list, settings=dict, replicates=int, command=str)  # noqa: C408
     if not all(isinstance(manifest.get(name), shape) for name, shape in shapes.items()):
         raise InputError(f"{path} is damaged: some of its entries are missing.")
+    if manifest.get("crc32") not in (None, _checksum(manifest)):
+        raise InputError(f"{path} is damaged: its settings have changed since it was written.")
     return manifest
+
+
+def _checksum(manifest: dict[str, Any]) -> int:
+    fixed = [manifest[name] for name in ("kind", "seed", "cells", "settings")]
+    return zlib.crc32(json.dumps(fixed, sort_keys=True).encode())
 
 
 def stored_replicates(folder: Path) -> Iterator[tuple[int, int]]:

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from adaptive_core import progress
 from adaptive_core.engine.cores import core
+from adaptive_core.engine.scratch import sweep_scratch
 from adaptive_core.errors import Cancelled, SamplingError
 from adaptive_core.simulation.experiment import Experiment, Row, Task
 
@@ -65,6 +66,7 @@ def local_workers(experiment: Experiment, count: int) -> Iterator[Workers]:
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         processes.shutdown(kill_workers=True)
+        sweep_scratch()
 
 
 def _submit(executor: Executor, *call: Any) -> Future[Any]:

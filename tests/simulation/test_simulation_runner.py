@@ -143,7 +143,12 @@ def test_one_run_at_a_time_writes_to_a_folder(stored):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"version": 2}, "version 2"), ({"cells": None}, "damaged"), ({"format": 1}, "not describe")],
+    [
+        ({"version": 2}, "version 2"),
+        ({"cells": None}, "damaged"),
+        ({"format": 1}, "not describe"),
+        ({"settings": {}}, "settings have changed"),
+    ],
 )
 def test_other_versions_and_damaged_manifests_are_refused(stored, change, message):
     manifest = stored / "run.json"
@@ -168,3 +173,7 @@ def test_a_packed_run_reads_back(stored, tmp_path):
     assert packed.manifest == run.manifest
     pd.testing.assert_frame_equal(packed.rows, run.rows, rtol=5e-4)
     assert packed.rows["value"].isna().sum() == 4
+    content = (tmp_path / "run.json.gz").read_bytes()
+    (tmp_path / "run.json.gz").write_bytes(content[:10] + b"\xff" * 20 + content[30:])
+    with pytest.raises(InputError, match="no readable"):
+        load_run(tmp_path / "run.json.gz")
