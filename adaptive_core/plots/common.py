@@ -93,7 +93,8 @@ def interval_plot(
     row_of = {term: row for row, term in enumerate(terms)}
     shown = np.exp if ratios else np.asarray
     colors = colors or series_colors(list(summaries))
-    chart = figure(title, x, height=110 + len(terms) * max(26, 8 + 9 * len(summaries)))
+    row_height = max(26, 8 + 9 * len(summaries))
+    chart = figure(title, x, height=max(300, 110 + len(terms) * row_height))
     for index, (name, table) in enumerate(summaries.items()):
         centre, low, high = shown(table[["mean", "q05", "q95"]].to_numpy(float).T)
         offset = 0.7 * ((index + 0.5) / len(summaries) - 0.5)

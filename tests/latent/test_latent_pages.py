@@ -1,7 +1,11 @@
 """Each lesson, from its first picture to a fit whose dispersed chains pass their checks."""
 
+from functools import partial
+
 import pytest
 
+from adaptive_core.latent import votes
+from adaptive_core.latent.chains import MIN_DRAWS
 from tests.support import settle
 
 
@@ -32,10 +36,21 @@ def test_item_response_lesson(open_page):
 def test_spherical_lesson(open_page):
     app = open_page("pages/learn_spherical_models.py")
     assert len(app.get("plotly_chart")) == 2
-    app.session_state["vote_dimension"] = 2
-    assert "“Sphere” predicts best" in fitted(app).info[0].value
+    assert "“Circle” predicts best" in fitted(app).info[0].value
     assert passed_checks(app)
     assert len(app.get("plotly_chart")) == 4
+
+
+def test_three_dimensions_are_mapped_and_short_chains_give_no_verdict(open_page, monkeypatch):
+    briefly = partial(votes.fit_votes, chains=2, draws=MIN_DRAWS)
+    monkeypatch.setattr(votes, "fit_votes", briefly)
+    app = open_page("pages/learn_spherical_models.py")
+    app.session_state["vote_dimension"] = 3
+    titles = [chart.proto.alt for chart in fitted(app).get("plotly_chart")]
+    assert "Euclidean, 3 dimensions: ideal points" in titles
+    assert not app.info and any("Provisionally" in caption.value for caption in app.caption)
+    settle(app.switch_page("pages/learn_drift.py"))
+    assert settle(app.switch_page("pages/learn_spherical_models.py")).radio[0].value == 3
 
 
 @pytest.fixture
