@@ -17,21 +17,21 @@ def wait_for_stan() -> None:
 
     Left to a fit, the set-up would be cancelled with it, by any slider move or change of page.
     """
-    with st.container():
-        ready = compute(
-            _SLOT,
-            executable,
-            PROGRAM,
-            label="Setting up",
-            keep_running=True,
-            patience=_PATIENCE_SECONDS,
+    ready = compute(
+        _SLOT,
+        executable,
+        PROGRAM,
+        label="Setting up",
+        keep_running=True,
+        patience=_PATIENCE_SECONDS,
+    )
+    if ready is not None:
+        return
+    if is_running(_SLOT):
+        st.info(
+            "This is needed only once. It goes on while you use other pages, if you keep this tab "
+            "open.",
+            icon=":material/hourglass:",
         )
-        if is_running(_SLOT):
-            st.info(
-                "This is needed only once. It goes on while you use other pages, if you keep this "
-                "tab open.",
-                icon=":material/hourglass:",
-            )
-            page_link("learn_horseshoe", "Meanwhile: try the first lesson")
-    if ready is None:
-        st.stop()
+        page_link("learn_horseshoe", "Meanwhile: try the first lesson")
+    st.stop()

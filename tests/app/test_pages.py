@@ -1,16 +1,17 @@
 """The pages, run in process."""
 
+import ast
+import re
 import threading
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from adaptive_core import progress
-from adaptive_core.plots.theme import BLUE, GREY, ORANGE, PURPLE
 from adaptive_core.simulation import selection_results
 from adaptive_core.ui import first_run, posterior_views, selection_study, sensitivity_views
 from adaptive_core.ui.navigation import SECTIONS
-from tests.app.conventions import look_alike
+from tests.app.conventions import faults
 from tests.support import ROOT, settle, wait_for
 
 
@@ -67,9 +68,35 @@ def test_the_lessons_are_headed_as_in_the_menu_and_lead_from_one_to_the_next():
         assert link.page == following or (not following and link.page == "start")
 
 
-def test_the_colour_check_knows_a_safe_pair_from_an_unsafe_one():
-    assert look_alike(PURPLE, GREY)
-    assert not look_alike(BLUE, ORANGE)
+def test_every_page_is_in_the_menu_and_starts_with_the_call_that_a_deep_link_needs():
+    files = list((ROOT / "pages").glob("*.py"))
+    assert {file.stem for file in files} == {stem for part in SECTIONS.values() for stem in part}
+    for file in files:
+        statements = map(ast.unparse, ast.parse(file.read_text(encoding="utf-8")).body)
+        drawing = (text for text in statements if re.match(r"(\w+ = )?(st\.|\w+\()", text))
+        assert next(drawing).startswith("start_page("), file.name
+
+
+def test_the_conventions_catch_a_careless_page():
+    def careless():
+        import streamlit as st
+
+        from adaptive_core.plots.theme import GREY, PURPLE, figure
+
+        for control in (st.button, st.slider, st.toggle, st.file_uploader):
+            control(control.__name__)
+        st.pills("pills", [1])
+        st.download_button("download", "")
+        chart = figure("", "x")
+        for name, color in (("SAB", GREY), ("NAB", PURPLE)):
+            chart.add_scatter(y=[1], name=name, line_color=color)
+        st.plotly_chart(chart)
+
+    found = " ".join(faults(AppTest.from_function(careless).run()))
+    for control in ("button", "slider", "toggle", "file_uploader", "pills", "download"):
+        assert f"{control} has no help" in found
+    for fault in ("chart has no title", "yaxis has no title", "SAB is not in", "look alike"):
+        assert fault in found
 
 
 def test_the_first_runs_set_up_goes_on_while_a_lesson_is_read(monkeypatch):
