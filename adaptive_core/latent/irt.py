@@ -33,7 +33,7 @@ MODELS = {
     "2pl-dp": "Two-parameter, Dirichlet process",
 }
 LIMITS = (50_000, 200, 2_000_000)
-_SCHEDULE = Schedule(chains=4, warmup=250, draws=400, attempts=5)
+_SCHEDULE = Schedule(chains=4, warmup=200, draws=250, attempts=8)
 # The largest SD over draws of the change in log-likelihood when the grid's spacing is halved.
 _GRID_TOLERANCE, _GRID_TRIES = 0.1, 3
 _SCORED_DRAWS = 600
