@@ -98,15 +98,20 @@ def mix(anchors: Sequence[Sample]) -> Mixture:
     return Mixture(logit_phi, log_global, at_draws, logsumexp(on_grid, axis=0))
 
 
+def trusted_weights(log_ratio: Array) -> Array | None:
+    """The smoothed weights, or None if their tail is too heavy or too few draws carry them."""
+    weights, pareto_k = smoothed_weights(log_ratio)
+    return weights if pareto_k < MAX_PARETO_K and weighted_ess(weights) >= MIN_ESS else None
+
+
 def reweighted(
     anchors: Sequence[Sample], log_ratio: Array, prior: Prior, size: int
 ) -> Sample | None:
     """`size` equally weighted draws under `prior`, or None if the weights fail their checks."""
     assert prior.c is not None
-    weights, pareto_k = smoothed_weights(log_ratio)
+    weights = trusted_weights(log_ratio)
     checks = Diagnostics.worst([anchor.diagnostics for anchor in anchors])
-    ess = weighted_ess(weights)
-    if not (checks.ok and pareto_k < MAX_PARETO_K and ess >= MIN_ESS):
+    if weights is None or not checks.ok:
         return None
     rows = resample(weights, size)
     ends = np.cumsum([len(anchor.draws) for anchor in anchors])
@@ -119,4 +124,5 @@ def reweighted(
         parts.append(part)
     like = anchors[0].target
     target = Target(like.problem, prior, like.structure)
-    return Sample(target, Draws.join(parts), 1, Diagnostics(0, checks.max_rhat, min(ess, size)))
+    ess = min(weighted_ess(weights), size)
+    return Sample(target, Draws.join(parts), 1, Diagnostics(0, checks.max_rhat, ess))

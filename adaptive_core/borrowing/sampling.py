@@ -34,7 +34,7 @@ class Standard:
     largest_thinning: int = 32
 
     def is_mixed(self, checks: Diagnostics) -> bool:
-        return checks.max_rhat <= self.max_rhat and checks.min_ess_bulk >= self.min_ess
+        return not checks.mixing_faults(self.max_rhat, self.min_ess)
 
     def is_met(self, checks: Diagnostics) -> bool:
         return checks.divergences == 0 and self.is_mixed(checks)

@@ -25,14 +25,17 @@ class Diagnostics:
     seconds: float = 0.0
     attempts: int = 1
 
-    @property
-    def faults(self) -> list[str]:
+    def mixing_faults(self, max_rhat: float = MAX_RHAT, min_ess: float = MIN_ESS) -> list[str]:
         checks = [
-            (self.divergences == 0, f"{self.divergences} divergent transitions"),
-            (self.max_rhat <= MAX_RHAT, f"R-hat {self.max_rhat:.3f}, over {MAX_RHAT}"),
-            (self.min_ess_bulk >= MIN_ESS, f"bulk ESS {self.min_ess_bulk:.0f}, under {MIN_ESS}"),
+            (self.max_rhat <= max_rhat, f"R-hat {self.max_rhat:.3f}, over {max_rhat}"),
+            (self.min_ess_bulk >= min_ess, f"bulk ESS {self.min_ess_bulk:.0f}, under {min_ess}"),
         ]
         return [fault for passed, fault in checks if not passed]
+
+    @property
+    def faults(self) -> list[str]:
+        diverged = [f"{self.divergences} divergent transitions"] if self.divergences else []
+        return diverged + self.mixing_faults()
 
     @property
     def ok(self) -> bool:
@@ -43,7 +46,7 @@ class Diagnostics:
         """What to tell the user wherever the fit is shown, or None."""
         if self.ok:
             return None
-        retried = ", even with safer settings" if self.attempts > 1 else ""
+        retried = ", even after retries" if self.attempts > 1 else ""
         return (
             f"This fit failed its checks{retried} ({'; '.join(self.faults)}). "
             "Do not rely on its numbers."

@@ -9,11 +9,11 @@ import numpy as np
 
 from adaptive_core.borrowing.chains import Target
 from adaptive_core.borrowing.prior import Prior
-from adaptive_core.borrowing.reweighting import mix
+from adaptive_core.borrowing.reweighting import mix, trusted_weights
 from adaptive_core.borrowing.sampling import Sample, Standard, sample_posterior
 from adaptive_core.errors import SamplingError
-from adaptive_core.numerics.weights import MAX_PARETO_K, resample, smoothed_weights, weighted_ess
-from adaptive_core.results.diagnostics import MIN_ESS, diagnose
+from adaptive_core.numerics.weights import resample
+from adaptive_core.results.diagnostics import diagnose
 
 CHAINS = 2
 STUDY_MIN_ESS = 200
@@ -60,10 +60,8 @@ def reweight(anchor: Sample, prior: Prior) -> Outcome | None:
     if not (only_phi_differs and prior.samples_phi and own.samples_phi):
         return None
     mixture, resolved = mix([anchor]), prior.with_settings(c=anchor.target.structure.c[0])
-    weights, pareto_k = smoothed_weights(mixture.log_ratio(resolved))
-    if not (pareto_k < MAX_PARETO_K and weighted_ess(weights) >= MIN_ESS):
-        return None
-    if not (passes(anchor.diagnostics) and mixture.covers(resolved)):
+    weights = trusted_weights(mixture.log_ratio(resolved))
+    if weights is None or not (passes(anchor.diagnostics) and mixture.covers(resolved)):
         return None
     draws = anchor.draws[resample(weights, len(weights))]
     # Repeated draws show as autocorrelation, so this ESS counts both the chains and the weights.
