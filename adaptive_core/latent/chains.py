@@ -15,6 +15,8 @@ from adaptive_core.results.diagnostics import Diagnostics, diagnose
 
 MIN_DRAWS, MAX_DRAWS, MAX_CHAINS = 30, 50_000, 16
 _MAX_STORED_NUMBERS = 10**8
+# Joined runs are thinned to this many numbers, or to the size of one run if that is more.
+_JOINED_NUMBERS = 25 * 10**6
 _HOPELESS_RHAT = 1.1
 
 
@@ -51,7 +53,8 @@ def run_chains(
 ) -> tuple[Array, Diagnostics]:
     """States (chains, draws, size), and the checks of the quantities `identified` from them.
 
-    `make_chain(warmup, rng)` starts an endless chain.
+    `make_chain(warmup, rng)` starts an endless chain. The checks see every draw, even where the
+    states are thinned.
     """
     if seed < 0:
         raise InputError(f"The seed must not be negative, but it is {seed}.")
@@ -73,20 +76,24 @@ def run_chains(
                     divergences.append(step.diverged)
         return np.array(states)
 
-    runs, checked = [], []
+    kept: list[Array] = []
+    checked, stride = [], 1
     for attempt in range(schedule.attempts):
         # The first run fills most of the bar, and each later one half of what is left.
         start = 1 - 0.4 / 2 ** (attempt - 1) if attempt else 0.0
         label = "Sampling longer, to pass the checks" if attempt else "Sampling"
         with progress.span(start, 1 - 0.4 / 2**attempt, label):
-            runs.append(np.array(parallel_map(advance, chains)))
-            checked.append(identified(runs[-1]))
+            run = np.array(parallel_map(advance, chains))
+            checked.append(identified(run))
+        kept.append(np.ascontiguousarray(run[:, ::stride]))
+        if sum(part.size for part in kept) > max(_JOINED_NUMBERS, run.size):
+            kept, stride = [part[:, ::2].copy() for part in kept], 2 * stride
         diagnostics = diagnose(np.concatenate(checked, axis=1), divergences=sum(divergences))
         dropped = 0
         is_stuck = attempt > 0 and diagnostics.max_rhat > _HOPELESS_RHAT
         if diagnostics.ok or diagnostics.divergences or is_stuck:
             break
-    return np.concatenate(runs, axis=1), diagnostics
+    return np.concatenate(kept, axis=1), replace(diagnostics, attempts=len(checked))
 
 
 def _refuse_if_too_large(size: int, schedule: Schedule) -> None:

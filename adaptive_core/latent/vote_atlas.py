@@ -24,6 +24,15 @@ _FLATTENING, _WIDENING, _LEAST_SD = 0.7, 1.2, 0.25
 _LOWEST_LOG_WEIGHT = -30
 
 
+def _bins_for(members: int) -> int:
+    return 256 if members > LARGE_CHAMBER else 64
+
+
+def atlas_bytes(members: int, votes: int) -> int:
+    """Each cell holds a chance in double precision, and a mean and an SD in half precision."""
+    return 12 * votes * _bins_for(members) * (len(_GAP_EDGES) - 1)
+
+
 @cache
 def _spectra(bins: int) -> tuple[Array, Array]:
     """Conjugate transforms of log P(yes) and log P(no) round the circle: (κ, δ, frequencies)."""
@@ -40,7 +49,7 @@ class VoteAtlas:
 
     def __init__(self, signs: Array, angles: Array, rate: float) -> None:
         self._angles = angles.copy()
-        self._bins = bins = 256 if len(angles) > LARGE_CHAMBER else 64
+        self._bins = bins = _bins_for(len(angles))
         in_bin = np.eye(bins, dtype=np.float32)[self._bin_of(angles)]
         ayes, noes = (fft.rfft(np.equal(signs.T, sign) @ in_bin) for sign in (1, -1))
         for_yes, for_no = _spectra(bins)

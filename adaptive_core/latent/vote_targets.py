@@ -172,6 +172,8 @@ class SphereTarget(VoteTarget):
     def adapt(self, position: Array) -> None:
         if self.dimension == 1:
             members, _, hypers = self.split(position)
+            # The old map goes first, so that a chain never holds two.
+            self._atlas = None
             self._atlas = VoteAtlas(self.signs, members[:, 0], np.exp(hypers[-1]))
 
     def jump(self, position: Array, rng: np.random.Generator) -> Array:

@@ -18,6 +18,7 @@ from adaptive_core.latent.chains import Schedule, run_chains, thinned, timed
 from adaptive_core.latent.hmc import hmc_chain
 from adaptive_core.latent.predictive import Comparison, Predictive, leave_each_out
 from adaptive_core.latent.sphere_prior import SpherePrior, angles_of, arc, unit_vectors
+from adaptive_core.latent.vote_atlas import atlas_bytes
 from adaptive_core.latent.vote_targets import EuclideanTarget, SphereTarget, VoteTarget
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import Diagnostics
@@ -29,6 +30,8 @@ GEOMETRIES: dict[str, Callable[..., VoteTarget]] = {
 }
 LIMITS = (2000, 3000, 1_000_000)
 MAX_DIMENSION = 10
+# Enough for the default four chains at the most votes.
+_MOST_ATLAS_BYTES = 4 * atlas_bytes(*LIMITS[:2])
 MOST_GAPS = 0.4
 _TITLES = {"sphere": ("Circle", "Sphere"), "euclidean": ("Line", "Plane")}
 _SMALL = Schedule(chains=4, warmup=200, draws=350, attempts=8)
@@ -183,6 +186,15 @@ def _check_model(geometry: str, dimension: int) -> None:
         raise InputError(f"The dimension must be 1 to {MAX_DIMENSION}, not {dimension}.")
 
 
+def _check_circle_chains(members: int, votes: int, chains: int) -> None:
+    most = _MOST_ATLAS_BYTES // atlas_bytes(members, votes)
+    if chains > most:
+        raise InputError(
+            f"On the circle each chain keeps a map of all {votes:,} votes, and {chains} of them "
+            f"would not fit in memory. Ask for at most {most} chains."
+        )
+
+
 def fit_votes(
     responses: ResponseSource,
     geometry: str = "sphere",
@@ -209,6 +221,8 @@ def fit_votes(
     ).informative()
     data.require("A voting model", most=LIMITS, binary=True)
     schedule = (_LARGE if data.values.size > _LARGE_CELLS else _SMALL).overridden(chains, draws)
+    if (geometry, dimension) == ("sphere", 1):
+        _check_circle_chains(len(data.people), len(data.items), chains)
     right_side = _right_side(data, anchor)
     make_target = partial(GEOMETRIES[geometry], dimension=dimension, prior=prior or SpherePrior())
     target = make_target(data.values)
