@@ -2,7 +2,7 @@ import streamlit as st
 
 from adaptive_core.borrowing.overview import overview
 from adaptive_core.ui.first_run import wait_for_stan
-from adaptive_core.ui.jobs import compute
+from adaptive_core.ui.jobs import compute, partial_result
 from adaptive_core.ui.page import next_step, start_page, view_switch
 from adaptive_core.ui.posterior_views import VIEWS, headline
 from adaptive_core.ui.prior import current_seed, prepare_sliders, prior_controls
@@ -19,6 +19,7 @@ with controls:
 with body:
     view = view_switch("posterior_view", list(VIEWS))
     results = compute("posterior", overview, study, prior, current_seed(), label="Fitting")
+    results = results or partial_result("posterior")
     if results is not None:
         headline(results, prior)
         VIEWS[view](study, prior, results)

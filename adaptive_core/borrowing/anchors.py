@@ -15,7 +15,7 @@ from adaptive_core.borrowing.reweighting import Mixture, mix, slab_term
 from adaptive_core.borrowing.sampling import Sample, sample_posterior
 from adaptive_core.data.study import Study
 from adaptive_core.engine.cores import parallel_map
-from adaptive_core.engine.memo import memoized
+from adaptive_core.engine.memo import is_remembered, memoized
 from adaptive_core.numerics.types import Array
 
 _SLABS = (0.5, 1.5, 5.0, DEFAULT_SLAB, 50.0)
@@ -31,6 +31,7 @@ class Family:
     study: Study
     base: Prior
     seed: int
+    wants_grid: bool = True
 
     @staticmethod
     def of(study: Study, prior: Prior, seed: int) -> "Family":
@@ -39,15 +40,16 @@ class Family:
         )
 
     @cached_property
-    def fingerprint(self) -> tuple[str, Prior, int]:
-        return self.study.fingerprint, self.base, self.seed
+    def fingerprint(self) -> tuple[str, Prior, int, bool]:
+        return self.study.fingerprint, self.base, self.seed, self.wants_grid
 
     @property
     def has_grid(self) -> bool:
         """Otherwise the default fit is the one anchor."""
         rows = self.study.current
         cost = (len(rows.y) + 500) * (len(rows.terms) + 10)
-        return not rows.has_gaps and cost <= _LARGEST_GRID_COST and self.base.c_added is None
+        is_affordable = not rows.has_gaps and cost <= _LARGEST_GRID_COST
+        return self.wants_grid and is_affordable and self.base.c_added is None
 
     @property
     def slabs(self) -> tuple[float, ...]:
@@ -91,6 +93,10 @@ def _grid_anchors(family: Family, d: float) -> list[Sample]:
 
     with progress.span(0.4, 1):
         return parallel_map(sample_anchor, range(len(scales)), "Preparing the sliders")
+
+
+def is_prepared(family: Family, slabs: tuple[float, ...]) -> bool:
+    return not family.has_grid or all(is_remembered(_grid_anchors, family, d) for d in slabs)
 
 
 def anchors_at(family: Family, slabs: tuple[float, ...], imputation: int) -> list[Sample]:

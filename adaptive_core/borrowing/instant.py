@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from adaptive_core import progress
 from adaptive_core.borrowing.anchors import (
     Family,
     anchors_at,
     direct_samples,
+    is_prepared,
     mixture_at,
     slab_term_at,
 )
@@ -33,13 +35,28 @@ def posterior(study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED)
     return fit_from(study, samples, seed, started, reweighted=was_reweighted)
 
 
-def samples_at(study: Study, prior: Prior, seed: int) -> tuple[list[Sample], bool]:
+def awaits_anchors(study: Study, prior: Prior, seed: int) -> bool:
+    """Whether `posterior` would first have to fit a grid of anchors."""
+    family = Family.of(study, prior, seed)
+    return not is_prepared(family, _slabs_for(family, prior))
+
+
+def early_posterior(study: Study, prior: Prior, seed: int) -> BorrowingFit:
+    """`posterior` without the grid: the default fit reweighted, or else a direct fit."""
+    started = time.perf_counter()
+    samples, was_reweighted = samples_at(study, prior, seed, wants_grid=False)
+    return fit_from(study, samples, seed, started, reweighted=was_reweighted)
+
+
+def samples_at(
+    study: Study, prior: Prior, seed: int, *, wants_grid: bool = True
+) -> tuple[list[Sample], bool]:
     """One sample for each imputation, and whether they were reweighted."""
     check_run(study.current, seed, DEFAULT_CHAINS, DEFAULT_DRAWS)
     prior = prior.for_method(prior.method)
-    family = Family.of(study, prior, seed)
+    family = replace(Family.of(study, prior, seed), wants_grid=wants_grid)
     with progress.span(0, 0.7):
-        samples = None if prior == family.base else _reweighted_samples(family, prior)
+        samples = _reweighted_samples(family, prior)
     if samples is not None:
         return samples, True
     return direct_samples(study, prior, seed), False
@@ -57,11 +74,18 @@ def prepare_anchors(study: Study, priors: Sequence[Prior], seed: int) -> None:
             mixture_at(family, pair, 0)
 
 
-def _reweighted_samples(family: Family, prior: Prior) -> list[Sample] | None:
-    rows, slabs = family.study.current, family.slabs_around(prior.d)
+def _slabs_for(family: Family, prior: Prior) -> tuple[float, ...]:
+    """The d of the anchors that answer `prior`. There are none if it gets a fit of its own."""
     fixes_phi = prior.borrows and not prior.samples_phi
     # With its own c for the added terms, a change of c is no longer a change of c * tau alone.
-    if fixes_phi or not slabs or (prior.c_added is not None and prior.c is not None):
+    has_two_scales = prior.c_added is not None and prior.c is not None
+    is_direct = prior == family.base or fixes_phi or has_two_scales
+    return () if is_direct else family.slabs_around(prior.d)
+
+
+def _reweighted_samples(family: Family, prior: Prior) -> list[Sample] | None:
+    rows, slabs = family.study.current, _slabs_for(family, prior)
+    if not slabs:
         return None
     prior = prior.with_settings(c=resolve_c(prior, len(rows.terms), len(rows.y)))
     imputations = len(rows.completed(family.seed))

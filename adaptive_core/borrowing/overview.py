@@ -1,14 +1,15 @@
 """The history and the three methods side by side, under one set of prior settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from adaptive_core import progress
 from adaptive_core.borrowing.fit import fit
 from adaptive_core.borrowing.history import historical_model
-from adaptive_core.borrowing.instant import posterior
+from adaptive_core.borrowing.instant import awaits_anchors, early_posterior, posterior
 from adaptive_core.borrowing.prior import METHOD_NAMES, Prior
 from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.data.historical import HistoricalModel
@@ -30,6 +31,7 @@ class Overview:
     history: HistoricalModel
     fits: dict[str, BorrowingFit]
     summaries: dict[str, pd.DataFrame]
+    is_early: bool = False
 
     def draws_of(self, term: str) -> dict[str, Array]:
         """One coefficient under the history, if it is in it, and under each method."""
@@ -43,7 +45,17 @@ class Overview:
 
 
 def overview(study: Study, prior: Prior, seed: int) -> Overview:
-    fits = parallel_map(lambda m: posterior(study, prior.for_method(m), seed=seed), METHOD_NAMES)
+    """Publishes an early answer first, if the final one must wait for anchors."""
+    priors = [prior.for_method(method) for method in METHOD_NAMES]
+    if any(awaits_anchors(study, each, seed) for each in priors):
+        with progress.span(0, 0.1):
+            early = parallel_map(lambda each: early_posterior(study, each, seed), priors)
+        progress.publish(replace(_side_by_side(study, early, seed), is_early=True))
+    fits = parallel_map(lambda each: posterior(study, each, seed=seed), priors)
+    return _side_by_side(study, fits, seed)
+
+
+def _side_by_side(study: Study, fits: list[BorrowingFit], seed: int) -> Overview:
     named = dict(zip(METHOD_NAMES.values(), fits, strict=True))
     history = historical_model(study, seed=seed)
     mean, sd = history.mean, history.standard_errors

@@ -19,6 +19,10 @@ _in_progress: set[Any] = set()
 _changed = threading.Condition()
 
 
+def _key(function: Callable[..., Any], args: tuple[Any, ...]) -> tuple[Any, ...]:
+    return (function, *(getattr(value, "fingerprint", value) for value in args))
+
+
 def memoized(function: Callable[P, R]) -> Callable[P, R]:
     """Arguments are positional, and hashable or have a `fingerprint`.
 
@@ -27,7 +31,7 @@ def memoized(function: Callable[P, R]) -> Callable[P, R]:
 
     @wraps(function)
     def remembering(*args: P.args, **kwargs: P.kwargs) -> R:
-        key = (function, *(getattr(value, "fingerprint", value) for value in args))
+        key = _key(remembering, args)
         with _changed:
             while key in _in_progress:
                 progress.report()
@@ -48,6 +52,12 @@ def memoized(function: Callable[P, R]) -> Callable[P, R]:
                 _changed.notify_all()
 
     return remembering
+
+
+def is_remembered(function: Callable[..., Any], *args: Any) -> bool:
+    """Whether this call of a memoized function would return at once."""
+    with _changed:
+        return _key(function, args) in _results
 
 
 def forget_all() -> None:

@@ -49,6 +49,8 @@ def headline(results: Overview, prior: Prior) -> None:
             help="How many coefficients escape the pull to zero: the sum of 1 − κ.",
             width="content",
         )
+    if results.is_early:
+        st.caption("An early answer. The numbers may shift a little when the rest is done.")
     for name, each in results.fits.items():
         if each.diagnostics.problem:
             st.warning(f"{name}: {each.diagnostics.problem}", icon=":material/warning:")
@@ -60,7 +62,9 @@ def coefficients(study: Study, prior: Prior, results: Overview) -> None:
     chart(figure, key="coefficients")
     st.markdown(f"**The {name} model, for one unit of each term**")
     number_table(odds_ratio_table(results.summaries[name]))
-    fit_downloads(results.fits[name])
+    # An early answer is not the one that its seed gives elsewhere, so it is not for keeping.
+    if not results.is_early:
+        fit_downloads(results.fits[name])
 
 
 def one_coefficient(study: Study, prior: Prior, results: Overview) -> None:

@@ -4,7 +4,9 @@ import pytest
 from scipy.special import expit
 
 import adaptive_core as ac
+from adaptive_core import progress
 from adaptive_core.borrowing.anchors import Family, mixture_at
+from adaptive_core.borrowing.overview import overview
 from adaptive_core.borrowing.reweighting import mix
 from adaptive_core.borrowing.robustness import PATIENT
 from adaptive_core.engine.memo import forget_all
@@ -58,6 +60,26 @@ def test_numbers_do_not_depend_on_earlier_moves():
     forget_all()
     assert np.array_equal(ac.posterior(STUDY, prior).coefficients, after_moves)
     assert np.array_equal(ac.posterior(STUDY).coefficients, ac.fit(STUDY).coefficients)
+
+
+def test_a_move_before_its_anchors_gets_an_early_answer_and_a_later_one_needs_none():
+    study, first, second = (
+        simulated_study([1.0], [0.4], n=60, seed=5),
+        progress.Monitor(),
+        progress.Monitor(),
+    )
+    with progress.monitored(first):
+        final = overview(study, ac.Prior(phi_mean=0.8, phi_sd=0.7), 1)
+    early = first.partial
+    assert early.is_early and not final.is_early and early.fits["SAB"].reweighted
+    for name in final.fits:
+        ours, theirs = early.summaries[name], final.summaries[name]
+        assert ((ours["mean"] - theirs["mean"]).abs() < 0.15 * theirs["sd"]).all()
+    means = [each.fits["SAB"].hyperparameters["phi"].mean() for each in (early, final)]
+    assert means[0] == pytest.approx(means[1], abs=0.03)
+    with progress.monitored(second):
+        overview(study, ac.Prior(phi_mean=0.3), 1)
+    assert second.partial is None
 
 
 def test_what_cannot_be_reweighted_is_refitted():
