@@ -133,7 +133,10 @@ class Plan:
         return [measure for measure in MEASURES if self._terms.get(measure) != 0]
 
     def curve(self, measure: str = "risk") -> pd.DataFrame:
-        """For each method and size, the mean error and its 90% Monte Carlo interval."""
+        """For each method and size, the mean error and its 90% Monte Carlo interval.
+
+        A method has no intervals until each of its sizes has two replicates.
+        """
         measure = require(measure, self.measures, "This plan", "measure")
         if measure == "risk":
             errors = 100 * self.rows["risk_error"]
@@ -143,6 +146,7 @@ class Plan:
             ["mean", "sem", "count"]
         )
         factor = np.exp(stdtrit(stats["count"] - 1, 0.95) * stats["sem"] / stats["mean"])
+        factor = factor.where(stats["count"].groupby("method").transform("min") > 1)
         return stats[["mean"]].assign(lower=stats["mean"] / factor, upper=stats["mean"] * factor)
 
     def suggested_target(self, measure: str = "risk") -> float:

@@ -83,10 +83,13 @@ class Simulation:
         if ratios.empty:
             return ""
         scenario, n_hist, n_curr, method = ratios.idxmax()
+        typical, worst = (
+            f"{2**ratio - 1:+.0%}".replace("-", "−") for ratio in (ratios.median(), ratios.max())
+        )
         return (
             f"Borrowing lowered the median RMSE in {(ratios < 0).sum()} of these {len(ratios)} "
-            f"comparisons; the typical change is {2 ** ratios.median() - 1:+.0%}. It did worst "
-            f"({2 ** ratios.max() - 1:+.0%}) with {METHOD_LABELS[method]} in {scenario}, with "
+            f"comparisons; the typical change is {typical}. It did worst "
+            f"({worst}) with {METHOD_LABELS[method]} in {scenario}, with "
             f"{n_hist:,} historical and {n_curr:,} current patients."
         )
 

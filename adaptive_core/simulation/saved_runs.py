@@ -73,25 +73,53 @@ class SavedRun:
         return int(self.manifest["replicates"]) * len(self.manifest["cells"])
 
     def stop(self) -> None:
-        job = self.job
-        _board.release(lambda folder: folder == self.folder)
-        if job is not None:
-            job.finished.wait()
-
-    def delete(self) -> None:
-        self.stop()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        _stop(self.folder)
 
 
-def saved_runs() -> dict[str, SavedRun]:
+@dataclass(frozen=True)
+class UnreadableRun:
+    folder: Path
+    problem: str
+
+    @property
+    def title(self) -> str:
+        return f"A run that cannot be opened ({self.folder.name})"
+
+
+def saved_runs() -> dict[str, SavedRun | UnreadableRun]:
     """By folder name, newest first."""
-    runs = {}
+    changed = {}
     for path in runs_folder().glob(f"*/{MANIFEST}"):
-        with suppress(InputError, OSError):
-            manifest = read_manifest(path.parent)
-            if manifest["kind"] in _REPLICATE_OF:
-                runs[path.stat().st_mtime_ns, path.parent.name] = SavedRun(path.parent, manifest)
-    return {name: runs[changed, name] for changed, name in sorted(runs, reverse=True)}
+        # Another tab may be deleting it.
+        with suppress(OSError):
+            changed[path.parent] = path.stat().st_mtime_ns
+    return {f.name: _opened(f) for f in sorted(changed, key=changed.__getitem__, reverse=True)}
+
+
+def running() -> list[SavedRun]:
+    return [run for run in saved_runs().values() if isinstance(run, SavedRun) and run.is_running]
+
+
+def _opened(folder: Path) -> SavedRun | UnreadableRun:
+    try:
+        manifest = read_manifest(folder)
+    except InputError as error:
+        return UnreadableRun(folder, str(error))
+    if manifest["kind"] not in _REPLICATE_OF:
+        return UnreadableRun(folder, f"{folder} holds a kind of run that this page cannot show.")
+    return SavedRun(folder, manifest)
+
+
+def delete(folder: Path) -> None:
+    _stop(folder)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _stop(folder: Path) -> None:
+    job = _board.held_by(folder)
+    _board.release(lambda held: held == folder)
+    if job is not None:
+        job.finished.wait()
 
 
 def start(experiment: Experiment, replicates: int, folder: Path | None = None) -> SavedRun:
@@ -102,7 +130,7 @@ def start(experiment: Experiment, replicates: int, folder: Path | None = None) -
     command = ""
     if experiment.kind == design.KIND:
         command = design.Design.of_experiment(experiment).command(folder, replicates)
-    SavedRun(folder, {}).stop()
+    _stop(folder)
     # Opened here first, so that the run is listed, or refused, before this returns.
     with open_store(folder, experiment, replicates, command):
         run = SavedRun(folder, read_manifest(folder))

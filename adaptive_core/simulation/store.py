@@ -111,8 +111,10 @@ def read_manifest(source: Path) -> dict[str, Any]:
     try:
         content = path.read_bytes()
         manifest = json.loads(gzip.decompress(content) if path.suffix == ".gz" else content)
-    except (OSError, EOFError, ValueError, zlib.error) as error:
+    except OSError as error:
         raise InputError(f"{source} holds no readable simulation run.") from error
+    except (EOFError, ValueError, zlib.error) as error:
+        raise InputError(f"{path} is damaged, or is not a simulation run.") from error
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT["format"]:
         raise InputError(f"{path} does not describe a simulation run.")
     if manifest.get("version") != FORMAT["version"]:

@@ -1,6 +1,7 @@
 """Choose a run, follow it, and stop, resume, extend or delete it."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import streamlit as st
 
@@ -9,7 +10,14 @@ from adaptive_core.simulation import planning
 from adaptive_core.simulation.experiment import Experiment
 from adaptive_core.simulation.results import Simulation, recorded_simulation
 from adaptive_core.simulation.runner import MAX_REPLICATES
-from adaptive_core.simulation.saved_runs import SavedRun, saved_runs, start
+from adaptive_core.simulation.saved_runs import (
+    SavedRun,
+    UnreadableRun,
+    delete,
+    running,
+    saved_runs,
+    start,
+)
 from adaptive_core.simulation.store import Run, load_run
 from adaptive_core.ui.jobs import show_error
 from adaptive_core.ui.simulation_results import show_plan, show_simulation
@@ -18,7 +26,8 @@ from adaptive_core.ui.text import plain
 VIEW, RESULTS = "simulation_view", "Results"
 _RUN, _PROBLEM, _RECORDED = "simulation_run", "simulation_problem", "recorded"
 _REFRESH_SECONDS = 1.0
-# Charts are drawn anew this many times in a run: often enough to watch, without flicker.
+# Charts are drawn anew this many times in a run, and whenever the finished replicates double:
+# often enough to watch, without flicker.
 _REDRAWS = 5
 
 
@@ -40,13 +49,13 @@ def show_launch_problem() -> None:
 def follow_running() -> None:
     """Every run under way, whichever tab started it."""
     with st.container():
-        for run in saved_runs().values():
-            if run.is_running:
-                _follow(run, _stage(run))
+        for run in running():
+            _follow(run, _stage(run))
 
 
 def _stage(run: SavedRun) -> int:
-    return int(_REDRAWS * run.job.monitor.fraction) if run.job else 0
+    fraction = run.job.monitor.fraction if run.job else 0.0
+    return int(_REDRAWS * fraction) + round(fraction * run.total).bit_length()
 
 
 @st.fragment(run_every=_REFRESH_SECONDS)
@@ -77,10 +86,14 @@ def results_view() -> None:
             help="Your runs are kept on this computer until you delete them.",
             width=520,
         )
-    if name == _RECORDED:
-        _show_recorded()
-    else:
-        _show_saved(runs[name])
+    match runs.get(name):
+        case SavedRun() as run:
+            _show_saved(run)
+        case UnreadableRun(folder, problem):
+            st.error(plain(problem), icon=":material/error:")
+            _offer_deletion(folder)
+        case None:
+            _show_recorded()
 
 
 def _show_recorded() -> None:
@@ -103,18 +116,20 @@ def _show_saved(run: SavedRun) -> None:
         show_error(job.error)
     _manage(run, done)
     show_launch_problem()
-    if not done:
+    is_plan = run.manifest["kind"] == planning.KIND
+    # A plan's curve needs every size.
+    if done < (len(run.manifest["cells"]) if is_plan else 1):
         st.info("Results appear here as replicates finish.", icon=":material/hourglass:")
         return
     loaded = _loaded(str(run.folder), done)
-    if run.manifest["kind"] != planning.KIND:
-        show_simulation(Simulation.of(loaded), name)
-    elif done >= len(run.manifest["cells"]):
+    if is_plan:
         show_plan(planning.Plan.of(loaded), name)
+    else:
+        show_simulation(Simulation.of(loaded), name)
 
 
 def _manage(run: SavedRun, done: int) -> None:
-    asked, name = run.manifest["replicates"], run.folder.name
+    asked = run.manifest["replicates"]
     with st.container(horizontal=True, vertical_alignment="center"):
         if run.is_running:
             st.caption("Results so far. The run goes on if you close this tab.", width="content")
@@ -139,12 +154,17 @@ def _manage(run: SavedRun, done: int) -> None:
             ):
                 st.code(command, "bash", wrap_lines=True)
                 st.caption("Add `--scheduler ADDRESS` to run it on a Dask cluster.")
-        with st.popover(
-            "Delete", icon=":material/delete:", help="Remove this run.", key=f"ask_{name}"
-        ):
-            st.button(
-                "Delete its results for good",
-                key=f"delete_{name}",
-                help="This cannot be undone.",
-                on_click=run.delete,
-            )
+        _offer_deletion(run.folder)
+
+
+def _offer_deletion(folder: Path) -> None:
+    with st.popover(
+        "Delete", icon=":material/delete:", help="Remove this run.", key=f"ask_{folder.name}"
+    ):
+        st.button(
+            "Delete its results for good",
+            key=f"delete_{folder.name}",
+            help="This cannot be undone.",
+            on_click=delete,
+            args=(folder,),
+        )

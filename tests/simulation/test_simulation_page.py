@@ -14,7 +14,7 @@ PAGE = "pages/simulation.py"
 def runs(tmp_path, monkeypatch):
     monkeypatch.setattr(saved_runs, "runs_folder", lambda: tmp_path)
     yield saved_runs.saved_runs
-    for run in saved_runs.saved_runs().values():
+    for run in saved_runs.running():
         run.stop()
 
 
@@ -69,6 +69,17 @@ def test_a_run_outlives_its_session_and_can_be_cancelled_resumed_and_deleted(ope
     assert any("&lt;b&gt;*x*" in block.proto.body for block in reopened.get("html"))
     assert "Extend to 4" in [button.label for button in reopened.button]
     assert len(panels(press(reopened, "Delete its results for good"))) == 10 and not runs()
+
+
+def test_a_damaged_run_is_listed_with_its_fault_and_kept_until_deleted(open_page, runs, tmp_path):
+    manifest = tmp_path / "cut" / "run.json"
+    manifest.parent.mkdir()
+    manifest.write_text('{"format": "adaptive-bayes simul')
+    app = open_page(PAGE)
+    settle(app.selectbox(key="simulation_run").set_value("cut").run())
+    assert "damaged" in app.error[0].value and manifest.exists()
+    press(app, "Delete its results for good")
+    assert not manifest.parent.exists()
 
 
 def test_a_plan_from_the_example_names_a_number_of_patients(open_page, runs):

@@ -77,6 +77,9 @@ def test_patients_needed_inverts_a_square_root_law_and_never_extrapolates():
     (without, _), (_, detail) = planned.sentences(2).values()
     assert without == "over 1,600" and detail.startswith("430 more than the 200")
     assert planned.measures == ["risk", "original", "all"]
+    unfinished = Plan(rows[:-1], planned.settings)
+    assert unfinished.curve().loc["sab", ["lower", "upper"]].isna().all(axis=None)
+    assert unfinished.patients_needed(4)["upper"].isna().tolist() == [False, True]
 
 
 def test_a_plan_follows_large_sample_theory_and_a_good_history_saves_patients(tmp_path):
