@@ -29,6 +29,7 @@ from adaptive_core.simulation.replicate import (
 )
 from adaptive_core.simulation.results import recorded_simulation
 from adaptive_core.simulation.runner import run_experiment
+from adaptive_core.simulation.scenarios import PAPER_SCENARIOS
 from adaptive_core.simulation.scoring import clocks
 from adaptive_core.simulation.simulate import simulate
 from adaptive_core.simulation.store import stored_replicates
@@ -123,7 +124,9 @@ def projections(scenarios: list[str], replicates: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["throughput", "workers", "projections"])
-    parser.add_argument("--scenarios", default="b1,b7", type=lambda text: text.split(","))
+    parser.add_argument(
+        "--scenarios", default=",".join(PAPER_SCENARIOS), type=lambda text: text.split(",")
+    )
     parser.add_argument("--replicates", default=8, type=int, help="for the projections")
     options = parser.parse_args()
     if options.only in (None, "throughput"):

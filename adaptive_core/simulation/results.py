@@ -83,9 +83,7 @@ class Simulation:
         if ratios.empty:
             return ""
         scenario, n_hist, n_curr, method = ratios.idxmax()
-        typical, worst = (
-            f"{2**ratio - 1:+.0%}".replace("-", "−") for ratio in (ratios.median(), ratios.max())
-        )
+        typical, worst = _as_change(ratios.median()), _as_change(ratios.max())
         return (
             f"Borrowing lowered the median RMSE in {(ratios < 0).sum()} of these {len(ratios)} "
             f"comparisons; the typical change is {typical}. It did worst "
@@ -147,3 +145,8 @@ def load_simulation(source: str | Path) -> Simulation:
 def recorded_simulation() -> Simulation:
     """The run of the paper's study that ships with the package."""
     return load_simulation(RECORDED_FOLDER / "borrowing.json.gz")
+
+
+def _as_change(log2_ratio: float) -> str:
+    change = 2**log2_ratio - 1
+    return f"{change:+.{0 if abs(change) >= 0.01 else 1}%}".replace("-", "−")

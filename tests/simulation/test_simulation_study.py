@@ -157,7 +157,7 @@ def test_bad_options_exit_2_and_write_nothing(tmp_path, options, message):
 def test_the_recorded_run_is_whole():
     recorded = recorded_simulation()
     counts = recorded.summary()["replicates"]
-    assert len(counts) == 60 * len(METHOD_LABELS) and counts.nunique() == 1 and counts.min() >= 20
+    assert len(counts) == 60 * len(METHOD_LABELS) and (counts == 80).all()
     assert recorded.scenarios == PAPER_SCENARIOS
     assert recorded.command == Design.of().command("paper", counts.iloc[0])
 
