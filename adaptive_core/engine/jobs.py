@@ -97,7 +97,9 @@ class JobBoard:
         except (AdaptiveBayesError, Cancelled) as error:
             job.error = error
         except Exception as error:
-            logging.getLogger(__name__).exception("A background job failed")
+            # Executors take no more work once Python is exiting, as when a server is stopped.
+            if not str(error).startswith("cannot schedule new futures"):
+                logging.getLogger(__name__).exception("A background job failed")
             job.error = error
         finally:
             job.finished.set()

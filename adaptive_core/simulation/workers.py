@@ -6,10 +6,9 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
 
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
@@ -18,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from adaptive_core import progress
 from adaptive_core.engine.cores import core
 from adaptive_core.engine.scratch import sweep_scratch
-from adaptive_core.errors import Cancelled, SamplingError
+from adaptive_core.errors import SamplingError
 from adaptive_core.simulation.experiment import Experiment, Row, Task
 
 RESUME = "Finished replicates are kept: start the same run again to go on."
@@ -52,7 +51,7 @@ def local_workers(experiment: Experiment, count: int) -> Iterator[Workers]:
     def run(task: Task) -> list[Row]:
         with core():
             try:
-                return list(_submit(processes, perform, experiment.replicate, task).result())
+                return list(processes.submit(perform, experiment.replicate, task).result())
             except BrokenExecutor as error:
                 raise SamplingError(
                     f"A worker was killed, perhaps for lack of memory. {RESUME}"
@@ -61,22 +60,12 @@ def local_workers(experiment: Experiment, count: int) -> Iterator[Workers]:
     threads = ThreadPoolExecutor(count)
     try:
         yield Workers(
-            lambda task: _submit(threads, contextvars.copy_context().run, run, task), lambda: count
+            lambda task: threads.submit(contextvars.copy_context().run, run, task), lambda: count
         )
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         processes.shutdown(kill_workers=True)
         sweep_scratch()
-
-
-def _submit(executor: Executor, *call: Any) -> Future[Any]:
-    """An executor takes no more work once Python is exiting, as when a server is stopped."""
-    try:
-        return executor.submit(*call)
-    except RuntimeError as error:
-        if str(error).startswith("cannot schedule new futures"):
-            raise Cancelled from None
-        raise
 
 
 def _end_with_parent(parent_id: int) -> None:

@@ -162,3 +162,17 @@ def test_a_memoized_call_runs_once_for_callers_that_overlap():
 
     assert parallel_map(slow, [3, 3, 3]) == [6, 6, 6]
     assert calls == [3]
+
+
+def test_a_job_that_outlives_python_ends_without_a_traceback():
+    script = """if True:
+        import atexit, threading
+        from adaptive_core.engine.cores import parallel_map
+        from adaptive_core.engine.jobs import JobBoard
+
+        exiting = threading.Event()
+        job = JobBoard(bool).request(1, "", lambda: exiting.wait() and parallel_map(abs, [1]))
+        atexit.register(lambda: (exiting.set(), job.finished.wait(), print(repr(job.error))))
+    """
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "RuntimeError" in ended.stdout and not ended.stderr
