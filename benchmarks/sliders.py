@@ -90,14 +90,16 @@ def in_chromium() -> None:
         page = browser.new_page(viewport={"width": 1366, "height": 900})
         page.goto(f"{url}/posterior")
         wait_until_drawn(page)
+        move_a_slider(page, rng)
+        early = page.evaluate("window.redrawn")
+        wait_until_drawn(page)
         wait_until_idle(server.pid)
         for _ in range(40):
             move_a_slider(page, rng)
             waits.append(page.evaluate("window.redrawn"))
             time.sleep(0.3)
-    Table("Moves in Chromium", "Median (ms)", "95th percentile (ms)").row(
-        len(waits), *np.percentile(waits, [50, 95])
-    )
+    table = Table("Moves in Chromium", "Median (ms)", "95th percentile (ms)", "Before anchors (ms)")
+    table.row(len(waits), *np.percentile(waits, [50, 95]), early)
 
 
 def wait_until_idle(pid: int) -> None:
