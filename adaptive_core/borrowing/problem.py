@@ -40,14 +40,16 @@ class Problem:
         is_current: Array | None = None,
     ) -> "Problem":
         """`is_current` marks the rows that get the second intercept of a pooled fit."""
-        centre, scale = np.zeros(x.shape[1]), np.ones(x.shape[1])
+        centre: Array = np.zeros(x.shape[1])
+        scale: Array = np.ones(x.shape[1])
         if standardize:
             centre = x.mean(axis=0)
             scale = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0, ddof=1), 1.0)
         design = (x - centre) / scale
         if is_current is not None:
             design = np.column_stack([is_current, design])
-        m, S = np.zeros(0), np.zeros((0, 0))
+        m: Array = np.zeros(0)
+        S: Array = np.zeros((0, 0))
         if history is not None:
             units = scale[: len(history.terms)]
             m, S = history.mean * units, history.covariance * np.outer(units, units)

@@ -18,8 +18,8 @@ def _describe(cohort: Cohort) -> dict[str, str]:
     total = len(cohort.y)
     lines = {"Patients": f"{total:,}"}
     if cohort.event is not None:
-        lines["Events"] = _share(cohort.y.sum(), total)
-    lines["Patients with a gap"] = _share(np.isnan(cohort.values).any(axis=1).sum(), total)
+        lines["Events"] = _share(int(cohort.y.sum()), total)
+    lines["Patients with a gap"] = _share(int(np.isnan(cohort.values).any(axis=1).sum()), total)
     lines["Dropped: no outcome"] = f"{cohort.rows_without_outcome:,}"
     for variable, column in zip(cohort.variables, cohort.values.T, strict=True):
         seen = column[~np.isnan(column)]

@@ -81,7 +81,7 @@ def _levels(variable: Variable, values: Array) -> dict[str, NDArray[np.bool_]]:
 def _row(y: Array, old: Array, updated: Array, seed: int) -> list[float]:
     row = [float(len(y))]
     if len(y) >= SMALLEST_GROUP:
-        row += [y.sum(), y.mean(), old.mean(), updated.mean()]
+        row += map(float, [y.sum(), y.mean(), old.mean(), updated.mean()])
         if rarer_count(y) >= FEWEST_EVENTS_TO_SCORE:
             (old_auc, old_brier), (auc, brier) = (
                 bootstrap_scores(y, risk, seed, ("auc", "brier")).T for risk in (old, updated)

@@ -79,7 +79,7 @@ class IrtTarget:
     def __init__(self, model: IrtModel, centre: Identified | None = None) -> None:
         self.model, self.centre = model, centre
         self.blocks = [(1, model.slopes + model.items + max(3 * model.components - 1, 0))]
-        self.people = model.patterns.counts.sum()
+        self.people = float(model.patterns.counts.sum())
         # More people narrow the ridge along which a mixture can change, but do not shorten it.
         self.steps = int(np.clip(self.people**0.5 / 2, 25, 80)) if model.components > 1 else 7
         (patterns, parts), (nodes, widths) = model.parts, model.grid.nodes_and_widths()

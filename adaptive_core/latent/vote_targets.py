@@ -245,7 +245,8 @@ class SphereTarget(VoteTarget):
             points, plane = unit_vectors(angles), rng.permutation(k + 1)[:2]
             points[:, plane] = _turn(points[:, plane], angle / 5)
             turned, cosines = angles_of(points), np.cos(angles[:, 1:])
-            jacobian = np.sum(np.log(np.abs(cosines) / np.cos(turned[:, 1:])) @ np.arange(1, k))
+            log_ratios = np.log(np.abs(cosines) / np.cos(turned[:, 1:]))
+            jacobian = float(np.sum(log_ratios @ np.arange(1, k)))
             # A latitude past the pole stays past it, or the move could not be undone.
             turned[:, 1:] = np.where(cosines < 0, np.pi - turned[:, 1:], turned[:, 1:])
         members[:] = turned[: self.members]

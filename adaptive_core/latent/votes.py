@@ -215,7 +215,7 @@ def fit_votes(
     _check_model(geometry, dimension)
     data = load_responses(responses)
     held = ~np.isnan(data.values).all(axis=0)
-    absent = np.isnan(data.values[:, held]).sum(axis=1) >= MOST_GAPS * max(held.sum(), 1)
+    absent = np.isnan(data.values[:, held]).sum(axis=1) >= MOST_GAPS * max(int(held.sum()), 1)
     data = data.without_people(
         absent, f"missing {MOST_GAPS:.0%} of the votes or more"
     ).informative()

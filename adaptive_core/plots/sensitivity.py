@@ -62,7 +62,7 @@ class Quantity:
 
 def _setting_axis(setting: str, values: Array) -> dict[str, object]:
     is_linear = setting == "phi_mean" or values.min() <= 0
-    return {} if is_linear else log_ticks(values.min(), values.max())
+    return {} if is_linear else log_ticks(float(values.min()), float(values.max()))
 
 
 def curve_plot(curves: Curves, setting: str, quantity: Quantity, color: str) -> go.Figure:

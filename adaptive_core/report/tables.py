@@ -52,7 +52,7 @@ def interval(estimate: float, lower: float, upper: float, form: str) -> str:
     return f"{number(estimate, form)} {ends}"
 
 
-def percent(risk: float) -> str:
+def percent(risk: float | np.floating) -> str:
     if not 0.001 <= risk <= 0.995:
         return "under 0.1%" if risk < 0.001 else "over 99%"
     return f"{risk:.1%}" if risk < 0.0995 else f"{risk:.0%}"

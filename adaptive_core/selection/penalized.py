@@ -119,7 +119,7 @@ def solve_penalized(design: Design, penalty: str, seed: int) -> PenalizedSolutio
         progress.report(len(scores) / len(strengths))
         scores.append(
             sum(
-                pointwise_log_likelihood(x[test] @ theta, y[test]).sum()
+                float(pointwise_log_likelihood(x[test] @ theta, y[test]).sum())
                 for theta, (_, test) in zip(thetas, folds, strict=True)
             )
         )
