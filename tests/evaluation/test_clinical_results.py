@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from dcurves import dca
 from scipy.special import expit, logit
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
@@ -38,6 +37,7 @@ def compared(study):
 
 
 def test_net_benefit_agrees_with_dcurves(study):
+    dca = pytest.importorskip("dcurves").dca
     y, risk = study.current.y, true_risks(study).round(2)
     thresholds = np.arange(1, 60) / 100
     theirs = dca(pd.DataFrame({"y": y, "model": risk}), "y", ["model"], thresholds=thresholds)
