@@ -149,4 +149,4 @@ def recorded_simulation() -> Simulation:
 
 def _as_change(log2_ratio: float) -> str:
     change = 2**log2_ratio - 1
-    return f"{change:+.{0 if abs(change) >= 0.01 else 1}%}".replace("-", "−")
+    return f"{change:+.0%}".replace("-", "−") if abs(change) >= 0.01 else "under 1% either way"
