@@ -1,14 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TESTS := not slow
 
-.PHONY: run test stan numba lint benchmark
+.PHONY: run test test-slow stan numba lint benchmark
 
 run: .venv/installed
 	$(BIN)/adaptive-bayes
 
 test: .venv/installed-dev
 	$(MAKE) -j 2 stan numba
-	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist worksteal -m "$(TESTS)"
+
+test-slow:
+	$(MAKE) test TESTS=slow
 
 stan: .venv/installed-dev
 	$(BIN)/adaptive-bayes setup

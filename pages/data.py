@@ -7,23 +7,27 @@ from adaptive_core.data.columns import Table
 from adaptive_core.data.examples import EXAMPLES, example_study, example_tables
 from adaptive_core.data.outcome import UnknownEvent
 from adaptive_core.data.overview import term_table
+from adaptive_core.data.questions import Question
 from adaptive_core.data.study import Study
 from adaptive_core.errors import InputError
 from adaptive_core.ui.column_choices import ChoiceControls, show_notes
 from adaptive_core.ui.downloads import table_download
-from adaptive_core.ui.file_input import Opened, on_page, show_problem
+from adaptive_core.ui.file_input import Opened, show_problem
 from adaptive_core.ui.history_choices import ask_about, history_options
 from adaptive_core.ui.navigation import page_file
 from adaptive_core.ui.page import next_step, start_page
+from adaptive_core.ui.questions import show_question
 from adaptive_core.ui.study import (
     Incomplete,
     change_inputs,
     current_inputs,
+    set_inputs,
     show_warnings,
     study_from,
     study_line,
 )
 from adaptive_core.ui.study_sources import file_inputs, keep_work, source_switch
+from adaptive_core.ui.text import on_page
 
 
 def show_ready(message: str, icon: str) -> None:
@@ -38,6 +42,8 @@ def show_verdict(result: Study | InputError | None, already_shown: list[object])
         show_ready(f"Ready: {study_line(result)}", ":material/check_circle:")
         show_warnings(result)
         show_notes(tuple(note for note in result.notes if note not in result.warnings))
+    elif isinstance(result, Question) and result not in already_shown:
+        show_question(result, lambda keywords: set_inputs(current_inputs().answered(keywords)))
     elif isinstance(result, Incomplete | UnknownEvent):
         st.info(on_page(result), icon=":material/arrow_upward:")
     elif result is not None and result not in already_shown:

@@ -77,10 +77,17 @@ class _Columns:
         list[str] | None,
         _column_option("A derived term: log(x), x^2, x>65, rcs(x,4) or x:z.", "TERM", "--term"),
     ] = None
+    answers: Annotated[
+        list[str] | None,
+        _option("Answer a question about the files. Repeatable.", "TOPIC=ANSWER", "--answer"),
+    ] = None
 
     def _keywords(self) -> dict[str, Any]:
         given = {name: value for name, value in asdict(self).items() if value is not None}
-        return given | {"references": _pairs(self.references, "--reference", "=")}
+        return given | {
+            "references": _pairs(self.references, "--reference", "="),
+            "answers": _pairs(self.answers, "--answer", "="),
+        }
 
 
 @dataclass(frozen=True, kw_only=True)

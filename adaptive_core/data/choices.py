@@ -42,6 +42,7 @@ class Choices:
     interval_level: float | None = None
     correlations: str = "current"
     standardize: bool = True
+    answers: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for about in fields(self):
@@ -86,6 +87,16 @@ class Choices:
         }
         references = {c: level for c, level in self.references.items() if key(c) != key(column)}
         return replace(self, **changes, references=references)
+
+    def answered(self, keywords: Mapping[str, Any]) -> "Choices":
+        """These choices with an answer's `keywords`, which add to a list or a mapping."""
+        changes: dict[str, Any] = {}
+        for name, value in keywords.items():
+            before = getattr(self, name)
+            if isinstance(before, Mapping):
+                value = {**before, **value}
+            changes[name] = (*before, *value) if isinstance(before, tuple) else value
+        return replace(self, **changes)
 
     def limited_to(self, columns: Sequence[str]) -> "Choices":
         """These choices without what they say of other columns."""

@@ -1,6 +1,7 @@
 """Everything that defines a study, as files and plain data."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -72,6 +73,12 @@ class Inputs:
             historical_sheet=self.historical_sheet,
             decimal=self.decimal,
         )
+
+    def answered(self, keywords: Mapping[str, Any]) -> "Inputs":
+        """These inputs with the `keywords` of an answer to a `Question`."""
+        own = {name: value for name, value in keywords.items() if hasattr(self, name)}
+        chosen = {name: value for name, value in keywords.items() if name not in own}
+        return replace(self, **own, choices=self.choices.answered(chosen))
 
     def study(self) -> Study:
         if self.example is not None:

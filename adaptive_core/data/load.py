@@ -127,6 +127,7 @@ def load_study(
     interval_level: float | None = None,
     correlations: str = "current",
     standardize: bool = True,
+    answers: Mapping[str, object] | None = None,
     sheet: str | None = None,
     historical_sheet: str | None = None,
     decimal: str | None = None,
@@ -147,6 +148,7 @@ def load_study(
     interval_level: the level of a paper's intervals, if not 95.
     correlations: a paper's estimates are correlated as in the "current" data, or "diagonal".
     standardize: whether the fit centres and scales the terms. Results are in natural units.
+    answers: by topic, the answer to each `Question` that an earlier call raised.
     sheet, historical_sheet, decimal: for files that leave these in doubt.
     """
     given: dict[str, Any] = dict(locals())

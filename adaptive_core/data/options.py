@@ -5,7 +5,12 @@ from typing import Any
 
 from adaptive_core.data.choices import Choices
 
-_SINGULAR = {"terms": "term", "references": "reference", "gap_codes": "gap_code"}
+_SINGULAR = {
+    "terms": "term",
+    "references": "reference",
+    "gap_codes": "gap_code",
+    "answers": "answer",
+}
 
 
 def load_options(choices: Choices, **files: str | None) -> dict[str, Any]:

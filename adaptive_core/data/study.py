@@ -11,6 +11,7 @@ from adaptive_core.data.case_mix import cohort_table
 from adaptive_core.data.cohort import Cohort, content_hash
 from adaptive_core.data.historical import HistoricalModel
 from adaptive_core.data.names import listing
+from adaptive_core.data.steps import Step
 from adaptive_core.errors import InputError
 
 
@@ -20,6 +21,7 @@ class Study:
 
     `truth` holds the true coefficients of simulated data. `warnings` are the notes that cast
     doubt on the result. `options` are the keywords with which `load_study` would load it again.
+    `paper_steps` has, by column, the step for which a published table prints its odds ratio.
     """
 
     current: Cohort
@@ -30,6 +32,7 @@ class Study:
     remarks: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     options: dict[str, Any] = field(default_factory=dict)
+    paper_steps: dict[str, Step] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.terms[: self.n_original] != self.historical.terms:
@@ -55,7 +58,8 @@ class Study:
     def fingerprint(self) -> str:
         parts = self.current.fingerprint, self.historical.fingerprint
         return content_hash(
-            parts, self.standardize, self.truth, self.name, self.notes, self.options
+            parts,
+            (self.standardize, self.truth, self.name, self.notes, self.options, self.paper_steps),
         )
 
     def subset(self, row_positions: ArrayLike) -> "Study":

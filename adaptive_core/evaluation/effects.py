@@ -12,6 +12,7 @@ from adaptive_core.borrowing.history import historical_model
 from adaptive_core.data.cells import parse_number
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.names import quote, require
+from adaptive_core.data.steps import Step
 from adaptive_core.data.study import Study
 from adaptive_core.data.variables import Variable
 from adaptive_core.errors import InputError
@@ -24,17 +25,6 @@ _STEP = re.compile(r"(?:per\s+)?(\d*[.,]?\d+(?:e[-+]?\d+)?)\s*([^\d\s.,].{0,29})
 _LONGEST_STEP_IN_RANGES = 10
 
 Units = Mapping[str, str | float]
-
-
-@dataclass(frozen=True)
-class Step:
-    """How much of a measurement an odds ratio is for, such as 10 years."""
-
-    size: float
-    unit: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.size:.10g}{'' if self.unit == '%' else ' '}{self.unit}".strip()
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.columns import Table
 from adaptive_core.data.inputs import Inputs
 from adaptive_core.data.load import build_cohort
+from adaptive_core.data.questions import Question
 from adaptive_core.errors import InputError
 from adaptive_core.ui.column_choices import ChoiceControls, show_notes, with_outcome
 from adaptive_core.ui.file_input import (
@@ -21,6 +22,7 @@ from adaptive_core.ui.file_input import (
     take_upload,
 )
 from adaptive_core.ui.jobs import compute
+from adaptive_core.ui.questions import show_question
 
 
 def _build(file: Opened, choices: Choices, continuous: bool) -> Cohort | InputError:
@@ -70,7 +72,11 @@ def cohort_input(key: str, example: Cohort, *, continuous_outcome: bool = False)
         )
         cohort = result if isinstance(result, Cohort) else None
         with st.container():
-            if isinstance(result, InputError):
+            if isinstance(result, Question):
+                show_question(
+                    result, lambda given: controls.save(controls.latest().answered(given))
+                )
+            elif isinstance(result, InputError):
                 show_problem(result)
             show_notes(cohort.notes if cohort else ())
         if st.toggle(

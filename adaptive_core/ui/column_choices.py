@@ -13,9 +13,9 @@ from adaptive_core.data.columns import Table
 from adaptive_core.data.outcome import conventional_event, likely_outcome, outcome_values
 from adaptive_core.data.overview import column_roles
 from adaptive_core.ui.binding import bound
-from adaptive_core.ui.file_input import Opened, on_page
+from adaptive_core.ui.file_input import Opened
 from adaptive_core.ui.jobs import compute
-from adaptive_core.ui.text import plain
+from adaptive_core.ui.text import on_page, plain
 
 _ROLES = {"numeric": "Number", "category": "Category", "ignored": "Ignored", "outcome": "Outcome"}
 _MOST_REFERENCES = 60

@@ -1,6 +1,5 @@
 """A file that the session keeps, with its sheet, and the table in it."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +12,7 @@ from adaptive_core.data.tables import Upload, open_table, sheet_names
 from adaptive_core.errors import InputError
 from adaptive_core.ui.binding import bound
 from adaptive_core.ui.jobs import compute
-from adaptive_core.ui.text import plain
+from adaptive_core.ui.text import on_page, plain
 
 FORMATS = "CSV, Excel, SPSS, Stata, SAS or Parquet"
 # A covariance of 500 terms at full precision takes about 6 MB.
@@ -55,11 +54,6 @@ def opened(
     return compute(
         slot, _open, file, sheet, decimal, may_be_model, label="Reading the file", keep_running=True
     )
-
-
-def on_page(message: object) -> str:
-    """A message as Markdown, without the command-line options that it names."""
-    return plain(re.sub(r" \(--[a-z-]+( '.*?OLD->NEW'| OLD=NEW)?\)", "", str(message)))
 
 
 def show_problem(problem: object) -> None:

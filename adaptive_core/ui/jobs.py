@@ -10,7 +10,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from adaptive_core.engine.jobs import Job, JobBoard, content_key
 from adaptive_core.errors import AdaptiveBayesError
-from adaptive_core.ui.text import plain
+from adaptive_core.ui.text import on_page, plain
 
 T = TypeVar("T")
 
@@ -126,8 +126,8 @@ def _release(waiter: _Waiter) -> None:
 
 def show_error(error: BaseException) -> None:
     expected = isinstance(error, AdaptiveBayesError)
-    message = str(error) if expected else f"Something went wrong: {error!r}"
-    st.error(plain(message), icon=":material/error:")
+    message = error if expected else f"Something went wrong: {error!r}"
+    st.error(on_page(message), icon=":material/error:")
 
 
 @st.fragment(run_every=_REFRESH_SECONDS)

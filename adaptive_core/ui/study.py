@@ -12,10 +12,10 @@ from adaptive_core.data.load import build_study
 from adaptive_core.data.names import counted
 from adaptive_core.data.study import Study
 from adaptive_core.errors import InputError
-from adaptive_core.ui.file_input import Opened, on_page, opened, show_problem
+from adaptive_core.ui.file_input import Opened, opened, show_problem
 from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.page import page_link
-from adaptive_core.ui.text import plain
+from adaptive_core.ui.text import on_page, plain
 
 _INPUTS = "study_inputs"
 
