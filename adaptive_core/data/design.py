@@ -62,6 +62,12 @@ def leaves(expression: Expression) -> Iterator[Expression]:
             yield from leaves(part)
 
 
+def is_constant(column: Array) -> bool:
+    """Whether a term has one value, gaps aside."""
+    seen = column[~np.isnan(column)]
+    return not len(seen) or bool(np.ptp(seen) <= 1e-13 * abs(seen[0]))
+
+
 @dataclass(frozen=True)
 class Term:
     """One column of the design matrix. A category's or a spline's terms share a `group`."""

@@ -12,6 +12,7 @@ from adaptive_core.data.names import INTERCEPT, quote
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
 
+ORIGIN = "(Fitted to)"
 # Printed covariances are rounded, so their halves may differ by this much as correlations.
 _ASYMMETRY = 0.01
 _SMALLEST_PIVOT = 1e-12
@@ -19,12 +20,16 @@ _SMALLEST_PIVOT = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class HistoricalModel:
-    """The mean and covariance of the old log odds ratios, in natural units."""
+    """The mean and covariance of the old log odds ratios, in natural units.
+
+    `origin` lets an exported model recognize the patients that it was fitted to.
+    """
 
     terms: tuple[str, ...]
     mean: Array
     covariance: Array
     intercept: float | None = None
+    origin: str = ""
 
     def __post_init__(self) -> None:
         mean, covariance = np.asarray(self.mean, float), np.asarray(self.covariance, float)
@@ -51,6 +56,8 @@ class HistoricalModel:
             frame.insert(2, "reference", list(references), allow_duplicates=True)
         if self.intercept is not None:
             frame.loc[len(frame)] = [INTERCEPT, self.intercept, *[np.nan] * (frame.shape[1] - 2)]
+        if self.origin:
+            frame.insert(frame.shape[1], ORIGIN, [self.origin, *[None] * (len(frame) - 1)])
         return frame
 
     @cached_property

@@ -1,7 +1,7 @@
 """From patients and the kinds of their columns to terms, and then to a cohort."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from adaptive_core.data.checks import cohort_notes
 from adaptive_core.data.choices import Choices
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.columns import Table
-from adaptive_core.data.design import Design, Expression, Term, leaves
+from adaptive_core.data.design import Design, Expression, Term, is_constant, leaves
 from adaptive_core.data.formulas import parse_terms
 from adaptive_core.data.measurements import check_for_gap_codes, numbers_of
 from adaptive_core.data.names import find, key, listing, quote
@@ -76,12 +76,16 @@ def predictor_kinds(patients: Patients, choices: Choices) -> dict[str, str]:
 
 @dataclass(frozen=True, eq=False)
 class Predictors:
-    """Each column that the model uses, as numbers or as labels."""
+    """Each column that the model uses, as numbers or as labels.
+
+    `unseen` has, by column, the history's levels that none of these rows has.
+    """
 
     patients: Patients
     data: dict[str, Array | Labels]
     references: Mapping[str, str]
     choices: Choices
+    unseen: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, patients: Patients, kinds: dict[str, str], choices: Choices) -> "Predictors":
@@ -135,11 +139,11 @@ class Predictors:
         return None if given is None else self.level(column, self.choices.references[given])
 
     def levels(self, column: str) -> tuple[str, ...]:
-        """The levels that some row has, with the reference first."""
+        """The levels that some row or the history has, with the reference first."""
         counts = {level: n for level, n in self.categories[column].counts.items() if n}
         reference = self.references.get(column) or self.chosen_reference(column)
         reference = reference or default_reference(counts)
-        return (reference, *(level for level in counts if level != reference))
+        return tuple(dict.fromkeys([reference, *counts, *self.unseen.get(column, ())]))
 
     def spellings(self, column: str) -> Sequence[str]:
         return self.categories[column].levels if column in self.categories else ()
@@ -151,7 +155,7 @@ class Predictors:
 
     def level(self, column: str, text: str) -> str:
         labels = self.categories[column]
-        level = match_level(text, labels.levels, labels.aliases)
+        level = match_level(text, [*labels.levels, *self.unseen.get(column, ())], labels.aliases)
         if level is None:
             raise InputError(
                 f"{self.owner}: the column {quote(column)} has no level {quote(text)}. "
@@ -205,33 +209,31 @@ class Predictors:
             values[:, index] = self.numbers(name)
         return Design(tuple(map(self._variable, names, values.T)), tuple(terms)), values
 
-    def constants(self, terms: Sequence[Term]) -> dict[Term, float]:
-        """The terms that do not vary in these rows, each with its one value."""
+    def constants(self, terms: Sequence[Term]) -> list[Term]:
+        """The terms that do not vary in these rows."""
         design, values = self._design(terms)
         check_defined(design, values, self.patients.table)
-        constant = {}
-        for term in terms:
-            column = design.evaluate(term, values.T)
-            seen = column[~np.isnan(column)]
-            if not len(seen) or np.ptp(seen) <= 1e-13 * abs(seen[0]):
-                constant[term] = float(seen[0]) if len(seen) else 0.0
-        return constant
+        return [term for term in terms if is_constant(design.evaluate(term, values.T))]
 
-    def varying(self, terms: Sequence[Term]) -> tuple["Predictors", list[Term]]:
-        """`terms` without those that are constant, which a note then names."""
+    def varying(
+        self, terms: Sequence[Term], original: Collection[Term] = ()
+    ) -> tuple["Predictors", list[Term]]:
+        """`terms` without the constant ones, which a note then names. The `original` ones stay."""
         constant = self.constants(terms)
         if len(constant) == len(terms):
             ignored = " ".join(self.patients.notes(()))
             raise InputError(f"{self.owner} has no predictors that vary. {ignored}".strip())
+        constant = [term for term in constant if term not in original]
         notes = [f"left out {listing(term.name for term in constant)}, the same in every row."]
         table = self.patients.table.with_notes(*(notes if constant else []))
         noted = replace(self, patients=replace(self.patients, table=table))
         return noted, [term for term in terms if term not in constant]
 
-    def cohort(self, terms: Sequence[Term]) -> Cohort:
+    def bare_cohort(self, terms: Sequence[Term]) -> Cohort:
+        """A cohort without its notes, which take longer to find than it does."""
         design, values = self._design(terms)
         patients = self.patients
-        cohort = Cohort(
+        return Cohort(
             design,
             values,
             patients.y,
@@ -241,5 +243,8 @@ class Predictors:
             imputations=int(self.choices.imputations),
             rows_without_outcome=patients.rows_without_outcome,
         )
+
+    def cohort(self, terms: Sequence[Term]) -> Cohort:
+        cohort = self.bare_cohort(terms)
         checks = [f"{self.owner}: {note}" for note in cohort_notes(cohort)]
-        return replace(cohort, notes=(*patients.notes(design.positions), *checks))
+        return replace(cohort, notes=(*self.patients.notes(cohort.design.positions), *checks))

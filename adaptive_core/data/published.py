@@ -8,9 +8,11 @@ from typing import Protocol
 import numpy as np
 
 from adaptive_core.data.columns import Table
+from adaptive_core.data.historical import ORIGIN
 from adaptive_core.data.limits import check_terms
 from adaptive_core.data.model_table import INTERCEPTS, ModelTable
 from adaptive_core.data.names import key, listing
+from adaptive_core.data.steps import Step
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
 
@@ -26,6 +28,7 @@ class Row:
     estimate: float | None = None
     se: float = math.nan
     reference: str = ""
+    step: Step | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,7 @@ class Published:
     intercept: float | None
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    origin: str = ""
 
 
 class Names(Protocol):
@@ -83,10 +87,19 @@ def read_published(table: Table, names: Names, interval_level: float | None = No
             raise cells.error(at, "the term has no name.")
         name, size = _split_per(cells, at, f"{term}={level}" if level else term, names)
         estimate, se = (effect[0] / size, effect[1] / abs(size)) if effect else (None, math.nan)
-        rows.append(Row(name, estimate, se, cells.text("reference", at)))
+        rows.append(
+            Row(
+                name,
+                estimate,
+                se,
+                cells.text("reference", at),
+                Step(abs(size)) if cells.text("odds_ratio", at) else None,
+            )
+        )
         sizes.append(size)
     if all(row.estimate is None for row in rows):
         raise InputError(f"{table.name} has no term with an estimate.")
+    cells.unread = [name for name in cells.unread if name != ORIGIN]
     unread = f"{table.name}: no use was made of {listing(cells.unread)}."
     return Published(
         table.name,
@@ -95,4 +108,5 @@ def read_published(table: Table, names: Names, interval_level: float | None = No
         intercepts[0][0] if intercepts and intercepts[0] else None,
         (*table.notes, *([unread] if cells.unread else [])),
         tuple(cells.warnings),
+        origin.text(0) if (origin := table.get(ORIGIN)) else "",
     )

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from adaptive_core.data.case_mix import cohort_table
 from adaptive_core.data.cohort import Cohort, content_hash
+from adaptive_core.data.design import is_constant
 from adaptive_core.data.historical import HistoricalModel
 from adaptive_core.data.names import listing
 from adaptive_core.data.steps import Step
@@ -48,11 +49,23 @@ class Study:
     def n_original(self) -> int:
         return len(self.historical.terms)
 
+    @cached_property
+    def carried(self) -> tuple[str, ...]:
+        """The original terms that are the same for all current patients, who cannot test them."""
+        design, columns = self.current.design, self.current.values.T
+        original = design.terms[: self.n_original]
+        return tuple(t.name for t in original if is_constant(design.evaluate(t, columns)))
+
     @property
     def notes(self) -> tuple[str, ...]:
         """Everything that the user should be told about how the inputs were read."""
         historical = self.historical.notes if isinstance(self.historical, Cohort) else ()
-        return (*self.warnings, *self.current.notes, *historical, *self.remarks)
+        untested = (
+            f"{listing(self.carried)} is the same for every current patient, so its effect is "
+            "carried over from the old model, untested."
+        )
+        remarks = (*self.remarks, *([untested] if self.carried else []))
+        return (*self.warnings, *self.current.notes, *historical, *remarks)
 
     @cached_property
     def fingerprint(self) -> str:

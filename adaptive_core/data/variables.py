@@ -37,8 +37,11 @@ class Variable:
 def numeric_variable(name: str, values: Array) -> Variable:
     seen = np.sort(values[~np.isnan(values)])
     low, high = float(seen[0]), float(seen[-1])
+    typical = float(seen[len(seen) // 2])
+    if {low, high} in ({0.0}, {1.0}):  # A yes/no column on which these rows all agree.
+        return Variable(name, "numeric", (), 0.0, 1.0, typical, binary=True)
     binary = bool(low < high and seen[seen.searchsorted(low, "right")] == high)
-    return Variable(name, "numeric", (), low, high, float(seen[len(seen) // 2]), binary)
+    return Variable(name, "numeric", (), low, high, typical, binary)
 
 
 def category_variable(

@@ -135,8 +135,8 @@ def test_derived_terms_and_coded_levels():
 def test_a_level_in_only_the_paper_or_only_the_data():
     rows = patients()
     absent = study_with(PAPER, rows[(rows["severity"] != "Severe") & (rows["sex"] == "male")])
-    assert absent.historical.terms == ("age", "severity=None")
-    np.testing.assert_allclose(absent.historical.mean, MEAN[[0, 2]])
+    assert_is_the_paper(absent)
+    assert absent.carried == ("sex=female", "severity=Severe")
     extra = study_with(PAPER.drop(index=3))
     assert "severity=Severe" in extra.terms[extra.n_original :]
 
