@@ -14,6 +14,7 @@ from adaptive_core.numerics.types import Array
 # The checks that need a regression use at most this many cells, from evenly spaced rows.
 _CELLS = 500_000
 _WEAK_PRECISION = 1 / 2.5**2
+_ROUGH_PRECISION = 1 / 0.5**2
 _LARGEST_PLAUSIBLE_EFFECT = 4.0
 
 
@@ -97,12 +98,23 @@ def _weak_fit(x: Array, y: Array) -> LogisticFit:
     return fit_logistic(with_intercept(x), y, prior_precision=_WEAK_PRECISION)
 
 
+def rough_model(cohort: Cohort) -> tuple[float, Array]:
+    """An intercept and slopes in natural units, quickly, for judging other patients by these."""
+    x, spread, y = _standardized(cohort, len(cohort.terms))
+    fitted = fit_logistic(
+        with_intercept(x), y, prior_precision=np.r_[1e-4, np.full(x.shape[1], _ROUGH_PRECISION)]
+    ).coefficients
+    rows = spaced_rows(len(cohort.y), len(cohort.terms))
+    centre = np.ma.masked_invalid(cohort.design.matrix(cohort.values[rows])).mean(axis=0)
+    slopes = fitted[1:] / spread
+    return float(fitted[0] - centre.filled(0.0) @ slopes), slopes
+
+
 def history_warnings(current: Cohort, history: Cohort | HistoricalModel) -> Iterator[str]:
     """Signs of an event coded the other way round, or of different units."""
     x, spread, y = _standardized(current, len(history.terms))
     if isinstance(history, Cohort):
-        old_x, old_spread, old_y = _standardized(history, len(history.terms))
-        old = _weak_fit(old_x, old_y).coefficients[1:] / old_spread * spread
+        old = rough_model(history)[1] * spread
         odd = _in_other_units(current, history)
         symptom = "The historical and current values of {} are on very different scales."
     else:

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from adaptive_core.data.categories import Labels
+from adaptive_core.data.columns import Column
 from adaptive_core.data.design import Design, Term
 from adaptive_core.data.encoder import Encoder
 from adaptive_core.data.imputation import impute
@@ -33,7 +35,8 @@ class Cohort:
     """`values` has one column a variable, with NaN at gaps. `y` is 1 where the `event` happened.
 
     A continuous outcome has no event. Arrays are shared between users of a cohort: never write
-    to them.
+    to them. `warnings` are the notes that cast doubt on a result. `identifiers` are the columns
+    that say who each row is, and `labels` holds the outcome's two values as the file had them.
     """
 
     design: Design
@@ -45,6 +48,9 @@ class Cohort:
     name: str = "data"
     imputations: int = DEFAULT_IMPUTATIONS
     rows_without_outcome: int = 0
+    warnings: tuple[str, ...] = ()
+    identifiers: tuple[Column, ...] = field(default=(), repr=False)
+    labels: Labels | None = field(default=None, repr=False)
     _last_completed: dict[int, tuple[Array, ...]] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -124,4 +130,10 @@ class Cohort:
     def subset(self, row_positions: ArrayLike) -> "Cohort":
         """These rows with the same terms, some of which may then be constant."""
         rows = np.asarray(row_positions)
-        return replace(self, values=self.values[rows], y=self.y[rows], rows_without_outcome=0)
+        return replace(
+            self,
+            values=self.values[rows],
+            y=self.y[rows],
+            rows_without_outcome=0,
+            identifiers=tuple(column.take(rows) for column in self.identifiers),
+        )

@@ -14,10 +14,14 @@ from adaptive_core.numerics.types import Array
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """Holds no patient rows and knows nothing of the outcome."""
+    """Holds no patient rows and knows nothing of the outcome.
+
+    `origin` is for an exported model, to recognize the cohorts that it rests on.
+    """
 
     design: Design
     imputer: Imputer
+    origin: str = ""
 
     @property
     def terms(self) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from adaptive_core.data.checks import history_warnings
 from adaptive_core.data.choices import Choices
 from adaptive_core.data.cohort import DEFAULT_IMPUTATIONS, Cohort
 from adaptive_core.data.columns import Table
+from adaptive_core.data.event_rate import event_rate_warning
 from adaptive_core.data.from_model import study_from_model
 from adaptive_core.data.from_rows import study_from_rows
 from adaptive_core.data.historical import HistoricalModel
@@ -65,9 +66,11 @@ def build_study(current: Table, history: Table, choices: Choices, *, is_model: b
         history = replace(history, name=f"{history.name} (historical)")
     patients = read_patients(current, choices)
     study = (study_from_model if is_model else study_from_rows)(patients, history, choices)
-    doubts = history_warnings(study.current, study.historical)
+    doubts = list(history_warnings(study.current, study.historical))
+    # Other units or another coding would explain an odd rate as well.
+    rate = None if doubts else event_rate_warning(study.current, study.historical)
     name = f"{current.name}, with history from {history.name}"
-    return replace(study, name=name, warnings=(*doubts, *study.warnings))
+    return replace(study, name=name, warnings=(*doubts, *filter(None, [rate]), *study.warnings))
 
 
 def load_cohort(

@@ -9,11 +9,12 @@ from adaptive_core.errors import InputError
 
 _EVENTS = {
     *("1", "yes", "y", "true", "t", "dead", "died", "death", "deceased", "expired", "event"),
-    *("case", "positive", "pos", "+", "present", "ja", "oui", "sí", "si", "sim"),
+    *("case", "positive", "pos", "+", "present", "ja", "oui", "sí", "si", "sim", "checked"),
 }
 _NON_EVENTS = {
     *("0", "no", "n", "false", "f", "alive", "survived", "survivor", "living", "no event", "none"),
     *("censored", "control", "negative", "neg", "-", "absent", "nein", "non", "não"),
+    "unchecked",
 }
 _LIKELY_NAMES = (
     *("outcome", "y", "died", "death", "dead", "mortality", "event", "status", "response"),

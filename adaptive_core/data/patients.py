@@ -8,10 +8,10 @@ import numpy as np
 from adaptive_core.data import outcome as outcomes
 from adaptive_core.data.categories import Labels
 from adaptive_core.data.choices import Choices
-from adaptive_core.data.columns import Table
+from adaptive_core.data.columns import Column, Table
 from adaptive_core.data.measurements import numbers_of, recorded, with_gaps
 from adaptive_core.data.names import counted, listing, quote
-from adaptive_core.data.roles import CHOSEN, Role, role_of
+from adaptive_core.data.roles import CHOSEN, IDENTIFIER, Role, role_of
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
 
@@ -32,6 +32,10 @@ class Patients:
     def kinds(self) -> dict[str, str]:
         """Whether each predictor is numeric or a category."""
         return {name: role.kind for name, role in self.roles.items() if role.is_predictor}
+
+    @property
+    def identifiers(self) -> tuple[Column, ...]:
+        return tuple(c for c in self.table.columns if self.roles[c.name].reason == IDENTIFIER)
 
     def keeping(self, rows: np.ndarray, why: str) -> "Patients":
         """These rows, with a note that counts the others and says `why` they were dropped."""

@@ -1,5 +1,7 @@
 """A separate set of patients to test on."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from adaptive_core.data.cohort import Cohort
@@ -12,7 +14,12 @@ from adaptive_core.evaluation.folds import FEWEST_OF_EACH_OUTCOME, rarer_count
 _TOLERATED_OVERLAP = 0.05
 
 
-def validation_patients(study: Study, source: Source | Cohort, sheet: str | None = None) -> Cohort:
+def validation_patients(
+    study: Study,
+    source: Source | Cohort,
+    sheet: str | None = None,
+    answers: Mapping[str, object] | None = None,
+) -> Cohort:
     """New patients with outcomes. A file that repeats the current patients is refused."""
     patients = source if isinstance(source, Cohort) else _read(study, source, sheet)
     if patients.design.variables != study.current.design.variables:
