@@ -1,5 +1,7 @@
 """Importance weights: smoothing, resampling, and pooling draws from several distributions."""
 
+from contextlib import suppress
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
@@ -12,16 +14,22 @@ _FLAT = 3.0
 
 
 def smoothed_weights(log_ratio: Array) -> tuple[Array, float]:
-    """Pareto-smoothed weights that sum to 1, and the tail's shape k."""
+    """Pareto-smoothed weights that sum to 1, and the tail's shape k.
+
+    A chain that stays put repeats its draws, and a tail with many ties has no Pareto fit. The
+    weights then stay as they are, and k is infinite.
+    """
     weights = softmax(log_ratio)
     if weights.max() * len(weights) < _FLAT:
         return weights, 0.0
     from arviz_stats.base import array_stats
 
-    with np.errstate(all="ignore"):
-        # psislw negates its input.
+    # psislw negates its input. It raises if the whole tail is tied, and gives NaN if a quarter is.
+    with np.errstate(all="ignore"), suppress(ValueError):
         log_weights, k = array_stats.psislw(-log_ratio)
-    return softmax(log_weights), float(np.nan_to_num(k, nan=np.inf))
+        if not np.isnan(k + log_weights).any():
+            return softmax(log_weights), float(k)
+    return weights, np.inf
 
 
 def weighted_ess(weights: Array) -> float:

@@ -8,12 +8,12 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from polyagamma import random_polyagamma
 from scipy.special import gammaln, softmax
 
 from adaptive_core import progress
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.model_space import guide_from, log_model_prior, swap_partners
+from adaptive_core.numerics.polya_gamma import polya_gamma
 from adaptive_core.numerics.types import Array
 from adaptive_core.selection import separation
 from adaptive_core.selection.design import Design
@@ -147,7 +147,7 @@ class Chain:
         model = Model(included, terms, real, anchor)
         self._state, self._certified = State(model, imaginary, rng.normal(), theta, math.nan), False
         self._log_odds: Array = np.zeros(rules.n)
-        self._omega = np.zeros(rules.n)
+        self._omega: Array = np.zeros(rules.n)
         self._guide: Array = np.zeros(n_predictors)
 
     def warm_up(self, sweeps: int, max_work: float = math.inf) -> None:
@@ -185,10 +185,7 @@ class Chain:
     def _sweep(self) -> None:
         posterior, rules = self._posterior, next(self._turns)
         if rules.augmented:
-            # The library's default method is wrong beyond log odds of about 180.
-            random_polyagamma(
-                1, self._log_odds, out=self._omega, method="alternate", random_state=self._rng
-            )
+            self._omega = polya_gamma(self._log_odds, self._rng)
         self._state, self._certified, self._log_odds = sweep(
             rules,
             posterior.problem,
