@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from adaptive_core import progress
-from adaptive_core.data.columns import NO_WORD, Column
+from adaptive_core.data.columns import NO_WORD, Column, plain_texts
 from adaptive_core.data.names import quote, tidy
 from adaptive_core.numerics.types import Array, IntArray
 
@@ -72,23 +72,24 @@ def _read_numbers(texts: pa.Array, mark: str) -> Array:
     return np.where(np.isinf(numbers), np.nan, numbers)
 
 
-def _tidied(texts: pa.Array) -> pa.Array:
-    texts = pc.utf8_trim_whitespace(texts)
+def _tidied(typed: pa.Array) -> pa.Array:
+    texts = pc.utf8_trim_whitespace(typed)
     unusual = pc.match_substring_regex(texts, "[^ -~]|  ")
     if pc.any(unusual).as_py():
         cleaned = [_as_typed_number(tidy(text)) for text in texts.filter(unusual).to_pylist()]
         texts = pc.replace_with_mask(texts, unusual, pa.array(cleaned, texts.type))
-    return texts
+    return typed if texts.equals(typed) else texts
 
 
 @dataclass(frozen=True, eq=False)
 class TextCells:
-    """A column's distinct texts, each read under both decimal marks.
+    """A column's distinct texts, as `typed` and tidied, each read under both decimal marks.
 
     `stored` holds the cells that the file itself stores as numbers, and NaN elsewhere.
     """
 
     codes: IntArray
+    typed: pa.Array
     texts: pa.Array
     is_gap: np.ndarray
     readings: dict[str, Array]
@@ -100,7 +101,8 @@ class TextCells:
         encoded = pc.dictionary_encode(cells, null_encoding="encode")
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()
-        texts = _tidied(encoded.dictionary.cast(pa.large_string()).fill_null(""))
+        typed = encoded.dictionary.cast(pa.large_string()).fill_null("")
+        texts = _tidied(typed)
         gaps = pa.array(sorted(GAP_WORDS), pa.large_string())
         is_gap = _mask(pc.is_in(pc.ascii_lower(texts), gaps))
         digits = texts
@@ -108,7 +110,10 @@ class TextCells:
         if stored is None and (_mask(pc.ends_with(texts, "%")) | is_gap).all():
             digits = pc.utf8_rtrim(texts, "% ")
         readings = {mark: _read_numbers(digits, mark) for mark in _MARKS}
-        return cls(encoded.indices.to_numpy(), texts, is_gap, readings, stored)
+        if _mask(pc.match_substring_regex(texts, r"^-?\d{16,}$")).sum() * 2 > (~is_gap).sum():
+            # Identifiers, which would run together as numbers.
+            readings = dict.fromkeys(_MARKS, np.full(len(texts), np.nan))
+        return cls(encoded.indices.to_numpy(), typed, texts, is_gap, readings, stored)
 
     @property
     def marks(self) -> set[str]:
@@ -141,7 +146,24 @@ class TextCells:
             at = int(unclear.argmax())
             doubt = f"{quote(self.texts[at].as_py())} could be {point[at]:g} or {comma[at]:g}"
         words = tuple(self.texts.filter(is_word).to_pylist())
-        return Column(name, values, word_codes[self.codes] if words else None, words, doubt=doubt)
+        return Column(
+            name,
+            values,
+            word_codes[self.codes] if words else None,
+            words,
+            doubt=doubt,
+            typed=self._typed_unlike(numbers),
+            stores_numbers=self.stored is not None,
+        )
+
+    def _typed_unlike(self, numbers: Array) -> pa.DictionaryArray | None:
+        """Only the texts that `numbers` would not give back, so that most take no memory."""
+        differs = _mask(pc.not_equal(self.typed, plain_texts(numbers).fill_null("")))
+        if not differs.any():
+            return None
+        positions = (np.cumsum(differs) - 1).astype(np.min_scalar_type(-len(differs)))
+        indices = pa.array(positions[self.codes], mask=~differs[self.codes])
+        return pa.DictionaryArray.from_arrays(indices, self.typed.filter(differs))
 
 
 def settle_columns(

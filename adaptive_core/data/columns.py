@@ -6,12 +6,24 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from adaptive_core.data.names import key, number_text, quote, require
+from adaptive_core.data.names import key, number_text, quote, require, tidy
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array, IntArray
 
 NO_WORD = -1
+# A float holds every whole number up to here, and not all beyond.
+LARGEST_EXACT = 2**53
+
+
+def plain_texts(numbers: Array) -> pa.Array:
+    """The shortest text that gives each number back, with a whole one in full; null for NaN."""
+    is_whole = (np.abs(numbers) <= LARGEST_EXACT) & (numbers == np.floor(numbers))
+    whole = pa.array(np.where(is_whole, numbers, 0).astype(np.int64), mask=~is_whole)
+    others = pa.array(numbers, mask=is_whole | np.isnan(numbers))
+    return pc.coalesce(whole.cast(pa.large_string()), others.cast(pa.large_string()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +32,8 @@ class Column:
 
     `value_labels` are a statistics package's names for numbers. `doubt` describes a number that
     reads differently under the two decimal marks, which matters only if the column is used.
+    `typed` holds each cell's own text, or null where that is just its number's plain text. A file
+    that `stores_numbers`, as a spreadsheet does, has lost the zeros that were typed around them.
     """
 
     name: str
@@ -30,6 +44,8 @@ class Column:
     is_date: bool = False
     is_unnamed: bool = False
     doubt: str | None = None
+    typed: pa.DictionaryArray | None = field(default=None, repr=False)
+    stores_numbers: bool = True
 
     @cached_property
     def has_word(self) -> np.ndarray:
@@ -56,7 +72,31 @@ class Column:
     def distinct_count(self) -> int:
         return len(self.distinct_numbers) + len(self.word_counts)
 
+    @cached_property
+    def is_zero_padded(self) -> bool:
+        """Whether a number is typed like 007 or 038.9, as codes are."""
+        if self.typed is None or self.is_date:
+            return False
+        padded = pc.match_substring_regex(self.typed.dictionary, r"^ *0\d")
+        return bool(pc.any(padded.take(self.typed.indices).filter(~np.isnan(self.numbers))).as_py())
+
+    def label(self, number: float) -> str:
+        """The number's label, if it says more than the number does."""
+        label = self.value_labels.get(number, "")
+        return "" if label == number_text(number) else label
+
+    def as_typed(self) -> list[str]:
+        """Every cell as the file has it, even one that means a gap. A code shows as its label."""
+        texts = plain_texts(self.numbers)
+        if self.typed is not None:
+            texts = pc.coalesce(self.typed.cast(pa.large_string()), texts)
+        cells: list[str] = texts.fill_null("").to_pylist()
+        for row in np.flatnonzero(np.isin(self.numbers, list(self.value_labels))):
+            cells[row] = self.label(self.numbers[row]) or cells[row]
+        return cells
+
     def text(self, row: int) -> str:
+        """What the cell was read as: a word, a label, a number in its plain form, or nothing."""
         if self.word_codes is not None and self.has_word[row]:
             return self.words[self.word_codes[row]]
         number = self.numbers[row]
@@ -70,7 +110,8 @@ class Column:
 
     def take(self, rows: np.ndarray) -> "Column":
         codes = None if self.word_codes is None else self.word_codes[rows]
-        return replace(self, numbers=self.numbers[rows], word_codes=codes)
+        typed = None if self.typed is None else self.typed.take(np.arange(len(self.numbers))[rows])
+        return replace(self, numbers=self.numbers[rows], word_codes=codes, typed=typed)
 
     def blanked(self, rows: np.ndarray) -> "Column":
         if not rows.any():
@@ -125,9 +166,10 @@ class Table:
         """An error that names the first cell of the mask `rows`."""
         row, others = int(rows.argmax()), int(rows.sum()) - 1
         more = f" (and {others:,} more)" if others else ""
+        cell = tidy(column.take(np.array([row])).as_typed()[0])
         return InputError(
             f"{self.name}, row {self.lines[row]}, column {quote(column.name)}: "
-            f"{quote(column.text(row))}{more} {problem}"
+            f"{quote(cell)}{more} {problem}"
         )
 
     def check_decimal_mark(self, column: Column) -> None:

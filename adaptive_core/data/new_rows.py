@@ -34,9 +34,10 @@ def _levels(table: Table, column: Column, variable: Variable) -> Array:
         raise InputError(f"{table.name}: {quote(column.name)} has too many values for a category.")
     labels, aliases = labels_of(column), dict(variable.aliases)
     codes = {level: code for code, level in labels.aliases.items()}
+    known = labels.found_in(variable.levels, aliases)
+    known |= {level: match_level(level, variable.levels, aliases) or "" for level in labels.levels}
     found = {
-        level: match_level(level, variable.levels, aliases)
-        or (codes[level] if codes.get(level) in variable.levels else "")
+        level: known.get(level) or (codes[level] if codes.get(level) in variable.levels else "")
         for level in labels.levels
     }
     unknown = labels.rows_of([level for level, known in found.items() if not known])

@@ -16,5 +16,5 @@ def score_table(fit: Fit, table: Table, keep: Sequence[str] = ()) -> tuple[pd.Da
     risks = fit.predict(table).set_axis(pd.Index(table.lines, name="row"))
     for column in dict.fromkeys(reversed(kept)):
         name = f"{column.name} (input)" if column.name in ("row", *risks) else column.name
-        risks.insert(0, name, [column.text(row) for row in range(len(table))])
+        risks.insert(0, name, column.as_typed())
     return risks, notes

@@ -1,8 +1,9 @@
 """Tables whose columns already have types: DataFrames and Parquet files."""
 
 import io
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from datetime import date, time, timedelta
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,16 @@ import pyarrow as pa
 from pandas.api import types
 
 from adaptive_core.data.cells import TextCells, settle_columns
-from adaptive_core.data.columns import NO_WORD, Column, Table
+from adaptive_core.data.columns import LARGEST_EXACT, NO_WORD, Column, Table
 from adaptive_core.data.layout import assemble
 from adaptive_core.data.limits import check_bytes, check_shape
 from adaptive_core.data.names import listing, number_text
 from adaptive_core.numerics.types import Array
 
+_SAMPLED_CELLS = 1000
 
-def _as_typed(values: Array) -> Array:
+
+def _as_decimal(values: Array) -> Array:
     """Single precision as it was typed: 2.4 must not land above a cut-point at 2.4."""
     text = pa.array(values.astype(np.float32)).cast(pa.string())
     return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
@@ -28,7 +31,26 @@ def _number_column(values: Array) -> Column:
     if not infinite.any():
         return Column("", values)
     codes = np.where(infinite, values < 0, NO_WORD)
-    return Column("", np.where(infinite, np.nan, values), codes, ("inf", "-inf"))
+    typed = _distinct_texts(pd.Series(np.where(infinite, values, np.nan)))
+    return Column("", np.where(infinite, np.nan, values), codes, ("inf", "-inf"), typed=typed)
+
+
+def _distinct_texts(series: pd.Series) -> pa.DictionaryArray:
+    codes, distinct = pd.factorize(series)
+    texts = pa.array(distinct.astype(str).to_numpy(), pa.large_string())
+    return pa.DictionaryArray.from_arrays(pa.array(codes, pa.int32(), mask=codes < 0), texts)
+
+
+def date_column(series: pd.Series) -> Column:
+    """A date is never a predictor, so only its text and its gaps matter."""
+    numbers = np.where(series.isna(), np.nan, 0.0)
+    return Column("", numbers, is_date=True, typed=_distinct_texts(series))
+
+
+def holds_dates(cells: Sequence[object]) -> bool:
+    """Whether most of the cells that are filled are stored as dates or times."""
+    filled = [cell for cell in cells if cell != ""]
+    return sum(isinstance(cell, date | time | timedelta) for cell in filled) * 2 > len(filled)
 
 
 def _text(cell: object) -> str:
@@ -39,14 +61,21 @@ def _cells(series: pd.Series, single_precision: bool) -> Column | TextCells:
     if isinstance(series.dtype, pd.CategoricalDtype):
         distinct = pa.array([*map(_text, series.cat.categories), ""], pa.large_string())
         cells = TextCells.of(distinct)
-        codes = cells.codes[series.cat.codes.to_numpy()]
-        return TextCells(codes, cells.texts, cells.is_gap, cells.readings)
+        return replace(cells, codes=cells.codes[series.cat.codes.to_numpy()])
     if types.is_datetime64_any_dtype(series) or types.is_timedelta64_dtype(series):
-        return Column("", np.where(series.isna(), np.nan, 0.0), is_date=True)
+        return date_column(series)
+    if isinstance(series.dtype, pd.PeriodDtype) or (
+        series.dtype == object and holds_dates(series.dropna().head(_SAMPLED_CELLS).tolist())
+    ):
+        return date_column(series.map(_text, na_action="ignore"))
     if types.is_numeric_dtype(series) and not types.is_complex_dtype(series):
         values = series.to_numpy(float, na_value=np.nan, copy=True)
+        if types.is_bool_dtype(series):
+            return Column("", values, typed=_distinct_texts(series))
+        if types.is_integer_dtype(series) and (np.abs(values) >= LARGEST_EXACT).any():
+            return TextCells.of(pa.array(series).cast(pa.large_string()))
         single_precision |= str(series.dtype).lower() in ("float32", "float[pyarrow]")
-        return _number_column(_as_typed(values) if single_precision else values)
+        return _number_column(_as_decimal(values) if single_precision else values)
     if series.dtype != object:
         return TextCells.of(pa.array(series.astype("str")))
     is_stored = series.map(lambda cell: isinstance(cell, float) and np.isfinite(cell)).astype(bool)
@@ -107,7 +136,9 @@ def read_parquet(content: bytes, name: str, decimal: str | None) -> Table:
     flat = [title for title in schema.names if title not in nested]
     # Kept as a dictionary, a long text that is repeated takes its memory once.
     file = pq.ParquetFile(io.BytesIO(content), read_dictionary=flat)
-    frame = file.read(flat if nested else None).to_pandas()
+    # As floats, whole numbers beside a gap would lose their last digits.
+    exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+    frame = file.read(flat if nested else None).to_pandas(types_mapper=exact.get)
     frame = frame.reset_index(drop=frame.index.names == [None])
     plain = [field.name for field in schema if not pa.types.is_dictionary(field.type)]
     table = read_frame(frame, name, decimal, plain_text=plain)
