@@ -5,11 +5,10 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
 
-from adaptive_core.data.cohort import DEFAULT_IMPUTATIONS
 from adaptive_core.data.names import key, number_text, quote
 from adaptive_core.errors import InputError
 
-MAX_IMPUTATIONS = 100
+DEFAULT_IMPUTATIONS, MAX_IMPUTATIONS = 10, 100
 _ALLOWED = {
     "missing": ("impute", "complete"),
     "detection_limits": ("refuse", "limit", "half"),

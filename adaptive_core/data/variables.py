@@ -16,6 +16,7 @@ class Variable:
     `typical` is the median or the commonest level. A `binary` number takes only `low` and `high`.
     `aliases` pairs other spellings, such as an SPSS file's codes, with their levels.
     `gap_codes` and `detection_limits` are the user's choices, kept for reading new rows.
+    `keeps_spelling` is whether the codes 250.1 and 250.10 were two levels when it was read.
     """
 
     name: str
@@ -28,6 +29,7 @@ class Variable:
     aliases: tuple[tuple[str, str], ...] = ()
     gap_codes: tuple[str, ...] = ()
     detection_limits: str = "refuse"
+    keeps_spelling: bool = False
 
     @property
     def is_category(self) -> bool:
@@ -48,4 +50,13 @@ def category_variable(
     name: str, levels: tuple[str, ...], codes: Array, aliases: tuple[tuple[str, str], ...] = ()
 ) -> Variable:
     commonest = levels[np.bincount(codes[~np.isnan(codes)].astype(int), minlength=1).argmax()]
-    return Variable(name, "category", levels, 0.0, len(levels) - 1.0, commonest, aliases=aliases)
+    return Variable(
+        name,
+        "category",
+        levels,
+        0.0,
+        len(levels) - 1.0,
+        commonest,
+        aliases=aliases,
+        keeps_spelling=True,
+    )

@@ -7,8 +7,8 @@ from typing import Any
 import streamlit as st
 
 from adaptive_core.data.categories import match_level
-from adaptive_core.data.choices import MAX_IMPUTATIONS, Choices
-from adaptive_core.data.cohort import DEFAULT_IMPUTATIONS, Cohort, content_hash
+from adaptive_core.data.choices import DEFAULT_IMPUTATIONS, MAX_IMPUTATIONS, Choices
+from adaptive_core.data.cohort import Cohort, content_hash
 from adaptive_core.data.columns import Table
 from adaptive_core.data.outcome import conventional_event, likely_outcome, outcome_values
 from adaptive_core.data.overview import column_roles
