@@ -2,6 +2,10 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parent
-APP_FOLDER = _PACKAGE / "dashboard" if (_PACKAGE / "dashboard").is_dir() else _PACKAGE.parent
+PACKAGE_FOLDER = Path(__file__).parent
+APP_FOLDER = (
+    PACKAGE_FOLDER / "dashboard"
+    if (PACKAGE_FOLDER / "dashboard").is_dir()
+    else PACKAGE_FOLDER.parent
+)
 STAN_FOLDER = APP_FOLDER / "stan"

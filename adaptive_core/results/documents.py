@@ -4,16 +4,16 @@ import json
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
 from typing import Any
 
 from adaptive_core.errors import AdaptiveBayesError, InputError
+from adaptive_core.release import package_versions
 
-_PACKAGES = ("adaptive-bayes", "cmdstanpy", "numpy", "pandas", "scipy")
+_PACKAGES = ("cmdstanpy", "numpy", "pandas", "scipy")
 
 
 def software_versions() -> dict[str, str]:
-    return {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
+    return package_versions(*_PACKAGES) | {"python": platform.python_version()}
 
 
 def dump_document(kind: str, format_version: int, body: dict[str, Any]) -> bytes:

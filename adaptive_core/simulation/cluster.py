@@ -3,23 +3,21 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from importlib.metadata import version
 from importlib.util import find_spec
 
 from adaptive_core import progress
 from adaptive_core.data.names import quote
 from adaptive_core.errors import InputError, SamplingError, SetupError
+from adaptive_core.release import NAME, VERSION
 from adaptive_core.simulation.experiment import Experiment, Row, Task
 from adaptive_core.simulation.workers import RESUME, Workers, perform
-
-_DISTRIBUTION = "adaptive-bayes"
 
 
 @contextmanager
 def cluster_workers(experiment: Experiment, address: str) -> Iterator[Workers]:
     """Dask gives a lost worker's tasks to the others. Each worker compiles on its first fit."""
     if not find_spec("distributed"):
-        raise InputError(f"A scheduler needs Dask: pip install '{_DISTRIBUTION}[cluster]'.")
+        raise InputError(f"A scheduler needs Dask: pip install '{NAME}[cluster]'.")
     from distributed import Client, KilledWorker
     from distributed.client import ClosedClientError
 
@@ -31,11 +29,11 @@ def cluster_workers(experiment: Experiment, address: str) -> Iterator[Workers]:
             f"No Dask scheduler answers at {quote(address)}. Give the address that "
             "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
         ) from error
-    executor, release = client.get_executor(pure=False), version(_DISTRIBUTION)
+    executor = client.get_executor(pure=False)
     try:
         with client:
             yield Workers(
-                lambda task: executor.submit(_perform_as, release, experiment.replicate, task),
+                lambda task: executor.submit(_perform_as, VERSION, experiment.replicate, task),
                 lambda: sum(client.nthreads().values()),
             )
     except KilledWorker as error:
@@ -47,8 +45,6 @@ def cluster_workers(experiment: Experiment, address: str) -> Iterator[Workers]:
 
 
 def _perform_as(release: str, replicate: Callable[[Task], list[Row]], task: Task) -> list[Row]:
-    if (installed := version(_DISTRIBUTION)) != release:
-        raise SetupError(
-            f"A worker has {_DISTRIBUTION} {installed}. Install {release} on them all."
-        )
+    if release != VERSION:
+        raise SetupError(f"A worker has {NAME} {VERSION}. Install {release} on them all.")
     return perform(replicate, task)
