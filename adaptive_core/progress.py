@@ -46,11 +46,17 @@ def _current() -> _Scope:
 
 @contextmanager
 def _entered(scope: _Scope) -> Iterator[None]:
-    token = _scope.set(scope)
+    restored = _scope.get()
+    _scope.set(scope)
     try:
         yield
+    except GeneratorExit:
+        # A loop that an error ended is closed when it is collected: later, and in any thread.
+        if _scope.get() is not scope:
+            restored = _scope.get()
+        raise
     finally:
-        _scope.reset(token)
+        _scope.set(restored)
 
 
 @contextmanager
