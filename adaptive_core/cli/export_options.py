@@ -20,13 +20,19 @@ def _file_option(help_text: str) -> Any:
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuse, before any long work, a file that cannot be written or that would replace another."""
-    taken = {path.resolve() for path in inputs if path is not None}
+    from adaptive_core.data.writing import check_writable, full_path
+
+    def identity(path: Path) -> object:
+        """Windows and macOS take names that differ only in case for one file."""
+        file = full_path(path)
+        return (file.stat().st_dev, file.stat().st_ino) if file.exists() else str(file).casefold()
+
+    taken = {identity(path) for path in inputs if path is not None}
     for path in (path for path in outputs if path is not None):
-        if path.resolve() in taken:
+        if identity(path) in taken:
             raise InputError(f"{path} is already an input or an output. Choose another name.")
-        if path.is_dir() or not path.resolve().parent.is_dir():
-            raise InputError(f"Cannot write {path}: give a file's name in a folder that exists.")
-        taken.add(path.resolve())
+        check_writable(path)
+        taken.add(identity(path))
 
 
 @dataclass(frozen=True, kw_only=True)

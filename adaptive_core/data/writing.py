@@ -1,19 +1,25 @@
 """Write files whole or not at all, and tables whose text stays text in a spreadsheet."""
 
+import errno
 import os
-import tempfile
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
+from adaptive_core.data.drafts import draft_name, publish
 from adaptive_core.errors import InputError
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?", re.ASCII)
 
 
 def _as_text(cell: object) -> object:
-    is_formula = isinstance(cell, str) and (cell.lstrip(" ").startswith(_FORMULA_STARTS))
-    return f"'{cell}" if is_formula else cell
+    if not isinstance(cell, str) or _NUMBER.fullmatch(cell):
+        return cell
+    return f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -29,20 +35,46 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     return text.encode("utf-8-sig")
 
 
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Refuse now what `write_atomically` would refuse after long work."""
+    with _writing(path) as target:
+        # Only a trial shows what access lists and read-only disks allow.
+        (trial := draft_name(target.parent)).touch(exist_ok=False)
+        trial.unlink()
+
+
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
-    """A failure at any point leaves an earlier file at `path` as it was."""
-    target = Path(path).expanduser().resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(f"Cannot write {path}: it is not a file.")
+    """A failure or a kill at any point leaves an earlier file as it was, and nothing else."""
+    with _writing(path) as target:
+        publish(target, content)
+
+
+def full_path(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+@contextmanager
+def _writing(path: str | os.PathLike[str]) -> Iterator[Path]:
     try:
-        with tempfile.TemporaryDirectory(prefix=".saving-", dir=target.parent) as folder:
-            draft = Path(folder, "draft")
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
+        target = full_path(path)
+        if not target.parent.is_dir() or (target.exists() and not target.is_file()):
+            raise InputError(f"Cannot write {path}: give a file's name in a folder that exists.")
+        if target.exists() and _is_protected(target):
+            raise InputError(
+                f"Cannot write {path}: it is read-only, or open in another program. "
+                "Choose another name."
+            )
+        yield target
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+        remedy = " Choose another folder." * (error.errno in (errno.EACCES, errno.EROFS))
+        raise InputError(f"Cannot write {path}: {error.strerror}.{remedy}") from None
+
+
+def _is_protected(file: Path) -> bool:
+    """Replacing a file needs only its folder's leave, so the file's own is asked for here."""
+    try:
+        os.close(os.open(file, os.O_WRONLY))
+    except PermissionError:
+        return True
+    # An administrator can open anything.
+    return not file.stat().st_mode & 0o222

@@ -3,7 +3,7 @@
 import io
 import os
 import zipfile
-from dataclasses import asdict, dataclass, field, is_dataclass
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from typing import Any
 
 from adaptive_core.data.choices import Choices
@@ -16,10 +16,16 @@ from adaptive_core.data.writing import write_atomically
 from adaptive_core.results.documents import dump_document, parsed_document, software_versions
 
 ANALYSIS_EXTENSION = "abayes"
-_KIND, _VERSION = "analysis", 1
+_KIND, _VERSION = "analysis", 2
 _DOCUMENT = "analysis.json"
 _FILES = ("current", "history")
 _RUN_SETTINGS = ("seed", "chains", "draws", "prior_only")
+_FORMAT_1 = {
+    *("example", "is_model", "sheet", "historical_sheet", "decimal", "choices", "outcome", "event"),
+    *("ignore", "categorical", "numeric", "references", "terms", "missing", "imputations"),
+    *("gap_codes", "detection_limits", "historical_event", "match", "drop_historical"),
+    *("interval_level", "correlations", "standardize"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,24 +68,30 @@ class Analysis:
         return self.inputs.study()
 
 
+def _entries(given: Any, default: Any) -> dict[str, Any]:
+    """A dataclass's fields, without the files, or the defaults of those that format 1 lacks."""
+    values = {f.name: getattr(given, f.name) for f in fields(given) if f.name not in _FILES}
+    return {k: v for k, v in values.items() if k in _FORMAT_1 or v != getattr(default, k)}
+
+
 def analysis_bytes(analysis: Analysis) -> bytes:
     inputs = analysis.inputs
     if inputs.example is not None:
         # Files set aside for an example are no part of its analysis, and must not travel with it.
         inputs = Inputs(example=inputs.example)
     files = {role: file for role in _FILES if (file := getattr(inputs, role))}
-    described = {
-        name: getattr(inputs, name) for name in Inputs.__dataclass_fields__ if name not in _FILES
-    }
+    described, choices = _entries(inputs, Inputs()), _entries(inputs.choices, Inputs().choices)
+    # The oldest format that holds it all, so that a colleague's older release opens what it can.
+    version = 1 if {*described, *choices} <= _FORMAT_1 else _VERSION
     body = {
         "settings": analysis.settings,
         "files": {role: file.name for role, file in files.items()},
-        "inputs": described | {"choices": asdict(inputs.choices)},
+        "inputs": described | {"choices": choices},
     }
     with zipfile.ZipFile(
         buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
     ) as zip_:
-        zip_.writestr(_DOCUMENT, dump_document(_KIND, _VERSION, body))
+        zip_.writestr(_DOCUMENT, dump_document(_KIND, version, body))
         for role, file in files.items():
             zip_.writestr(role, file.content)
     return buffer.getvalue()

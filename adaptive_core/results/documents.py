@@ -9,6 +9,7 @@ from typing import Any
 from adaptive_core.errors import AdaptiveBayesError, InputError
 from adaptive_core.release import package_versions
 
+HEADER = ("format", "version", "software")
 _PACKAGES = ("cmdstanpy", "numpy", "pandas", "scipy")
 
 
@@ -16,10 +17,13 @@ def software_versions() -> dict[str, str]:
     return package_versions(*_PACKAGES) | {"python": platform.python_version()}
 
 
+def json_text(value: Any) -> str:
+    return json.dumps(value, default=lambda array: array.tolist())
+
+
 def dump_document(kind: str, format_version: int, body: dict[str, Any]) -> bytes:
-    header = {"format": f"adaptive-bayes {kind}", "version": format_version}
-    document = header | {"software": software_versions()} | body
-    return json.dumps(document, default=lambda value: value.tolist()).encode()
+    header = (f"adaptive-bayes {kind}", format_version, software_versions())
+    return json_text(dict(zip(HEADER, header, strict=True)) | body).encode()
 
 
 @contextmanager

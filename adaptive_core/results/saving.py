@@ -1,5 +1,7 @@
 """A fitted model as one JSON file. It holds draws and summaries of columns, and no patient rows."""
 
+import hashlib
+import json
 import os
 import zlib
 from dataclasses import asdict, replace
@@ -16,10 +18,11 @@ from adaptive_core.data.variables import Variable
 from adaptive_core.data.writing import write_atomically
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import Diagnostics
-from adaptive_core.results.documents import dump_document, parsed_document
+from adaptive_core.results.documents import HEADER, dump_document, json_text, parsed_document
 from adaptive_core.results.fit import Fit
 
-_KIND, _VERSION = "model", 1
+_KIND, _VERSION = "model", 2
+_DRAWS, _CHECKSUM = ("intercept", "coefficients"), "sha256"
 # 500 terms with 100 imputations have more draws than a table has cells.
 _MAX_BYTES = 10 * MAX_BYTES
 
@@ -33,18 +36,43 @@ def fit_bytes(fit: Fit) -> bytes:
         "variables": [asdict(variable) for variable in design.variables],
         "terms": [asdict(term) for term in design.terms],
         "imputer": asdict(fit.encoder.imputer),
+        "origin": fit.encoder.origin,
         "intercept": fit.intercept,
         "coefficients": fit.coefficients,
         "hyperparameters": fit.hyperparameters,
-        "draws_crc32": _checksum(fit),
     }
-    return dump_document(_KIND, _VERSION, body)
+    return dump_document(_KIND, _VERSION, body | {_CHECKSUM: _checksum(body)})
 
 
-def _checksum(fit: Fit) -> int:
-    """Of the numbers and not their text, so that a reformatted file still passes."""
-    draws = np.dstack([fit.intercept, fit.coefficients]) + 0.0  # Adding zero turns -0 into 0.
-    return zlib.crc32(np.ascontiguousarray(draws, "<f8").data)
+def _checksum(document: dict[str, Any]) -> str:
+    """Of every entry's values and not their text, so that a reformatted file still passes."""
+
+    def number(text: str) -> float:
+        return float(text) + 0.0
+
+    rest = {k: v for k, v in document.items() if k not in (*HEADER, *_DRAWS, _CHECKSUM)}
+    values = json.loads(json_text(rest), parse_int=number, parse_float=number)
+    digest = hashlib.sha256(json.dumps(values, sort_keys=True).encode())
+    digest.update(_draws_bytes(document))
+    return digest.hexdigest()
+
+
+def _draws_bytes(document: dict[str, Any]) -> memoryview:
+    draws = np.dstack([document[name] for name in _DRAWS]) + 0.0  # Adding zero turns -0 into 0.
+    return np.ascontiguousarray(draws, "<f8").data
+
+
+def _check_unchanged(document: dict[str, Any], design: Design) -> None:
+    if document["version"] > 1 or _CHECKSUM in document:
+        if document[_CHECKSUM] != _checksum(document):
+            raise ValueError("it has changed since it was saved")
+        return
+    if document.get("draws_crc32") not in (None, zlib.crc32(_draws_bytes(document))):
+        raise ValueError("its draws have changed since it was saved")
+    # Format 1 has a checksum of its draws alone, but lists the variables as the terms use them.
+    used = dict.fromkeys(column for term in design.terms for column in term.columns)
+    if list(used) != [variable.name for variable in design.variables]:
+        raise ValueError("its terms have changed since it was saved")
 
 
 def save_fit(fit: Fit, path: str | os.PathLike[str]) -> None:
@@ -85,7 +113,8 @@ def _encoder(document: dict[str, Any]) -> Encoder:
     width = sum(margin.width for margin in margins)
     covariance = _array(saved["covariance"], width, width)
     np.linalg.cholesky(covariance)
-    encoder = Encoder(design, Imputer(margins, _array(saved["mean"], width), covariance))
+    imputer = Imputer(margins, _array(saved["mean"], width), covariance)
+    encoder = Encoder(design, imputer, str(document.get("origin", "")))
     # Encoding a row of gaps reaches every part, so a damaged one shows now.
     encoder.matrices_of(np.full((1, len(variables)), np.nan))
     return encoder
@@ -114,6 +143,5 @@ def load_fit(path: str | os.PathLike[str] | Upload) -> Fit:
             dict(document["settings"]),
             document["link"],
         )
-        if document.get("draws_crc32") not in (None, _checksum(fit)):
-            raise ValueError("its draws have changed since it was saved")
+        _check_unchanged(document | {name: getattr(fit, name) for name in _DRAWS}, encoder.design)
         return fit

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from adaptive_core.data.writing import write_atomically
+from adaptive_core.data.writing import check_writable, write_atomically
 from adaptive_core.errors import InputError
 from adaptive_core.simulation.experiment import Experiment, Row
 
@@ -81,6 +81,7 @@ def open_store(
             manifest["crc32"] = _checksum(manifest)
             write_atomically(folder / MANIFEST, json.dumps(manifest).encode())
         (folder / _REPLICATES).mkdir(exist_ok=True)
+        check_writable(folder / _REPLICATES / "next.json")
         yield Store(folder)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -78,13 +79,14 @@ def test_a_damaged_file_is_named_by_the_api_and_the_command(kind, damage):
 
 def test_one_changed_digit_of_a_model_is_noticed_and_reformatting_is_not():
     document, expected = json.loads(fit_bytes(made_up_fit())), made_up_fit().predict(awkward_rows())
-    unchecked = {name: value for name, value in document.items() if name != "draws_crc32"}
-    for sound in (document, unchecked):
+    # JavaScript and jq write 65.0 as 65.
+    whole = json.loads(re.sub(r"(\d)\.0(?=[,\]}])", r"\1", json.dumps(document)))
+    for sound in (document, whole):
         Path("model").write_text(json.dumps(sound, indent=1, sort_keys=True))
         assert ac.load_fit("model").predict(awkward_rows()).equals(expected)
     document["coefficients"][1][7][2] += 8
     Path("model").write_text(json.dumps(document))
-    with pytest.raises(ac.InputError, match=r"damaged model .its draws have changed"):
+    with pytest.raises(ac.InputError, match=r"damaged model .it has changed"):
         ac.load_fit("model")
 
 

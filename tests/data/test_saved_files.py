@@ -22,6 +22,7 @@ from adaptive_core.results import export
 from adaptive_core.results.analysis import Analysis, analysis_bytes, load_analysis, save_analysis
 from adaptive_core.results.saving import fit_bytes, load_fit, save_fit
 from tests.data.clinic import awkward_rows, history, made_up_fit, patients, workbook
+from tests.data.test_released_files import SAVED
 
 
 def test_a_saved_model_predicts_the_same_with_gaps_and_derived_terms(tmp_path):
@@ -46,11 +47,56 @@ def test_other_and_newer_files_are_refused():
     for content, message in [
         (b"a,b\n1,2", "not a saved model"),
         (json.dumps(document | {"version": "1"}).encode(), "damaged"),
-        (json.dumps(document | {"version": 2}).encode(), "version 2.*Update"),
+        (json.dumps(document | {"version": 3}).encode(), "version 3.*Update"),
         (json.dumps(document | {"intercept": [[1.0]]}).encode(), "damaged"),
     ]:
         with pytest.raises(InputError, match=message):
             load_fit(Upload("model.json", content))
+
+
+def _swap(items):
+    items[0], items[1] = items[1], items[0]
+
+
+def _category(document):
+    return next(entry for entry in document["variables"] if entry["levels"])
+
+
+CHANGES = {
+    "terms": lambda d: _swap(d["terms"]),
+    "variables": lambda d: _swap(d["variables"]),
+    "draws": lambda d: _swap(d["coefficients"][0][0]),
+    "levels": lambda d: _swap(_category(d)["levels"]),
+    "aliases": lambda d: _category(d)["aliases"].append(["1", _category(d)["levels"][0]]),
+    "gap codes": lambda d: d["variables"][0]["gap_codes"].append("65"),
+    "expression": lambda d: d["terms"][0].update(expression=["log", d["terms"][0]["expression"]]),
+    "imputer": lambda d: _swap(d["imputer"]["mean"]),
+    "link": lambda d: d.update(link="identity"),
+    "checks": lambda d: d["diagnostics"].update(max_rhat=1.001),
+    "settings": lambda d: d["settings"].update(event="0"),
+    "no checksum": lambda d: d.pop("sha256"),
+    "version and link": lambda d: d.update(version=1, link="identity"),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_any_change_to_a_model_is_refused(change):
+    CHANGES[change](document := json.loads(fit_bytes(made_up_fit())))
+    with pytest.raises(InputError, match="damaged model"):
+        load_fit(Upload("model.json", json.dumps(document).encode()))
+
+
+@pytest.mark.parametrize("change", ["terms", "variables", "draws"])
+def test_a_model_of_format_1_is_refused_if_its_parts_disagree(change):
+    CHANGES[change](document := json.loads((SAVED / "model.json").read_bytes()))
+    with pytest.raises(InputError, match="changed since it was saved"):
+        load_fit(Upload("model.json", json.dumps(document).encode()))
+
+
+def test_a_model_keeps_the_mark_of_its_cohorts():
+    fitted = made_up_fit()
+    marked = replace(fitted, encoder=replace(fitted.encoder, origin="a sketch"))
+    assert load_fit(Upload("model.json", fit_bytes(marked))).encoder.origin == "a sketch"
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
@@ -71,6 +117,8 @@ def test_cells_that_start_like_a_formula_stay_text():
     )
     lines = csv_bytes(table).decode("utf-8-sig").splitlines()
     assert lines == ["term,'@a,b", "'=1+1,-1.5,'+x", "z,2.0,'-y"]
+    numbers = csv_bytes(pd.DataFrame({"kept": ["-0.5", "+1e-3", "-1+1"]})).decode("utf-8-sig")
+    assert numbers.split() == ["kept", "-0.5", "+1e-3", "'-1+1"]
 
 
 def test_arviz_opens_the_draws(tmp_path):
@@ -115,6 +163,21 @@ def test_an_analysis_reopens_as_it_was(tmp_path):
     assert (Prior(**opened.prior_settings), opened.seed) == (prior, 7)
     assert opened.version_note is None and "numpy" in opened.software
     assert "numpy 1.0" in replace(opened, software={"numpy": "1.0"}).version_note
+
+
+@pytest.mark.parametrize(("answers", "version"), [({}, 1), ({"units of crp": "mg/L"}, 2)])
+def test_an_analysis_takes_the_oldest_format_that_holds_it(answers, version):
+    def document(file):
+        return json.loads(zipfile.ZipFile(file).read("analysis.json"))
+
+    content = analysis_bytes(Analysis.of(patients(), "died", historical=history(), answers=answers))
+    saved, released = document(io.BytesIO(content)), document(SAVED / "analysis.abayes")
+    assert saved["version"] == version
+    assert saved["inputs"].keys() == released["inputs"].keys()
+    assert saved["inputs"]["choices"].keys() - released["inputs"]["choices"].keys() == (
+        {"answers"} if answers else set()
+    )
+    assert load_analysis(Upload("a", content)).inputs.choices.answers == answers
 
 
 def test_an_analysis_keeps_a_dataframes_categories_of_numbers():
