@@ -94,6 +94,7 @@ class TextCells:
     is_gap: np.ndarray
     readings: dict[str, Array]
     stored: Array | None = field(default=None)
+    is_date: bool = False
 
     @classmethod
     def of(cls, cells: pa.Array | pa.ChunkedArray, stored: Array | None = None) -> "TextCells":
@@ -151,6 +152,7 @@ class TextCells:
             values,
             word_codes[self.codes] if words else None,
             words,
+            is_date=self.is_date,
             doubt=doubt,
             typed=self._typed_unlike(numbers),
             stores_numbers=self.stored is not None,

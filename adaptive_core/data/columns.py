@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from adaptive_core.data.names import key, number_text, quote, require, tidy
+from adaptive_core.data.questions import Answer, Question
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array, IntArray
 
@@ -174,9 +175,13 @@ class Table:
 
     def check_decimal_mark(self, column: Column) -> None:
         if column.doubt:
-            raise InputError(
+            raise Question(
                 f"{self.name}, column {quote(column.name)}: {column.doubt}. "
-                "Say which decimal mark the file uses (--decimal)."
+                "Which decimal mark does the file use?",
+                [
+                    Answer("A point, as in 1,234.5", {"decimal": "."}),
+                    Answer("A comma, as in 1.234,5", {"decimal": ","}),
+                ],
             )
 
     def to_frame(self) -> pd.DataFrame:

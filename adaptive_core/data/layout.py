@@ -18,6 +18,8 @@ from adaptive_core.numerics.types import IntArray
 HEAD_ROWS = 80
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median|sd):?")
 _FOOTER_ROWS = 10
+# REDCap ends every form with a column of this name.
+_FORM_STATUS = "complete?"
 
 
 def _is_word(cell: str) -> bool:
@@ -67,9 +69,12 @@ def assemble(
     name: str, headers: Sequence[object], columns: Sequence[Column], lines: IntArray
 ) -> Table:
     """Name the columns, leave out those with no name and no cells, and refuse repeated names."""
-    named = []
+    named, forms = [], 0
     for position, (header, column) in enumerate(zip(headers, columns, strict=True), start=1):
         title = tidy(header)
+        if key(title) == _FORM_STATUS:
+            forms += 1
+            title += f" ({forms})" * (forms > 1)
         if title or column.is_filled.any():
             unnamed = not title or bool(re.fullmatch(r"Unnamed: \d+", title))
             named.append(replace(column, name=title or f"Column {position}", is_unnamed=unnamed))

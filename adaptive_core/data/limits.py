@@ -9,6 +9,9 @@ MAX_CELLS = 100_000_000
 # A sheet is held in memory from its first cell to its last, empty ones included.
 MAX_SHEET_CELLS = 20_000_000
 MAX_TERMS = 500
+# A model's table. The covariance of the most terms takes 250,000 cells and about 6 MB.
+MAX_GRID_CELLS = 1_000_000
+MAX_GRID_BYTES = 16 * 2**20
 # Titles, the header and totals do not count as rows.
 SPARE_ROWS = 100
 

@@ -9,28 +9,35 @@ import numpy as np
 from adaptive_core.data.categories import level_key
 from adaptive_core.data.cells import parse_number
 from adaptive_core.data.columns import Column, Table
-from adaptive_core.data.names import key, number_text
+from adaptive_core.data.labelled_gaps import doubtful_codes, unlabelled, without_labelled_gaps
+from adaptive_core.data.names import key, number_text, quote
+from adaptive_core.data.questions import Answer, Question
 from adaptive_core.numerics.types import Array
 
 # Among numbers these can only mean a gap. In a category they may be levels.
 NOT_MEASURED = frozenset(
     {
         *("unknown", "unk", "not done", "not measured", "not recorded", "not available"),
-        *("not known", "not applicable", "nk", "n/k"),
+        *("not known", "not applicable", "nk", "n/k", "not asked", "not answered", "no answer"),
+        *("not tested", "not assessed", "not reported", "refused", "don't know"),
     }
 )
 CENSORED = re.compile(r"(<=|>=|[<>≤≥]) ?([-\d.,]+)")
 _DASHES = frozenset({"-", "--", "–", "—"})
 _TRUTHS = {"true": 1.0, "false": 0.0}
-_YES_NO = {"yes": 1.0, "y": 1.0, "no": 0.0, "n": 0.0}
+_YES_NO = {"yes": 1.0, "y": 1.0, "checked": 1.0, "no": 0.0, "n": 0.0, "unchecked": 0.0}
 _HIGH_CODES = (9, 99, 999, 9999, 99999, 888, 8888)
 _LOW_CODES = (-9, -99, -999, -9999, -99999)
 # Squares and products of larger numbers overflow.
 _LARGEST = 1e60
 
 
-def with_gaps(column: Column, gap_codes: Sequence[str] = ()) -> Column:
-    """Blank the user's gap codes, and dashes unless they are the opposite of a plus sign."""
+def with_gaps(column: Column, gap_codes: Sequence[str] = (), levels: Sequence[str] = ()) -> Column:
+    """Blank the user's gap codes, labelled ones, and dashes unless they are the opposite of a plus.
+
+    A label that is among a fitted model's `levels` stays.
+    """
+    column = without_labelled_gaps(column, levels)
     if not gap_codes and not column.words:
         return column
     codes = set(map(level_key, gap_codes))
@@ -95,22 +102,37 @@ def refuse_gap_codes(
     table: Table, column: Column, low: float, high: float, *, fitted: bool = False
 ) -> None:
     """Refuse a code such as 999 or -99 that lies far from the usual range, `low` to `high`."""
-    codes = [code for code in _HIGH_CODES if code - high > 3 * (high - low) > 0]
-    suspects = np.isin(column.numbers, [*codes, *(_LOW_CODES if low >= 0 else ())])
-    if suspects.any():
-        remedy = "Declare it one (--gap-code), or confirm that the column is a number (--numeric)."
-        raise table.cell_error(
-            replace(column, value_labels={}),
-            suspects,
-            f"looks like a code for a gap, since the usual values run from {number_text(low)} to "
-            f"{number_text(high)}. {'Leave such a cell empty.' if fitted else remedy}",
-        )
+    codes: list[float] = [code for code in _HIGH_CODES if code - high > 3 * (high - low) > 0]
+    codes += [*(_LOW_CODES if low >= 0 else ()), *doubtful_codes(column, low, high)]
+    suspects = np.isin(column.numbers, codes)
+    if not suspects.any():
+        return
+    code = column.numbers[suspects.argmax()]
+    label = f"is labelled {quote(column.label(code))} and " if column.label(code) else ""
+    error = table.cell_error(
+        replace(column, value_labels={}),
+        column.numbers == code,
+        f"{label}looks like a code for a gap, since the usual values run from {number_text(low)} "
+        f"to {number_text(high)}. {'Leave such a cell empty.' if fitted else 'Is it one?'}",
+    )
+    if fitted:
+        raise error
+    written = number_text(code)
+    raise Question(
+        str(error),
+        [
+            Answer(f"Yes, {written} is a gap", {"gap_codes": [f"{column.name}={written}"]}),
+            Answer("No, every number in the column is a real value", {"numeric": [column.name]}),
+        ],
+    )
 
 
 def check_for_gap_codes(table: Table, column: Column) -> None:
     column = recorded(column)
-    seen = column.distinct_numbers
-    usual = seen[~np.isin(seen, [*_LOW_CODES, *_HIGH_CODES])]
+    usual = np.setdiff1d(unlabelled(column), [*_LOW_CODES, *_HIGH_CODES])
+    if not 1 < len(usual) < len(column.distinct_numbers):
+        return
     # A few rows say little about the usual range.
-    if len(usual) > 1 and len(usual) < len(seen) and np.isin(column.numbers, usual).sum() >= 20:
+    is_labelled = bool(doubtful_codes(column, usual[0], usual[-1]))
+    if is_labelled or np.isin(column.numbers, usual).sum() >= 20:
         refuse_gap_codes(table, column, usual[0], usual[-1])

@@ -34,8 +34,12 @@ def _levels(table: Table, column: Column, variable: Variable) -> Array:
         raise InputError(f"{table.name}: {quote(column.name)} has too many values for a category.")
     labels, aliases = labels_of(column), dict(variable.aliases)
     codes = {level: code for code, level in labels.aliases.items()}
-    known = labels.found_in(variable.levels, aliases)
-    known |= {level: match_level(level, variable.levels, aliases) or "" for level in labels.levels}
+    if variable.keeps_spelling:
+        known = labels.found_in(variable.levels, aliases)
+    else:
+        known = {
+            level: match_level(level, variable.levels, aliases) or "" for level in labels.levels
+        }
     found = {
         level: known.get(level) or (codes[level] if codes.get(level) in variable.levels else "")
         for level in labels.levels
@@ -69,7 +73,7 @@ def read_values(design: Design, source: Source) -> Array:
         )
     values = np.empty((len(table), len(design.variables)))
     for index, variable in enumerate(design.variables):
-        column = with_gaps(table[variable.name], variable.gap_codes)
+        column = with_gaps(table[variable.name], variable.gap_codes, variable.levels)
         values[:, index] = (_levels if variable.is_category else _numbers)(table, column, variable)
     check_defined(design, values, table)
     return values

@@ -8,12 +8,13 @@ import numpy as np
 
 from adaptive_core.data.cells import parse_number
 from adaptive_core.data.columns import Column, Table
-from adaptive_core.data.names import key, listing, number_text, quote
+from adaptive_core.data.labelled_gaps import without_labelled_gaps
+from adaptive_core.data.names import key, listing, number_text, quote, tidy
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
 
-_YES = "yes y true t yea aye for agree correct pass present ja oui sí si wahr vrai"
-_NO = "no n false f nay against disagree incorrect wrong fail absent nein non falsch faux"
+_YES = "yes y true t yea aye for agree correct pass present ja oui sí si wahr vrai checked"
+_NO = "no n false f nay against disagree incorrect wrong fail absent nein non falsch faux unchecked"
 _WORDS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
 # Beside yeas and nays, "present" and "absent" mean that no vote was cast.
 _ATTENDANCE = frozenset({"present", "absent"})
@@ -48,6 +49,7 @@ def read_items(
     label = label or max(labels, key=lambda column: bool(column.word_counts), default=None)
     candidates = [c for c in free if c is not group and c not in labels]
     candidates = [column.blanked(_rows_with(column, coding.gap_codes)) for column in candidates]
+    candidates = [without_labelled_gaps(column, [coding.yes or ""]) for column in candidates]
     items = [column for column in candidates if _holds_answers(column, coding.yes)]
     unused = [c.name for c in (*labels, *candidates) if c is not label and c not in items]
     if not items:
@@ -64,10 +66,15 @@ def read_items(
     notes = [f"Left out as names or text, not answers: {listing(unused)}."] if unused else []
     if label is not None and coding.label is None:
         notes.append(f"The column {quote(label.name)} names the rows.")
-    rows = range(len(table))
-    people = [(label.text(row) if label else "") or f"Row {table.lines[row]}" for row in rows]
+    names = _names(label) if label else [""] * len(table)
+    people = [name or f"Row {line}" for name, line in zip(names, table.lines, strict=True)]
     groups = None if group is None else _group_names(group)
     return values, [column.name for column in items], people, groups, notes
+
+
+def _names(column: Column) -> list[str]:
+    pairs = zip(column.as_typed(), column.is_filled, strict=True)
+    return [tidy(text) if is_filled else "" for text, is_filled in pairs]
 
 
 def _group_names(column: Column) -> list[str]:

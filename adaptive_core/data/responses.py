@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from adaptive_core.data.columns import Table
+from adaptive_core.data.formats.frames import names_rows
 from adaptive_core.data.names import counted, listing, quote
 from adaptive_core.data.response_columns import ResponseCoding, read_items
 from adaptive_core.data.tables import Source, open_table, read_file
@@ -169,14 +170,10 @@ def load_responses(
         _refuse_coding(coding, table.name)
         return Responses.from_array(*pivot_votes(table), name=table.name)
     values, items, people, groups, notes = read_items(table, coding)
-    if isinstance(source, pd.DataFrame) and label is None and _names_rows(source.index):
+    if isinstance(source, pd.DataFrame) and label is None and names_rows(source.index):
         people = list(map(str, source.index))
     responses = Responses.from_array(values, items, people, groups, table.name)
     return responses.with_notes(*table.notes, *notes)
-
-
-def _names_rows(index: pd.Index) -> bool:
-    return index.name is not None or not pd.api.types.is_integer_dtype(index)
 
 
 def _listed(values: Sequence[str]) -> tuple[str, ...]:

@@ -3,10 +3,11 @@
 import gzip
 import io
 import os
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
@@ -17,11 +18,19 @@ import pandas as pd
 from adaptive_core.data.cells import EITHER_MARK
 from adaptive_core.data.columns import Table
 from adaptive_core.data.formats import excel
-from adaptive_core.data.formats.delimited import read_delimited
-from adaptive_core.data.formats.frames import frame_bytes, read_frame, read_parquet
+from adaptive_core.data.formats.delimited import read_delimited, read_delimited_grid
+from adaptive_core.data.formats.encodings import as_text
+from adaptive_core.data.formats.frames import frame_bytes, frame_grid, read_frame, read_parquet
 from adaptive_core.data.formats.packages import read_package_file
+from adaptive_core.data.labelled_gaps import without_labelled_gaps
 from adaptive_core.data.layout import patient_rows, without_empty_rows
-from adaptive_core.data.limits import MAX_BYTES, check_bytes
+from adaptive_core.data.limits import (
+    MAX_BYTES,
+    MAX_GRID_BYTES,
+    MAX_GRID_CELLS,
+    check_bytes,
+    check_shape,
+)
 from adaptive_core.data.names import listing, quote, tidy
 from adaptive_core.errors import AdaptiveBayesError, InputError
 
@@ -46,6 +55,12 @@ _FORMAT_NAMES = {
     "dta": "a Stata file",
     "sas7bdat": "a SAS file",
     "xport": "a SAS transport file",
+}
+# How each starts, what it is, and what to save it as.
+_UNSUPPORTED = {
+    rb"(?s).{0,200}SPSS PORT FILE|.{456,480}SPSSPORT": ("an SPSS portable file (.por)", ".sav"),
+    rb"\*\*COMPRESSED\*\*": ("a SAS CPORT file", ".sas7bdat"),
+    rb"RD[AX][23]\n|X\n\0\0\0": ("an R data file", "Parquet"),
 }
 
 
@@ -165,6 +180,24 @@ def sheet_names(source: str | os.PathLike[str] | Upload) -> list[str]:
         return excel.sheet_names(content) if kind == "excel" else []
 
 
+def _contents(
+    source: str | os.PathLike[str] | Upload, sheet: str | None
+) -> tuple[str, str, bytes, bytes | None]:
+    """The file's name, and what `_unpack` finds in it, if that can be read."""
+    file = as_upload(source)
+    kind, content, catalog = _unpack(file)
+    for start, (what, other) in _UNSUPPORTED.items():
+        if kind == "text" and re.match(start, content):
+            raise InputError(
+                f"{file.name} is {what}, which is not supported. Save it as {other} or as CSV."
+            )
+    if kind == "catalog":
+        raise InputError(f"{file.name} holds only labels. Zip it together with its SAS data set.")
+    if sheet is not None and kind != "excel":
+        raise InputError(f"{file.name} is not a workbook, so it has no sheet {quote(sheet)}.")
+    return file.name, kind, content, catalog
+
+
 def open_table(
     source: Source,
     *,
@@ -172,8 +205,12 @@ def open_table(
     decimal: str | None = None,
     name: str = "The table",
     patients: bool = True,
+    sheet_keyword: str = "sheet",
 ) -> Table:
-    """`name` stands in for a DataFrame's. A table not of `patients` keeps all its filled rows."""
+    """`name` stands in for a DataFrame's. A table not of `patients` keeps all its filled rows.
+
+    `sheet_keyword` is what the caller's user knows `sheet` as, should they have to be asked.
+    """
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark must be '.' or ',', not {quote(decimal)}.")
     if isinstance(source, Table):
@@ -182,23 +219,50 @@ def open_table(
         decimal = EITHER_MARK
     if isinstance(source, pd.DataFrame):
         return read_frame(source, name, decimal)
-    file = as_upload(source)
-    kind, content, catalog = _unpack(file)
-    if kind == "catalog":
-        raise InputError(f"{file.name} holds only labels. Zip it together with its SAS data set.")
-    if sheet is not None and kind != "excel":
-        raise InputError(f"{file.name} is not a workbook, so it has no sheet {quote(sheet)}.")
+    name, kind, content, catalog = _contents(source, sheet)
     if kind == "text":
-        table = read_delimited(content, file.name, decimal, ragged=not patients)
+        table = read_delimited(content, name, decimal, ragged=not patients)
     else:
-        with damage_reported(file.name, _FORMAT_NAMES[kind]):
+        with damage_reported(name, _FORMAT_NAMES[kind]):
             if kind == "parquet":
-                return read_parquet(content, file.name, decimal)
+                return read_parquet(content, name, decimal)
             if kind != "excel":
-                return read_package_file(content, file.name, kind, decimal, catalog)
-            table = excel.read_excel(content, file.name, sheet, decimal)
+                return read_package_file(content, name, kind, decimal, catalog)
+            table = excel.read_excel(content, name, sheet, sheet_keyword, decimal)
     table = without_empty_rows(table)
     return patient_rows(table) if patients else table
+
+
+def read_text(source: Source) -> str | None:
+    """All of a small text file, unpacked and decoded; None for any other format."""
+    if isinstance(source, pd.DataFrame | Table):
+        return None
+    name, kind, content, _ = _contents(source, None)
+    if kind != "text":
+        return None
+    check_bytes(len(content), name, MAX_GRID_BYTES)
+    return as_text(content, name)[0]
+
+
+def read_grid(
+    source: Source, sheet: str | None = None, *, sheet_keyword: str = "sheet"
+) -> list[list[str]]:
+    """Every row of a small table as text, with no header found and nothing read as a number."""
+    if isinstance(source, pd.DataFrame):
+        check_shape(len(source), len(source.columns), "The table", MAX_GRID_CELLS)
+        return frame_grid(source)
+    if not isinstance(source, Table):
+        name, kind, content, _ = _contents(source, sheet)
+        if kind == "text":
+            return read_delimited_grid(content, name)
+        if kind == "excel":
+            with damage_reported(name, _FORMAT_NAMES[kind]):
+                return excel.read_excel_grid(content, name, sheet, sheet_keyword)
+        check_bytes(len(content), name, MAX_GRID_BYTES)
+        source = open_table(source)
+    check_shape(len(source), len(source.columns), source.name, MAX_GRID_CELLS)
+    columns = [["" if c.is_unnamed else c.name, *c.as_typed()] for c in source.columns]
+    return list(map(list, zip(*columns, strict=True)))
 
 
 def read_table(
@@ -208,4 +272,4 @@ def read_table(
     table = open_table(source, sheet=sheet, decimal=decimal)
     for column in table.columns:
         table.check_decimal_mark(column)
-    return table.to_frame()
+    return replace(table, columns=tuple(map(without_labelled_gaps, table.columns))).to_frame()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adaptive_core.data.columns import Table
-from adaptive_core.data.formats.delimited import as_utf8
+from adaptive_core.data.formats.encodings import as_text
 from adaptive_core.data.limits import check_shape
 from adaptive_core.data.names import number_text, tidy
 from adaptive_core.data.tables import Upload
@@ -14,7 +14,10 @@ from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
 
 # Congress, member number, state and district; state; party; two spare codes; name; votes.
-_RECORD = re.compile(r"[ 0-9]{12}(?P<state>.{8})(?P<party>[ 0-9]{3})..(?P<name>.{11})([0-9]+)")
+# The state and the party share 11 characters, of which the party takes three or four.
+_RECORD = re.compile(
+    r"[ 0-9]{12}(?P<state>.{7}[^0-9]?)(?P<party>[ 0-9]{3,4})(?<=^.{23})..(?P<name>.{11})([0-9]+)"
+)
 _START = re.compile(rb"(\xef\xbb\xbf)?\s*[ 0-9]{12}[A-Z][^\r\n,;\t]{7}[ 0-9]{3}[^\r\n]{13}[0-9]")
 _PARTIES = {"100": "Democrat", "200": "Republican", "328": "Independent"}
 # Code 0 is "not a member", 1 to 3 are yes, 4 to 6 no, and 7 to 9 "present" or "not voting".
@@ -34,7 +37,7 @@ def is_ord(file: Upload) -> bool:
 
 
 def read_ord(file: Upload) -> RollCalls:
-    text = as_utf8(file.content, file.name)[0].decode("utf-8-sig") if file.content else ""
+    text = as_text(file.content, file.name)[0]
     records: list[re.Match[str]] = []
     for number, line in enumerate(text.rstrip("\x1a").splitlines(), start=1):
         if not line.strip():

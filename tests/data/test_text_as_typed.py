@@ -1,5 +1,6 @@
 import io
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -132,6 +133,16 @@ def test_other_spellings_match_where_only_one_level_fits(fitted, new):
         assert levels_read(encoder_of(fitted), source) == fitted
     study = load_study(as_csv(coded(fitted)), "died", historical=coded(new), categorical=["dx"])
     assert study.historical.rows["dx"].tolist() == coded(fitted)["dx"].tolist()
+
+
+def test_only_a_model_that_merged_codes_takes_one_for_another(tmp_path):
+    rows, path = as_csv(coded(CODES, 1)), saved_model(encoder_of(["250.1", "38.9"]), tmp_path / "m")
+    encoder = load_fit(path).encoder
+    with pytest.raises(InputError, match=r"'250\.10' \(and 1 more\) is not a level"):
+        encoder.read(rows)
+    earlier = (replace(encoder.variables[0], keeps_spelling=False),)
+    encoder = replace(encoder, design=replace(encoder.design, variables=earlier))
+    assert levels_read(encoder, rows) == ["250.1", "250.1", "38.9", "38.9"]
 
 
 def test_a_whole_number_written_as_a_float_is_the_same_level():

@@ -108,6 +108,12 @@ def test_voteview_records(encoding):
     assert responses.groups == ("Republican", "Democrat", "Democrat", "Independent")
 
 
+def test_a_party_code_of_four_digits():
+    responses = read(ORD.replace(" 200  ", "500001").replace(" 328", "1346"), "download.txt")
+    assert responses.groups == ("Party 5000", "Democrat", "Democrat", "Party 1346")
+    assert responses.people[0] == "ARCHER (Alabama)"
+
+
 def test_voteview_records_are_known_by_their_content():
     np.testing.assert_array_equal(read(ORD, "download.txt").values, EXPECTED)
 

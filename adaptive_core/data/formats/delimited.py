@@ -5,8 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -15,60 +14,68 @@ import pyarrow.compute as pc
 from adaptive_core import progress
 from adaptive_core.data.cells import TextCells, settle_columns
 from adaptive_core.data.columns import Table
+from adaptive_core.data.formats.encodings import as_text, guess_notes
 from adaptive_core.data.layout import HEAD_ROWS, assemble, find_header
-from adaptive_core.data.limits import MAX_ROWS, SPARE_ROWS, check_shape
+from adaptive_core.data.limits import (
+    MAX_BYTES,
+    MAX_GRID_BYTES,
+    MAX_GRID_CELLS,
+    MAX_ROWS,
+    SPARE_ROWS,
+    check_bytes,
+    check_shape,
+)
 from adaptive_core.data.names import counted, tidy
 from adaptive_core.errors import InputError
 
 # In order of preference: a comma may also be a decimal mark.
 _SEPARATORS = "\t;|,"
-# A few words often fit several encodings equally well, and then the earlier one is taken.
-_ENCODINGS = [
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "mac_roman"),
-    *("gb18030", "cp932", "cp949", "big5"),
-]
-_WIDE_ENCODINGS = ["utf_32", "utf_16", "utf_16_le", "utf_16_be"]
 _CELLS_AT_ONCE = 200_000
 _HEAD_BYTES = 2**22
+# Follows the last line, and is swallowed if a quote is still open there.
+_END = "\x00end\x00"
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
 
 
-def as_utf8(content: bytes, name: str) -> tuple[bytes, str | None]:
-    """The content as UTF-8, and the encoding that it was taken to have, if that was a guess."""
-    is_wide = b"\0" in content[:4] or content.startswith((b"\xff\xfe", b"\xfe\xff"))
-    with suppress(UnicodeDecodeError):
-        if not is_wide and content.decode():
-            return content, None
-    from charset_normalizer import from_bytes
-
-    # Digits and separators say nothing about the encoding, and would drown the words that do.
-    words = islice(re.finditer(rb"[A-Za-z]{0,20}[\x80-\xff][^\r\n,;\t]{0,40}", content), 5000)
-    sample = content[:4096] if is_wide else b" ".join(dict.fromkeys(word[0] for word in words))
-    candidates = _WIDE_ENCODINGS if is_wide else _ENCODINGS
-    ranked = sorted(
-        (round(match.chaos, 2), candidates.index(encoding))
-        for match in from_bytes(sample, cp_isolation=candidates, threshold=1.0)
-        for encoding in match.could_be_from_charset
-    )
-    for _, at in ranked:
-        with suppress(UnicodeError):
-            return content.decode(candidates[at]).encode(), None if is_wide else candidates[at]
-    raise InputError(f"{name} is not a table in a known format or text encoding.")
+def _as_utf8(content: bytes, name: str) -> tuple[bytes, str | None]:
+    """As `as_text`, for content that could be a table."""
+    if not content:
+        raise InputError(f"{name} is empty.")
+    text, guessed = as_text(content, name)
+    if len(re.findall(r"[\x01-\x08\x0e-\x19]", text[:2000])) > 10:
+        raise InputError(f"{name} is not a table in a known format.")
+    if re.match(r"\s*(<(\?xml|!doctype|html|table)|[\[{]\s*[\"{])", text, re.I):
+        raise InputError(f"{name} holds HTML, XML or JSON. Save it as CSV or as an Excel workbook.")
+    is_unchanged = text.isascii() and len(text) == len(content)
+    return content if is_unchanged else text.encode(), guessed
 
 
-def _records(content: bytes, separator: str) -> Iterator[list[str]]:
-    text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", errors="ignore", newline="")
-    return csv.reader(text, delimiter=separator, skipinitialspace=True)
+def _lines(content: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8", errors="ignore", newline="")
+
+
+def _records(
+    content: bytes, name: str, separator: str, *, keep_spaces: bool = False
+) -> Iterator[list[str]]:
+    lines = chain(_lines(content), [_END])
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=not keep_spaces)
+    for line, row in enumerate(rows, start=1):
+        if row and row[-1].endswith(_END):
+            if row != [_END]:
+                raise InputError(f"{name}, row {line} opens a quote that is never closed.")
+            return
+        yield row
 
 
 def _head(content: bytes, separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
-    try:
-        for row in _records(content[:_HEAD_BYTES], separator):
-            rows.append(row)
-            if len(rows) >= HEAD_ROWS and any(rows[-HEAD_ROWS // 2]):
-                break
-    except csv.Error:
-        pass  # The wrong separator can leave a quote open. The full pass reports real faults.
+    for row in csv.reader(
+        _lines(content[:_HEAD_BYTES]), delimiter=separator, skipinitialspace=True
+    ):
+        rows.append(row)
+        if len(rows) >= HEAD_ROWS and any(rows[-HEAD_ROWS // 2]):
+            break
     return rows
 
 
@@ -84,7 +91,7 @@ def _regularity(head: list[list[str]]) -> float:
 
 
 def _separator(content: bytes) -> str:
-    declared = re.match(rb'(?:\xef\xbb\xbf)?"?sep=([\t;|, :])"?\s', content)
+    declared = re.match(rb'"?sep=([\t;|, :])"?\s', content)
     if declared:
         return declared[1].decode()
     shares = {separator: _regularity(_head(content, separator)) for separator in _SEPARATORS}
@@ -95,15 +102,24 @@ def _separator(content: bytes) -> str:
     return " " if len(spaced) > 2 and _regularity(spaced) > 0.9 else "\t"
 
 
+def read_delimited_grid(content: bytes, name: str) -> list[list[str]]:
+    """Text with no separator gives one cell a line."""
+    check_bytes(len(content), name, MAX_GRID_BYTES)
+    content, _ = _as_utf8(content, name)
+    separator = _separator(content)
+    # Spaces between cells, or before a cell's quote, are layout and not text.
+    is_spaced = separator == " " or re.search(rf'[{separator}] +"[^"]'.encode(), content)
+    rows, width = [], 0
+    for row in _records(content, name, separator, keep_spaces=not is_spaced):
+        rows.append(row)
+        width = max(width, len(row), 1)
+        check_shape(len(rows), width, name, MAX_GRID_CELLS)
+    return rows
+
+
 def read_delimited(content: bytes, name: str, decimal: str | None, *, ragged: bool) -> Table:
     """With `ragged`, a row may leave out its last cells."""
-    if not content:
-        raise InputError(f"{name} is empty.")
-    content, guessed = as_utf8(content, name)
-    if len(re.findall(rb"[\x01-\x08\x0e-\x19]", content[:2000])) > 10:
-        raise InputError(f"{name} is not a table in a known format.")
-    if re.match(rb"(\xef\xbb\xbf)?\s*(<(\?xml|!doctype|html|table)|[\[{]\s*[\"{])", content, re.I):
-        raise InputError(f"{name} holds HTML, XML or JSON. Save it as CSV or as an Excel workbook.")
+    content, guessed = _as_utf8(content, name)
     if max(content.count(b"\n"), content.count(b"\r")) > MAX_ROWS + SPARE_ROWS:
         filled = re.finditer(rb"(?:^|[\r\n])[,;\t |]*+[^\r\n]", content)
         check_shape(sum(1 for _ in islice(filled, SPARE_ROWS, MAX_ROWS + SPARE_ROWS + 1)), 1, name)
@@ -127,8 +143,7 @@ def read_delimited(content: bytes, name: str, decimal: str | None, *, ragged: bo
             cells.append(TextCells.of(pa.chunked_array(chunks.pop(0), pa.string())))
     columns = settle_columns(header, cells, decimal, None if separator == ";" else ".")
     table = assemble(name, header, columns, np.array(lines, dtype=np.int64))
-    note = f"read in the encoding {guessed}. If a name looks wrong, save the file as UTF-8."
-    return table.with_notes(note) if guessed else table
+    return table.with_notes(*guess_notes(guessed))
 
 
 def _body(
@@ -154,28 +169,24 @@ def _body(
             f"Look for a missing separator, or a {separator!r} in a cell that is not in quotes."
         )
 
-    records = _records(content, separator)
-    try:
-        for line, row in enumerate(islice(records, skip, None), start=skip + 1):
-            if len(row) != width:
-                if not any(map(tidy, row)) or row == ["```"]:
-                    continue
-                if len(row) == 1 and not ragged and len(row[0].split()) > 2:
-                    footnote = footnote or line
-                    continue
-                if any(map(tidy, row[width:])) or not (
-                    ragged or (separator == " " and len(row) > width)
-                ):
-                    raise uneven(line, len(row))
-                row = [*row, *[""] * width][:width]
-            if footnote and any(row):
-                raise uneven(footnote, 1)
-            cells += row
-            lines.append(line)
-            if len(cells) > _CELLS_AT_ONCE:
-                flush()
-    except csv.Error:
-        raise InputError(f"{name}, row {line + 1} opens a quote that is never closed.") from None
+    for line, row in enumerate(islice(_records(content, name, separator), skip, None), skip + 1):
+        if len(row) != width:
+            if not any(map(tidy, row)) or row == ["```"]:
+                continue
+            if len(row) == 1 and not ragged and len(row[0].split()) > 2:
+                footnote = footnote or line
+                continue
+            if any(map(tidy, row[width:])) or not (
+                ragged or (separator == " " and len(row) > width)
+            ):
+                raise uneven(line, len(row))
+            row = [*row, *[""] * width][:width]
+        if footnote and any(row):
+            raise uneven(footnote, 1)
+        cells += row
+        lines.append(line)
+        if len(cells) > _CELLS_AT_ONCE:
+            flush()
     flush()
     if b'"' in content:
         _check_quotes(chunks, lines, name, separator)
@@ -185,9 +196,17 @@ def _body(
 def _check_quotes(
     chunks: list[list[pa.Array]], lines: list[int], name: str, separator: str
 ) -> None:
-    """A stray quote swallows the rows after it into one cell: look for a cell that holds a row."""
-    whole_row = rf"[\r\n]([^\r\n]*[{separator}]){{{min(len(chunks) - 1, 50)}}}"
-    for column in chunks:
+    """Two stray quotes make the rows between them one cell: look for a cell that holds rows.
+
+    Unlike a long note, it has a row's worth of separators on every line.
+    """
+
+    def holding(separators: int) -> str:
+        return rf"([^\r\n{separator}]*[{separator}]){{{min(separators, 50)}}}[^\r\n]*"
+
+    last = len(chunks) - 1
+    for index, column in enumerate(chunks):
+        whole_row = rf"^{holding(last - index)}([\r\n]+{holding(last)})*[\r\n]+{holding(index)}$"
         swallowed = pc.match_substring_regex(pa.chunked_array(column), whole_row)
         if pc.any(swallowed).as_py():
             line = lines[pc.index(swallowed, True).as_py()]

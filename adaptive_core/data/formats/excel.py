@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -11,11 +12,13 @@ import numpy as np
 import pyarrow as pa
 
 from adaptive_core import progress
-from adaptive_core.data.cells import TextCells, settle_columns
+from adaptive_core.data.cells import TextCells, looks_like_number, settle_columns
 from adaptive_core.data.columns import Table
+from adaptive_core.data.formats.frames import cell_text, holds_dates
 from adaptive_core.data.layout import HEAD_ROWS, assemble, find_header
-from adaptive_core.data.limits import MAX_SHEET_CELLS, SPARE_ROWS, check_shape
-from adaptive_core.data.names import listing, number_text, quote, require
+from adaptive_core.data.limits import MAX_GRID_CELLS, MAX_SHEET_CELLS, SPARE_ROWS, check_shape
+from adaptive_core.data.names import counted, listing, number_text, quote, require
+from adaptive_core.data.questions import Answer, Question
 from adaptive_core.errors import InputError
 
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d+)["'][^>]*+(?<!/)>""")
@@ -56,7 +59,8 @@ def _cells(cells: Sequence[Any]) -> TextCells:
     pairs = list(zip(cells, is_number, strict=True))
     stored = np.array([cell if number else np.nan for cell, number in pairs], float)
     texts = pa.array(["" if number else _text(cell) for cell, number in pairs], pa.string())
-    return TextCells.of(texts, stored if any(is_number) else None)
+    read = TextCells.of(texts, stored if any(is_number) else None)
+    return replace(read, is_date=holds_dates(cells))
 
 
 def _open(content: bytes) -> Any:
@@ -87,18 +91,30 @@ def sheet_names(content: bytes) -> list[str]:
     return _visible_sheets(_open(content))
 
 
-def _only_table(sheets: dict[str, Any], name: str) -> str:
+def _holds_data(sheet: Any) -> bool:
+    """Unlike notes, data have numbers in several rows, or answers that recur in several columns."""
+    rows = [list(map(_text, row)) for row in islice(sheet.iter_rows(), HEAD_ROWS)]
+    answers = [list(filter(None, column)) for column in zip(*rows, strict=True)]
+    return (
+        sum(any(map(looks_like_number, row)) for row in rows) > 1
+        or sum(len(set(cells)) * 4 < len(cells) for cells in answers) > 1
+    )
+
+
+def _only_table(sheets: dict[str, Any], name: str, keyword: str) -> str:
     """The one sheet that looks like data, beside any that look like notes."""
     if not sheets:
         raise InputError(f"{name} is empty.")
-    tables = [
-        title
-        for title, sheet in sheets.items()
-        if sheet.width > 1
-        and sum(float in map(type, row) for row in islice(sheet.iter_rows(), HEAD_ROWS)) > 1
-    ] or [title for title, sheet in sheets.items() if sheet.width > 1 and sheet.height > 1]
+    tables = [title for title, sheet in sheets.items() if sheet.width > 1 and sheet.height > 1]
+    tables = [title for title in tables if _holds_data(sheets[title])] or tables
     if len(tables or sheets) > 1:
-        raise InputError(f"{name} has the sheets {listing(sheets)}. Choose one (--sheet).")
+        raise Question(
+            f"{name} has the sheets {listing(sheets)}. Choose one.",
+            [
+                Answer(f"{title} ({counted(sheet.height, 'row')})", {keyword: title})
+                for title, sheet in sheets.items()
+            ],
+        )
     return next(iter(tables or sheets))
 
 
@@ -113,13 +129,16 @@ def _rows(sheet: Any) -> list[list[Any]]:
     return rows
 
 
-def read_excel(content: bytes, name: str, sheet: str | None, decimal: str | None) -> Table:
+def _chosen_sheet(
+    content: bytes, name: str, sheet: str | None, keyword: str
+) -> tuple[Any, str, list[str]]:
+    """The sheet, the name to call it by, and any note on how it was chosen."""
     if content.startswith(b"PK"):
         _check_extent(zipfile.ZipFile(io.BytesIO(content)), name)
     workbook, notes = _open(content), []
     if sheet is None:
         sheets = _filled_sheets(workbook)
-        title = _only_table(sheets, name)
+        title = _only_table(sheets, name, keyword)
         chosen = sheets[title]
         if len(sheets) > 1:
             notes.append(f"the sheet {quote(title)} was read; the others hold no table of numbers.")
@@ -127,6 +146,27 @@ def read_excel(content: bytes, name: str, sheet: str | None, decimal: str | None
         title = require(sheet, workbook.sheet_names, name, "sheet")
         chosen = workbook.get_sheet_by_name(title, load_merged_cells=True)
         name = f"{name} [{title}]"
+    return chosen, name, notes
+
+
+def read_excel_grid(content: bytes, name: str, sheet: str | None, keyword: str) -> list[list[str]]:
+    """A merged cell stands only in its first row and column."""
+    chosen, name, _ = _chosen_sheet(content, name, sheet, keyword)
+    if chosen.end is None:
+        return []
+    check_shape(chosen.end[0] + 1, chosen.width, name, MAX_GRID_CELLS)
+    rows = [
+        [cell_text(getattr(cell, "value", cell)) for cell in row]
+        for row in chosen.to_python(preserve_errors=True)
+    ]
+    return [[] for _ in range(chosen.start[0])] + rows
+
+
+def read_excel(
+    content: bytes, name: str, sheet: str | None, keyword: str, decimal: str | None
+) -> Table:
+    """`keyword` answers the question of which sheet to read."""
+    chosen, name, notes = _chosen_sheet(content, name, sheet, keyword)
     rows = _rows(chosen)
     at = find_header([list(map(_text, row)) for row in rows[:HEAD_ROWS]], name)
     header, body = list(map(_text, rows[at])), rows[at + 1 :]

@@ -1,9 +1,10 @@
 """Tables whose columns already have types: DataFrames and Parquet files."""
 
 import io
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import date, time, timedelta
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -41,16 +42,11 @@ def _distinct_texts(series: pd.Series) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(pa.array(codes, pa.int32(), mask=codes < 0), texts)
 
 
-def date_column(series: pd.Series) -> Column:
-    """A date is never a predictor, so only its text and its gaps matter."""
-    numbers = np.where(series.isna(), np.nan, 0.0)
-    return Column("", numbers, is_date=True, typed=_distinct_texts(series))
-
-
-def holds_dates(cells: Sequence[object]) -> bool:
-    """Whether most of the cells that are filled are stored as dates or times."""
-    filled = [cell for cell in cells if cell != ""]
-    return sum(isinstance(cell, date | time | timedelta) for cell in filled) * 2 > len(filled)
+def holds_dates(cells: Iterable[object]) -> bool:
+    """Whether most of the first cells that are filled are stored as dates or times."""
+    filled = list(islice((cell for cell in cells if str(cell)), _SAMPLED_CELLS))
+    dated = sum(isinstance(cell, date | time | timedelta | pd.Period) for cell in filled)
+    return dated * 2 > len(filled)
 
 
 def _text(cell: object) -> str:
@@ -62,12 +58,6 @@ def _cells(series: pd.Series, single_precision: bool) -> Column | TextCells:
         distinct = pa.array([*map(_text, series.cat.categories), ""], pa.large_string())
         cells = TextCells.of(distinct)
         return replace(cells, codes=cells.codes[series.cat.codes.to_numpy()])
-    if types.is_datetime64_any_dtype(series) or types.is_timedelta64_dtype(series):
-        return date_column(series)
-    if isinstance(series.dtype, pd.PeriodDtype) or (
-        series.dtype == object and holds_dates(series.dropna().head(_SAMPLED_CELLS).tolist())
-    ):
-        return date_column(series.map(_text, na_action="ignore"))
     if types.is_numeric_dtype(series) and not types.is_complex_dtype(series):
         values = series.to_numpy(float, na_value=np.nan, copy=True)
         if types.is_bool_dtype(series):
@@ -84,6 +74,12 @@ def _cells(series: pd.Series, single_precision: bool) -> Column | TextCells:
     return TextCells.of(pa.array(texts), stored)
 
 
+def _dated_cells(series: pd.Series, single_precision: bool) -> Column | TextCells:
+    cells = _cells(series, single_precision)
+    is_date = isinstance(cells, TextCells) and holds_dates(series.dropna())
+    return replace(cells, is_date=True) if is_date else cells
+
+
 def _as_category(column: Column) -> Column:
     return replace(column, value_labels={n: number_text(n) for n in column.distinct_numbers})
 
@@ -98,7 +94,7 @@ def read_frame(
     """Categorical columns are categories, except those that hold `plain_text` in that form."""
     check_shape(len(frame), len(frame.columns), name)
     headers = list(map(str, frame.columns))
-    cells = [_cells(series, title in single_precision) for title, series in frame.items()]
+    cells = [_dated_cells(series, title in single_precision) for title, series in frame.items()]
     columns = [
         _as_category(column)
         if isinstance(dtype, pd.CategoricalDtype) and header not in plain_text
@@ -108,6 +104,26 @@ def read_frame(
         )
     ]
     return assemble(name, headers, columns, np.arange(1, len(frame) + 1))
+
+
+def names_rows(index: pd.Index) -> bool:
+    return index.names != [None] or not types.is_integer_dtype(index)
+
+
+def frame_grid(frame: pd.DataFrame) -> list[list[str]]:
+    """The header and the rows as text, after the index if that does more than count them."""
+    rows = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
+    header = [" ".join(map(str, t)) if isinstance(t, tuple) else t for t in frame.columns]
+    if names_rows(frame.index):
+        header = [*(title or "" for title in frame.index.names), *header]
+        labels = frame.index.to_frame().to_numpy(object).tolist()
+        rows = [[*label, *row] for label, row in zip(labels, rows, strict=True)]
+    return [list(map(cell_text, row)) for row in (header, *rows)]
+
+
+def cell_text(cell: object) -> str:
+    """A stored value in full, with a whole number as one."""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else _text(cell)
 
 
 def frame_bytes(frame: pd.DataFrame) -> tuple[str, bytes]:
@@ -139,7 +155,7 @@ def read_parquet(content: bytes, name: str, decimal: str | None) -> Table:
     # As floats, whole numbers beside a gap would lose their last digits.
     exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
     frame = file.read(flat if nested else None).to_pandas(types_mapper=exact.get)
-    frame = frame.reset_index(drop=frame.index.names == [None])
+    frame = frame.reset_index(drop=not names_rows(frame.index), allow_duplicates=True)
     plain = [field.name for field in schema if not pa.types.is_dictionary(field.type)]
     table = read_frame(frame, name, decimal, plain_text=plain)
     note = f"left out {listing(nested)}, whose cells hold several values."

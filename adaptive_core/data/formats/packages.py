@@ -1,5 +1,6 @@
 """SPSS, Stata and SAS files, with their value labels."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -12,13 +13,24 @@ import numpy as np
 import pandas as pd
 
 from adaptive_core import progress
-from adaptive_core.data.cells import GAP_WORDS
+from adaptive_core.data.cells import GAP_WORDS, looks_like_number
 from adaptive_core.data.columns import Column, Table
 from adaptive_core.data.formats import readstat_process
+from adaptive_core.data.formats.encodings import guess_notes
 from adaptive_core.data.formats.frames import read_frame
 from adaptive_core.data.names import key, tidy
+from adaptive_core.locations import PACKAGE_FOLDER
 
 _POLL_SECONDS = 0.1
+
+
+def _with_labels_as_cells(cells: Any, labels: dict[Any, str]) -> Any:
+    """Text codes such as 250.1 and 250.10 get their labels before they can be read as numbers."""
+    codes = [code.strip() for code in labels if isinstance(code, str)]
+    numbers = [code for code in codes if looks_like_number(code)]
+    if len({int(code) for code in numbers if code.isdecimal()}) == len(numbers):
+        return cells
+    return [tidy(labels.get(cell, "")) or cell for cell in cells]
 
 
 def _labelled(column: Column, labels: dict[Any, str]) -> Column:
@@ -39,9 +51,12 @@ def _labelled(column: Column, labels: dict[Any, str]) -> Column:
 
 def _in_own_process(request: readstat_process.Request) -> Any:
     command = [sys.executable, "-P", "-m", readstat_process.__name__]
+    # A clone that is run without being installed is on no path that a new process searches.
+    paths = [str(PACKAGE_FOLDER.parent), os.environ.get("PYTHONPATH")]
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
     with (
         ThreadPoolExecutor(1) as pool,
-        subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as process,
+        subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=env) as process,
     ):
         exchange = pool.submit(process.communicate, pickle.dumps(request))
         try:
@@ -61,7 +76,13 @@ def _in_own_process(request: readstat_process.Request) -> Any:
 def read_package_file(
     content: bytes, name: str, kind: str, decimal: str | None, catalog: bytes | None = None
 ) -> Table:
-    cells, labels, singles = _in_own_process(readstat_process.Request(content, name, kind, catalog))
-    table = read_frame(pd.DataFrame(cells), name, decimal, singles)
-    columns = tuple(_labelled(column, labels.get(column.name, {})) for column in table.columns)
-    return replace(table, columns=columns)
+    request = readstat_process.Request(content, name, kind, catalog)
+    read = readstat_process.Contents(*_in_own_process(request))
+    labels = {title: read.labels.get(title, {}) for title in read.columns}
+    cells = {title: _with_labels_as_cells(read.columns[title], labels[title]) for title in labels}
+    table = read_frame(pd.DataFrame(cells), name, decimal, read.singles)
+    columns = tuple(
+        replace(_labelled(column, labels.get(column.name, {})), is_date=column.name in read.dates)
+        for column in table.columns
+    )
+    return replace(table, columns=columns).with_notes(*guess_notes(read.guessed_encoding))

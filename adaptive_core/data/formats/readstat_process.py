@@ -5,16 +5,17 @@ The file comes on standard input and the result leaves on standard output, so no
 
 import io
 import pickle
-import re
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from adaptive_core.data.formats.display_formats import as_dates, with_leading_zeros
+from adaptive_core.data.formats.encodings import as_text
 from adaptive_core.data.limits import MAX_BYTES, MAX_ROWS, check_bytes, check_shape
-from adaptive_core.errors import InputError
-
-# Stata's, SPSS's and SAS's formats for weeks, months and quarters, which come back as numbers.
-_PERIOD = re.compile(r"%-?t[wmqh]|(MOYR|QYR|WKYR|MONYY|YYMON|YYQ|YYMM|MMYY)")
+from adaptive_core.errors import InputError, SetupError
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,22 @@ class Request:
     catalog: bytes | None
 
 
-def _read(request: Request) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
-    """The columns, their value labels, and the names of those in single precision."""
-    import numpy as np
+class Contents(NamedTuple):
+    """The columns, their value labels, and the names of those in single precision and of dates."""
+
+    columns: dict[str, Any]
+    labels: dict[str, dict[Any, str]]
+    singles: list[str]
+    dates: list[str]
+    guessed_encoding: str | None = None
+
+
+def _read(request: Request, encoding: str | None) -> Contents:
     import pyreadstat
 
     def read(**options: Any) -> Any:
         reader = getattr(pyreadstat, f"read_{request.kind}")
+        options |= {"encoding": encoding, "disable_datetime_conversion": True}
         return reader(io.BytesIO(request.content), output_format="dict", **options)
 
     _, about = read(metadataonly=True)
@@ -48,26 +58,64 @@ def _read(request: Request) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
     most_rows = min(MAX_ROWS, MAX_BYTES // row_bytes) + 1
     columns, about = read(row_limit=0 if about.number_rows else most_rows)
     check(max(map(len, columns.values()), default=0))
-    for title, cells in columns.items():
-        if all(isinstance(cell, float | int | None) for cell in cells):
-            columns[title] = numbers = np.array(cells, float)
-            if _PERIOD.match(about.original_variable_types.get(title) or ""):
-                # A date is never a predictor, so only its type and its gaps matter.
-                columns[title] = np.where(np.isnan(numbers), "NaT", "2000").astype("datetime64[s]")
     labels = dict(about.variable_value_labels)
     if request.catalog is not None:
-        catalog = pyreadstat.read_sas7bcat(io.BytesIO(request.catalog), output_format="dict")
+        file = io.BytesIO(request.catalog)
+        catalog = pyreadstat.read_sas7bcat(file, encoding=encoding, output_format="dict")
         formats, used = catalog[1].value_labels, about.variable_to_label
         labels |= {title: formats[name] for title, name in used.items() if name in formats}
-    types = about.readstat_variable_types
-    return columns, labels, [title for title, kind in types.items() if kind == "float"]
+    dates = []
+    for title, cells in columns.items():
+        if all(isinstance(cell, float | int | None) for cell in cells):
+            numbers = np.array(cells, float)
+            display = about.original_variable_types.get(title) or ""
+            if texts := as_dates(numbers, request.kind, display):
+                dates.append(title)
+            columns[title] = texts or with_leading_zeros(numbers, display) or numbers
+    singles = [title for title, kind in about.readstat_variable_types.items() if kind == "float"]
+    return Contents(columns, labels, singles, dates)
+
+
+def _texts_in(part: Any) -> list[str]:
+    if isinstance(part, dict):
+        part = [*part, *part.values()]
+    if isinstance(part, list):
+        return [text for item in part for text in _texts_in(item)]
+    return [part] if isinstance(part, str) else []
+
+
+def _respelled(part: Any, spellings: dict[str, str]) -> Any:
+    if isinstance(part, dict):
+        return {_respelled(k, spellings): _respelled(v, spellings) for k, v in part.items()}
+    if isinstance(part, list):
+        return [_respelled(item, spellings) for item in part]
+    return spellings[part] if isinstance(part, str) else part
+
+
+def _read_in_any_encoding(request: Request) -> Contents:
+    """A transport file does not name its encoding, and other files may name the wrong one."""
+    from pyreadstat import ReadstatError
+
+    with suppress(UnicodeError, ReadstatError):
+        return _read(request, None)
+    # Latin-1 hands over each byte as it is.
+    parts = list(_read(request, "ISO-8859-1"))
+    raw = list(dict.fromkeys(_texts_in(parts)))
+    separator = "\n\t\n"
+    text, guessed = as_text(separator.join(raw).encode("latin-1"), request.name)
+    spellings = dict(zip(raw, text.split(separator), strict=True))
+    return Contents(*_respelled(parts, spellings))._replace(guessed_encoding=guessed)
 
 
 def main() -> None:
     try:
-        result: object = _read(pickle.load(sys.stdin.buffer))
+        result: object = tuple(_read_in_any_encoding(pickle.load(sys.stdin.buffer)))
     except InputError as error:
         result = error
+    except ImportError as error:
+        result = SetupError(
+            f"A library that reads this file did not load ({error}). Install it again."
+        )
     except Exception as error:
         result = ValueError(str(error))
     pickle.dump(result, sys.stdout.buffer)
