@@ -19,7 +19,8 @@ from adaptive_core.engine.memo import is_remembered, memoized
 from adaptive_core.numerics.types import Array
 
 _SLABS = (0.5, 1.5, 5.0, DEFAULT_SLAB, 50.0)
-_GLOBAL_SCALES = (2e-4, 0.03, 5.0)
+# Each c, and its draws a chain. The largest has the least help from its neighbour.
+_GLOBAL_SCALES = ((2e-4, 1000), (0.03, 1000), (5.0, 2500))
 # Past this cost of a fit, waiting for a grid of anchors would be worse than refitting on demand.
 _LARGEST_GRID_COST = 100_000
 
@@ -80,7 +81,7 @@ def _grid_anchors(family: Family, d: float) -> list[Sample]:
     with progress.span(0, 0.4):
         (default,) = direct_samples(family.study, family.base, family.seed)
         tilt = evidence_of(family, 0).spread() if family.base.borrows else None
-    scales = [(c, 1000) for c in _GLOBAL_SCALES]
+    scales = list(_GLOBAL_SCALES)
     if d == DEFAULT_SLAB and family.base.borrows:
         # Narrow priors on phi are most often tried at the default c and d.
         scales.append((float(default.target.structure.c[0]), 2000))

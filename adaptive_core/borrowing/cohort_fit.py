@@ -10,6 +10,7 @@ from adaptive_core.borrowing.sampling import Sample, sample_posterior
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.errors import InputError, check_whole
+from adaptive_core.numerics import arviz
 from adaptive_core.results.diagnostics import diagnose
 
 DEFAULT_CHAINS = 4
@@ -29,6 +30,7 @@ def sample_problems(
     prior_only: bool = False,
 ) -> list[Sample]:
     """With several imputations each gets half the chains, and is checked on its own."""
+    arviz.start_import()
     if len(problems) > 1:
         chains = max(chains // 2, min(chains, 2))
 

@@ -14,6 +14,7 @@ from adaptive_core.borrowing.problem import Problem
 from adaptive_core.borrowing.sampling import Sample
 from adaptive_core.data.study import Study
 from adaptive_core.errors import InputError
+from adaptive_core.numerics.arviz import array_stats
 from adaptive_core.numerics.logistic import pointwise_log_likelihood
 from adaptive_core.numerics.types import Array
 from adaptive_core.numerics.weights import smoothed_weights
@@ -93,8 +94,6 @@ def _disagreement(problem: Problem) -> Array:
 
 
 def _power_scaling(sample: Sample) -> Array:
-    from arviz_stats.base import array_stats
-
     draws, structure, problem = sample.draws, sample.target.structure, sample.target.problem
     gamma, variance = (
         structure.gamma(draws.phi, draws.eta),
@@ -115,7 +114,7 @@ def _power_scaling(sample: Sample) -> Array:
 
     def sensitivity_to(*log_ratios: Array) -> list[float]:
         down, up = (smoothed_weights(log_ratio)[0][None] for log_ratio in log_ratios)
-        return [array_stats.power_scale_sense(b[None], down, up, *_POWERS) for b in draws.beta.T]
+        return [array_stats().power_scale_sense(b[None], down, up, *_POWERS) for b in draws.beta.T]
 
     to_data = sensitivity_to(*((power - 1) * log_likelihood for power in _POWERS))
     return np.column_stack([sensitivity_to(lower - plain, upper - plain), to_data])

@@ -99,7 +99,7 @@ def _reweighted_samples(family: Family, prior: Prior) -> list[Sample] | None:
         if len(slabs) > 1:
             log_ratio += slab_term_at(family, prior.d, index)
         size = max(_DRAWS // imputations, DEFAULT_DRAWS)
-        sample = reweighted(anchors_at(family, slabs, index), log_ratio, prior, size)
+        sample = reweighted(anchors_at(family, slabs, index), mixture, log_ratio, prior, size)
         if sample is None:
             return None
         samples.append(sample)

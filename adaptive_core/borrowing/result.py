@@ -1,7 +1,7 @@
 """A fit under a borrowing prior, with what held each coefficient in place."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from adaptive_core.data.cohort import Cohort
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import Diagnostics
 from adaptive_core.results.fit import Fit
+from adaptive_core.results.monte_carlo import Noise
 from adaptive_core.results.summary import describe
 
 SHARES = ("data", "history", "zero")
@@ -34,6 +35,12 @@ class BorrowingFit(Fit):
     kappa: Array = field(repr=False)
     shares: Array = field(repr=False)
     patients_borrowed: float
+    resampling: Array | None = field(default=None, repr=False)
+    history_shifts: Array | None = field(default=None, repr=False)
+
+    @property
+    def noise(self) -> Noise:
+        return replace(super().noise, history=self.history_shifts, resampling=self.resampling)
 
     @property
     def shrinkage(self) -> pd.DataFrame:
@@ -47,9 +54,9 @@ class BorrowingFit(Fit):
     def _summarize(self, draws: Array, names: list[str]) -> pd.DataFrame:
         if not self.reweighted:
             return super()._summarize(draws, names)
-        # Resampled draws form no chains: report the weights' ESS, and the anchor fits' R-hat.
-        checks = self.diagnostics
-        return describe(draws, names).assign(ess_bulk=checks.min_ess_bulk, rhat=checks.max_rhat)
+        # Resampled draws form no chains, so R-hat is that of the anchor fits.
+        ess = self.noise.effective_draws(draws)
+        return describe(draws, names).assign(ess_bulk=ess, rhat=self.diagnostics.max_rhat)
 
     def to_dict(self) -> dict[str, Any]:
         extras = {"shrinkage": self.shrinkage.to_dict("index")}
@@ -77,6 +84,7 @@ def assemble(cohort: Cohort, samples: Sequence[Sample], **settings: Any) -> Borr
         "effective_parameters": (1 - kappas).sum(axis=1),
     }
     shares, borrowed = zip(*(_borrowing(target, draws) for target, draws in parts), strict=True)
+    shifts = [sample.resampling for sample in samples if sample.resampling is not None]
     return BorrowingFit(
         encoder=cohort.encoder,
         intercept=by_chain(np.concatenate([intercept for intercept, _ in natural])),
@@ -97,6 +105,7 @@ def assemble(cohort: Cohort, samples: Sequence[Sample], **settings: Any) -> Borr
         kappa=by_chain(kappas),
         shares=np.mean(shares, axis=0),
         patients_borrowed=float(np.mean(borrowed)),
+        resampling=np.hstack(shifts) if shifts else None,
     )
 
 

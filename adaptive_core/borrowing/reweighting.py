@@ -8,36 +8,55 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit, logsumexp, softmax
 
 from adaptive_core.borrowing.chains import Draws, Target
 from adaptive_core.borrowing.phi import LOGIT_GRID, Tilt, log_phi_density
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.borrowing.sampling import Sample
 from adaptive_core.borrowing.shrinkage import log_half_t_density
-from adaptive_core.numerics.types import Array
+from adaptive_core.numerics.types import Array, IntArray
 from adaptive_core.numerics.weights import (
     MAX_PARETO_K,
     mixture_offsets,
+    offset_shifts,
     resample,
     smoothed_weights,
     weighted_ess,
 )
 from adaptive_core.results.diagnostics import MIN_ESS, Diagnostics
+from adaptive_core.results.monte_carlo import Noise
 
 _LOGIT_PHI = LOGIT_GRID[::8, None]
 _LOG_GLOBAL = np.linspace(-22, 12, 69)
 _LARGEST_UNSEEN_SHARE = 0.05
+# Each is a stretch of every anchor, long enough to be nearly independent of the others.
+_BATCHES = 32
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """The density of the anchors' pooled draws: at each draw, and on a grid of phi and c * tau."""
+    """The density of the anchors' pooled draws: at each draw, and on a grid of phi and c * tau.
+
+    `shares`, `batches` and `offset_shifts` are as in the function of that name.
+    """
 
     logit_phi: Array
     log_global: Array
     log_density: Array
     log_density_on_grid: Array
+    shares: Array
+    batches: IntArray
+    offset_shifts: Array
+
+    def shifts(self, rows: IntArray) -> Array:
+        """What each batch does to these resampled draws, directly and through the offsets.
+
+        So the errors count the chains' autocorrelation, the weights and the anchors' linking.
+        """
+        direct = self.batches[rows] == np.arange(_BATCHES)[:, None]
+        linked = self.offset_shifts @ self.shares[:, rows]
+        return (direct - linked) * np.sqrt(_BATCHES / (_BATCHES - 1))
 
     def log_ratio(self, prior: Prior) -> Array:
         """The log weight of each draw under `prior`, but for its slab."""
@@ -89,13 +108,19 @@ def mix(anchors: Sequence[Sample]) -> Mixture:
     if len(slabs) > 1:
         terms = {d: slab_term(anchors, d) for d in slabs}
         densities += [terms[prior.d] for prior, _ in sources]
-    offsets = mixture_offsets(densities, np.array([len(anchor.draws) for anchor in anchors]))
+    counts = np.array([len(anchor.draws) for anchor in anchors])
+    offsets = mixture_offsets(densities, counts)
     on_grid = [
         _log_hyperprior(*source, _LOGIT_PHI, _LOG_GLOBAL) + offset
         for source, offset in zip(sources, offsets, strict=True)
     ]
     at_draws = logsumexp(densities + offsets[:, None], axis=0)
-    return Mixture(logit_phi, log_global, at_draws, logsumexp(on_grid, axis=0))
+    shares = softmax(densities + offsets[:, None], axis=0)
+    batches = np.concatenate([np.arange(count) * _BATCHES // count for count in counts])
+    moved = offset_shifts(shares, np.repeat(np.arange(len(anchors)), counts), batches)
+    return Mixture(
+        logit_phi, log_global, at_draws, logsumexp(on_grid, axis=0), shares, batches, moved
+    )
 
 
 def trusted_weights(log_ratio: Array) -> Array | None:
@@ -105,9 +130,9 @@ def trusted_weights(log_ratio: Array) -> Array | None:
 
 
 def reweighted(
-    anchors: Sequence[Sample], log_ratio: Array, prior: Prior, size: int
+    anchors: Sequence[Sample], mixture: Mixture, log_ratio: Array, prior: Prior, size: int
 ) -> Sample | None:
-    """`size` equally weighted draws under `prior`, or None if the weights fail their checks."""
+    """`size` equally weighted draws under `prior`, or None if they fail their checks."""
     assert prior.c is not None
     weights = trusted_weights(log_ratio)
     checks = Diagnostics.worst([anchor.diagnostics for anchor in anchors])
@@ -124,5 +149,8 @@ def reweighted(
         parts.append(part)
     like = anchors[0].target
     target = Target(like.problem, prior, like.structure)
-    ess = min(weighted_ess(weights), size)
-    return Sample(target, Draws.join(parts), 1, Diagnostics(0, checks.max_rhat, ess))
+    draws, shifts = Draws.join(parts), mixture.shifts(rows)
+    noise = Noise(resampling=shifts)
+    ess = float(noise.effective_draws(target.monitored(draws)[None]).min())
+    diagnostics = Diagnostics(0, checks.max_rhat, ess)
+    return Sample(target, draws, 1, diagnostics, shifts) if diagnostics.ok else None

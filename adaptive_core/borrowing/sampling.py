@@ -42,10 +42,13 @@ class Standard:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """Draws that were reweighted have the shifts of `Noise.resampling`."""
+
     target: Target
     draws: Draws
     chains: int
     diagnostics: Diagnostics
+    resampling: Array | None = None
 
 
 def sample_posterior(

@@ -18,6 +18,7 @@ from adaptive_core.engine.cores import parallel_map
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.loo import leave_one_out
+from adaptive_core.results.monte_carlo import ERRORS
 from adaptive_core.results.summary import STATISTICS, statistics
 
 SETTINGS = tuple(SLIDER_RANGES)
@@ -32,8 +33,9 @@ Values = Sequence[float] | float | None
 class Sensitivity:
     """`points` has a row for each prior: its settings, checks and patients borrowed.
 
-    `coefficients` (points, terms, 4), `phi` and `risk` (points, 4) hold the mean, SD, 5% and 95%
-    quantiles. Whatever failed its checks, or was not asked for, is NaN.
+    `coefficients` (points, terms, 4), `contrasts` (points, contrasts, 4), `phi` and `risk`
+    (points, 4) hold the mean, SD, 5% and 95% quantiles, and the `errors` their Monte Carlo standard
+    errors. Whatever failed its checks, or was not asked for, is NaN.
     """
 
     terms: tuple[str, ...]
@@ -41,20 +43,27 @@ class Sensitivity:
     coefficients: Array
     phi: Array
     risk: Array
+    contrasts: Array
+    coefficient_errors: Array
+    phi_errors: Array
+    risk_errors: Array
+    contrast_errors: Array
 
-    def _with_settings(self, values: Array) -> pd.DataFrame:
-        return self.points[list(SETTINGS)].assign(**dict(zip(STATISTICS, values.T, strict=True)))
+    def _with_settings(self, values: Array, errors: Array) -> pd.DataFrame:
+        columns = zip((*STATISTICS, *ERRORS), (*values.T, *errors.T), strict=True)
+        return self.points[list(SETTINGS)].assign(**dict(columns))
 
     def coefficient(self, term: str) -> pd.DataFrame:
         """One term's log odds ratio at each point."""
         if term not in self.terms:
             raise InputError(f"{term!r} is not a term of this model.")
-        return self._with_settings(self.coefficients[:, self.terms.index(term)])
+        at = self.terms.index(term)
+        return self._with_settings(self.coefficients[:, at], self.coefficient_errors[:, at])
 
     def quantity(self, name: str) -> pd.DataFrame:
         """ "phi", "risk", "patients_borrowed" or "loo_log_score" at each point."""
         if name in ("phi", "risk"):
-            return self._with_settings(getattr(self, name))
+            return self._with_settings(getattr(self, name), getattr(self, f"{name}_errors"))
         return self.points[list(SETTINGS)].assign(mean=self.points[name])
 
     def summary(self) -> pd.DataFrame:
@@ -63,12 +72,16 @@ class Sensitivity:
         return pd.concat([self.points, means], axis=1)
 
     def to_dict(self) -> dict[str, Any]:
-        def named(values: Array) -> dict[str, float]:
-            return dict(zip(STATISTICS, values.tolist(), strict=True))
+        def named(values: Array, names: Sequence[str] = STATISTICS) -> dict[str, float]:
+            return dict(zip(names, values.tolist(), strict=True))
+
+        def by_term(values: Array, names: Sequence[str]) -> dict[str, dict[str, float]]:
+            return {term: named(row, names) for term, row in zip(self.terms, values, strict=True)}
 
         points = [
             point
-            | {"coefficients": dict(zip(self.terms, map(named, self.coefficients[i]), strict=True))}
+            | {"coefficients": by_term(self.coefficients[i], STATISTICS)}
+            | {"monte_carlo_errors": by_term(self.coefficient_errors[i], ERRORS)}
             | {"phi": named(self.phi[i]), "risk": named(self.risk[i])}
             for i, point in enumerate(self.points.to_dict("records"))
         ]
@@ -103,19 +116,28 @@ def sensitivity(
 
 
 def sweep(
-    study: Study, priors: Sequence[Prior], *, patient: Any = None, loo: bool = False, seed: int
+    study: Study,
+    priors: Sequence[Prior],
+    *,
+    patient: Any = None,
+    contrasts: Array | None = None,
+    loo: bool = False,
+    seed: int,
 ) -> Sensitivity:
+    """Each row of `contrasts` (contrasts, terms) is a combination of coefficients to follow."""
     matrices = None if patient is None else study.current.encoder.matrices(patient)
     if matrices is not None and matrices.shape[1] != 1:
         raise InputError(f"Give one patient's row, not {matrices.shape[1]}.")
     terms = len(study.terms)
+    combined = np.zeros((0, terms)) if contrasts is None else contrasts
 
     def evaluate(prior: Prior) -> tuple[dict[str, Any], Array]:
         fitted = posterior(study, prior, seed=seed)
         ok, size = fitted.diagnostics.ok, fitted.intercept.size
         phi = fitted.hyperparameters.get("phi", prior.phi_mean if prior.borrows else np.nan)
         risk = np.full((size, 1), np.nan) if matrices is None else fitted.risks_of(matrices)
-        draws = np.column_stack([fitted.flat_coefficients, np.resize(phi, size), risk])
+        beta = fitted.flat_coefficients
+        draws = np.column_stack([beta, beta @ combined.T, np.resize(phi, size), risk])
         point = {name: getattr(prior, name) for name in SETTINGS} | {
             "c": fitted.prior.c,
             "reweighted": fitted.reweighted,
@@ -126,13 +148,15 @@ def sweep(
         if loo:
             left_out = leave_one_out(fitted, study.current)
             point["loo_log_score"] = left_out.log_score if ok and left_out.ok else np.nan
-        return point, statistics(draws) * (1 if ok else np.nan)
+        summaries = np.array([statistics(draws), fitted.monte_carlo_errors(draws)])
+        return point, summaries * (1 if ok else np.nan)
 
-    points, values = zip(*parallel_map(evaluate, priors), strict=True)
-    stacked = np.array(values)
-    return Sensitivity(
-        study.terms, pd.DataFrame(points), stacked[:, :terms], stacked[:, terms], stacked[:, -1]
-    )
+    def parts(values: Array) -> tuple[Array, Array, Array, Array]:
+        return values[:, :terms], values[:, -2], values[:, -1], values[:, terms:-2]
+
+    points, summaries = zip(*parallel_map(evaluate, priors), strict=True)
+    values, errors = np.stack(summaries, axis=1)
+    return Sensitivity(study.terms, pd.DataFrame(points), *parts(values), *parts(errors))
 
 
 def axis(setting: str, count: int) -> list[float]:
@@ -162,6 +186,7 @@ def curves_through(
     others: Sequence[Prior] = (),
     *,
     patient: Any = None,
+    contrasts: Array | None = None,
     loo: bool = False,
     seed: int = DEFAULT_SEED,
 ) -> Curves:
@@ -174,4 +199,6 @@ def curves_through(
         along = [prior if v == own[name] else prior.with_settings(**{name: v}) for v in values]
         points[name] = [rows.setdefault(each, len(rows)) for each in along]
     priors = list(dict.fromkeys([*rows, *others]))
-    return Curves(sweep(study, priors, patient=patient, loo=loo, seed=seed), points)
+    return Curves(
+        sweep(study, priors, patient=patient, contrasts=contrasts, loo=loo, seed=seed), points
+    )

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
+from adaptive_core.numerics.arviz import array_stats
 from adaptive_core.numerics.types import Array, IntArray
 
 MAX_PARETO_K = 0.7
@@ -22,11 +23,9 @@ def smoothed_weights(log_ratio: Array) -> tuple[Array, float]:
     weights = softmax(log_ratio)
     if weights.max() * len(weights) < _FLAT:
         return weights, 0.0
-    from arviz_stats.base import array_stats
-
     # psislw negates its input. It raises if the whole tail is tied, and gives NaN if a quarter is.
     with np.errstate(all="ignore"), suppress(ValueError):
-        log_weights, k = array_stats.psislw(-log_ratio)
+        log_weights, k = array_stats().psislw(-log_ratio)
         if not np.isnan(k + log_weights).any():
             return softmax(log_weights), float(k)
     return weights, np.inf
@@ -65,6 +64,19 @@ def mixture_offsets(log_densities: Array, counts: Array) -> Array:
 
     start = np.log(shares) + np.cumsum([0.0, *steps])
     return minimize(objective, start, jac=True, method="BFGS", options={"gtol": 1e-5}).x
+
+
+def offset_shifts(shares: Array, sources: IntArray, batches: IntArray) -> Array:
+    """How far each batch of the pooled draws moves the offsets, as (batches, sources).
+
+    `shares` (sources, draws) holds each source's share of the mixture's density at each draw, and
+    `sources` and `batches` say where each draw belongs.
+    """
+    surplus = shares - (sources == np.arange(len(shares))[:, None])
+    by_batch = np.array([np.bincount(batches, row) for row in surplus])
+    curvature = np.diag(shares.sum(axis=1) + 1e-9) - shares @ shares.T
+    # Only differences between offsets matter, so the first stays where it is.
+    return np.pad(-np.linalg.solve(curvature[1:, 1:], by_batch[1:]), [(1, 0), (0, 0)]).T
 
 
 def _log_mean_exp(values: Array) -> float:

@@ -12,6 +12,7 @@ from adaptive_core.data.encoder import Encoder
 from adaptive_core.data.names import INTERCEPT
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.results.monte_carlo import ERRORS, Noise
 from adaptive_core.results.summary import describe, summarize
 
 _CELLS_AT_ONCE = 2_000_000
@@ -38,10 +39,26 @@ class Fit:
         """The coefficients' draws as (draws, terms), chain after chain."""
         return self.coefficients.reshape(-1, len(self.terms))
 
+    @property
+    def noise(self) -> Noise:
+        return Noise(self.settings.get("imputations", 1))
+
+    @property
+    def _parameters(self) -> Array:
+        return np.concatenate([self.intercept[..., None], self.coefficients], axis=-1)
+
     def summary(self) -> pd.DataFrame:
         """One row for the intercept and one for each term."""
-        draws = np.concatenate([self.intercept[..., None], self.coefficients], axis=-1)
-        return self._summarize(draws, [INTERCEPT, *self.terms])
+        return self._summarize(self._parameters, [INTERCEPT, *self.terms])
+
+    def errors(self) -> pd.DataFrame:
+        """The Monte Carlo standard errors of `summary`'s mean, SD and interval ends."""
+        index = pd.Index([INTERCEPT, *self.terms], name="term")
+        return pd.DataFrame(self.noise.errors(self._parameters), index, list(ERRORS))
+
+    def monte_carlo_errors(self, draws: Array) -> Array:
+        """`errors` as an array, for any (draws, quantities) computed from this fit's draws."""
+        return self.noise.errors(draws.reshape(*self.intercept.shape, draws.shape[-1]))
 
     def hyperparameter_summary(self) -> pd.DataFrame:
         """Kept apart from `summary`, since a predictor may be named like a hyperparameter."""
@@ -51,7 +68,7 @@ class Fit:
         return self._summarize(draws, list(self.hyperparameters))
 
     def _summarize(self, draws: Array, names: list[str]) -> pd.DataFrame:
-        return summarize(draws, names, imputations=self.settings.get("imputations", 1))
+        return summarize(draws, names, self.noise)
 
     def risk_draws(self, rows: Any) -> Array:
         """Draws (draws, rows) of the risk, or of the mean under the identity link."""
@@ -85,6 +102,7 @@ class Fit:
             "intercept": summary.iloc[0].to_dict(),
             "coefficients": summary.iloc[1:].to_dict("index"),
             "hyperparameters": self.hyperparameter_summary().to_dict("index"),
+            "monte_carlo_errors": self.errors().to_dict("index"),
             "diagnostics": self.diagnostics.to_dict(),
             "settings": self.settings,
         }

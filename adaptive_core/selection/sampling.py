@@ -11,6 +11,7 @@ import pandas as pd
 
 from adaptive_core import progress
 from adaptive_core.engine.cores import core, parallel_map
+from adaptive_core.numerics import arviz
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import Diagnostics, ess_bulk, rhat
 from adaptive_core.selection.chain import Chain, Posterior, Trace, compile_sampler
@@ -44,6 +45,7 @@ def sample(
     """`chains` and `draws` are for each design. Each doubling thins the draws by two."""
     started = time.perf_counter()
     compile_sampler()
+    arviz.start_import()
     posteriors = [Posterior.of(design, method) for design in designs]
     generators = iter(np.random.default_rng(seed).spawn(len(designs) * chains))
     # With δ free, LCL and LCE can have a second mode near the full model. One chain starts

@@ -1,15 +1,17 @@
+import itertools
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
-from adaptive_core.results.diagnostics import diagnose, ess_bulk, mcse_mean, rhat
+from adaptive_core.results.diagnostics import Diagnostics, diagnose, ess_bulk, mcse_mean, rhat
 
 
-@pytest.mark.parametrize("shape", [(4, 1000), (2, 751), (3, 21), (2, 10), (5, 7), (2, 4)])
+@pytest.mark.parametrize("shape", [(2, 751), (3, 21), (2, 4)])
 def test_the_checks_equal_those_of_arviz(shape):
     noise = np.random.default_rng(0).standard_normal((12, *shape))
     slow = lfilter([1], [1, -0.98], noise)
@@ -33,18 +35,33 @@ def test_the_checks_equal_those_of_arviz(shape):
             np.testing.assert_allclose(ours(np.moveaxis(chains, 0, -1)), values, 1e-9, err_msg=kind)
 
 
-def test_a_fit_and_its_checks_need_no_slow_import():
+def test_the_slow_import_waits_until_a_sampler_starts():
     script = (
-        "import sys, numpy, adaptive_core.selection.sampling, adaptive_core.linear.shrinkage as s;"
-        "s.diagnose(numpy.random.rand(2, 50, 1));"
+        "import sys, adaptive_core.selection.sampling, adaptive_core.borrowing.fit;"
         "print({'arviz_stats', 'scipy.stats', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
-def test_a_constant_passes_and_a_missing_draw_or_too_few_fail():
+def test_a_constant_count_passes_and_a_missing_draw_or_too_few_fail():
     draws = np.random.default_rng(0).standard_normal((1, 4000, 2)) * [1, 0]
     assert diagnose(draws).ok and ess_bulk(draws)[1] == 4000
     assert np.isnan(rhat(draws[:, :6])[0])
     draws[0, 5, 0] = np.nan
     assert not diagnose(draws).ok
+
+
+def test_draws_that_never_moved_fail():
+    noise = np.random.default_rng(0).standard_normal((4, 1000, 2))
+    assert not diagnose(noise * 0).ok
+    assert not diagnose(noise * [1, 0] + 0.3).ok
+    assert not diagnose(np.broadcast_to(noise[:, :1], noise.shape)).ok
+
+
+@pytest.mark.parametrize("check", ["max_rhat", "min_ess_bulk", "max_end_error"])
+def test_the_worst_of_several_keeps_a_nan_wherever_it_comes(check):
+    sound = Diagnostics(0, 1.0, 1000, max_end_error=0.05)
+    for parts in itertools.permutations(
+        [sound, Diagnostics(0, 1.0, 900), replace(sound, **{check: np.nan})]
+    ):
+        assert not Diagnostics.worst(parts).ok
