@@ -5,9 +5,11 @@ import io
 import os
 import signal
 import sys
-from typing import Annotated
+from copy import copy
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from adaptive_core.locations import APP_FOLDER
 
@@ -25,10 +27,27 @@ COMMANDS = (
     "latent",
 )
 
+
+class _OneValueEach(TyperCommand):
+    """Refuses an option that takes one value and is given two, of which Click keeps the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        single = [p for p in self.params if p.param_type_name == "option" and not p.multiple]
+        collecting = copy(self)
+        collecting.params = [copy(option) for option in self.params]
+        for option in collecting.params:
+            option.multiple = option.param_type_name == "option"
+        given = collecting.make_parser(ctx).parse_args(list(args))[0]
+        for option in single:
+            if len(set(given.get(option.name or "", ()))) > 1:
+                raise typer.BadParameter("it takes one value, and has two.", ctx, option)
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for name in COMMANDS:
     module = importlib.import_module(f"adaptive_core.cli.{name}")
-    app.command(name.replace("_", "-"))(module.command)
+    app.command(name.replace("_", "-"), cls=_OneValueEach)(module.command)
 
 
 @app.callback(invoke_without_command=True)

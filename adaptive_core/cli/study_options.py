@@ -13,6 +13,7 @@ import typer
 
 from adaptive_core import progress
 from adaptive_core.cli.output import warn
+from adaptive_core.data.names import key
 from adaptive_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,11 +43,18 @@ DecimalOption = Annotated[
 ]
 
 
-def _pairs(items: list[str] | None, option: str, separator: str) -> dict[str, str]:
+def _pairs(items: list[str] | None, option: str, *separators: str) -> dict[str, str]:
+    pairs: dict[str, tuple[str, str]] = {}
     for item in items or []:
-        if separator not in item:
-            raise InputError(f"{option} takes two names joined by '{separator}', not '{item}'.")
-    return dict(item.split(separator, 1) for item in items or [])
+        separator = next((each for each in separators if each in item), None)
+        if separator is None:
+            raise InputError(
+                f"{option} takes two names joined by '{separators[-1]}', not '{item}'."
+            )
+        name, value = item.split(separator, 1)
+        if pairs.setdefault(key(name), (name, value))[1] != value:
+            raise InputError(f"{option} is given twice for '{name}'. Keep one.")
+    return dict(pairs.values())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,18 +154,23 @@ class StudyFiles(_Columns):
         from adaptive_core.results.analysis import load_analysis
 
         if self.analysis is not None:
-            if self != StudyFiles(analysis=self.analysis):
-                raise InputError("--analysis holds the data, so it takes no other data options.")
-            return load_analysis(self.analysis).inputs
+            return load_analysis(self.analysis).inputs.answered(self._added())
         for option, value in (("--current FILE", self.current), ("--outcome COL", self.outcome)):
             if value is None:
                 raise InputError(f"Missing option {option}.")
+        return Inputs.of(**self._keywords())
+
+    def _keywords(self) -> dict[str, Any]:
         # A shell reads an unquoted > as a redirection, so OLD=NEW serves for columns.
-        match: dict[str, str] = {}
-        for item in self.match or []:
-            match |= _pairs([item], "--match", "->" if "->" in item else "=")
-        keywords: dict[str, Any] = self._keywords() | {"match": match}
-        return Inputs.of(**keywords)
+        return super()._keywords() | {"match": _pairs(self.match, "--match", "->", "=")}
+
+    def _added(self) -> dict[str, Any]:
+        """The options beside --analysis, with which a question about it can be answered."""
+        unset = StudyFiles(analysis=self.analysis)._keywords()
+        given = {name: v for name, v in self._keywords().items() if v != unset.get(name)}
+        if given.keys() & {"current", "outcome", "historical", "historical_model"}:
+            raise InputError("--analysis holds the data, so it takes no other files or outcome.")
+        return given
 
     def load(self) -> "Study":
         with progress.span(0, _READING_SHARE):

@@ -242,6 +242,8 @@ class Predictors:
             name=self.owner,
             imputations=int(self.choices.imputations),
             rows_without_outcome=patients.rows_without_outcome,
+            identifiers=patients.identifiers,
+            labels=patients.labels,
         )
 
     def cohort(self, terms: Sequence[Term]) -> Cohort:
