@@ -41,7 +41,7 @@ def weighted_scores(
     if not np.isfinite(risk).all():
         return np.full((len(weights), len(metrics)), np.nan)
     log_odds = safe_logit(risk)
-    losses = np.column_stack([(y - risk) ** 2, np.logaddexp(0, log_odds) - y * log_odds])
+    losses = np.column_stack([(y - risk) ** 2, log_losses(y, risk)])
     with np.errstate(all="ignore"):
         brier, log_score = (weights @ losses).T / weights.sum(axis=1)
         ways: dict[str, Callable[[], Array]] = {
@@ -53,6 +53,12 @@ def weighted_scores(
             "calibration_slope": lambda: _calibration_slope(y, log_odds, weights),
         }
         return np.column_stack([ways[name]() for name in metrics])
+
+
+def log_losses(y: Array, risk: Array) -> Array:
+    """Each patient's share of the log score."""
+    log_odds = safe_logit(risk)
+    return np.logaddexp(0, log_odds) - y * log_odds
 
 
 def safe_logit(risk: Array) -> Array:

@@ -15,12 +15,17 @@ from adaptive_core.evaluation.comparators import RECALIBRATED
 from adaptive_core.evaluation.folds import rarer_count
 from adaptive_core.evaluation.held_out import HeldOut
 from adaptive_core.evaluation.lineup import HORSESHOE, Lineup
-from adaptive_core.evaluation.metrics import DIRECTIONS, METRIC_NAMES
-from adaptive_core.evaluation.verdict import Verdict, standing
+from adaptive_core.evaluation.metrics import DIRECTIONS, IDEALS, METRIC_NAMES, log_losses
+from adaptive_core.evaluation.verdict import (
+    NEGLIGIBLE,
+    NEGLIGIBLE_MISCALIBRATION,
+    TOO_FEW_EVENTS,
+    Standing,
+    Verdict,
+)
 from adaptive_core.numerics.types import Array
 
 INTERVAL = ["estimate", "lower", "upper"]
-_TOLERATED_FAILURES = 0.1
 TUNING_CAUTION = (
     "A prior tuned on these scores will look better than it is. Choose the settings before you "
     "look, or confirm the choice on new patients."
@@ -48,17 +53,25 @@ class Scheme:
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """`results` has each finished method's held-out risks and scores, averaged over repeats."""
+    """`results` has each finished method's held-out risks and scores, averaged over repeats.
+
+    `warnings` are the study's.
+    """
 
     patients: Cohort = field(repr=False)
     lineup: Lineup = field(repr=False)
     scheme: Scheme
     results: dict[str, HeldOut] = field(repr=False)
+    warnings: tuple[str, ...] = ()
     complete: bool = True
 
     @staticmethod
     def of(
-        patients: Cohort, lineup: Lineup, scheme: Scheme, repeats: Sequence[Mapping[str, HeldOut]]
+        patients: Cohort,
+        lineup: Lineup,
+        scheme: Scheme,
+        repeats: Sequence[Mapping[str, HeldOut]],
+        warnings: tuple[str, ...] = (),
     ) -> "Validation":
         results = {
             key: HeldOut(
@@ -70,7 +83,7 @@ class Validation:
             for key in lineup.methods
             if key in repeats[0]
         }
-        return Validation(patients, lineup, scheme, results)
+        return Validation(patients, lineup, scheme, results, warnings)
 
     def unfinished(self) -> "Validation":
         return replace(self, complete=False)
@@ -130,26 +143,65 @@ class Validation:
             return None
         return (
             f"Some fits failed their checks, even with safer settings: {'; '.join(failures)}. "
-            "Their predictions are included, so read those scores with caution."
+            "Their scores are shown, but no verdict rests on them."
         )
+
+    def is_reliable(self, *methods: str) -> bool:
+        """Whether all their fits passed their checks, and gave every patient a risk."""
+        return all(not r.failed and np.isfinite(r.risks).all() for r in map(self._result, methods))
 
     def judge(self, method: str, rival: str) -> str:
         """The standing of `method` against `rival`, as in `Verdict`."""
-        pair = self._result(method), self._result(rival)
-        if any(result.failed > _TOLERATED_FAILURES * result.fits for result in pair):
-            return "unreliable"
-        own, other = (r.replicates[:, list(METRIC_NAMES).index("log_score")] for r in pair)
-        return standing(own, other, rarer_count(self.patients.y))
+        return self._standing(method, rival).word
+
+    def _replicates(self, method: str, metric: str) -> Array:
+        return self._result(method).replicates[:, list(METRIC_NAMES).index(metric)]
+
+    def _standing(self, method: str, rival: str) -> Standing:
+        """By the paired gain in log score. Its error is a formula's, which no seed can move."""
+        y = self.patients.y
+        if not self.is_reliable(method, rival):
+            return Standing("unreliable", "unreliable")
+        if rarer_count(y) < TOO_FEW_EVENTS:
+            return Standing("too_few", "too_few")
+        own, other = (self._replicates(key, "log_score")[0] for key in (method, rival))
+        gains = log_losses(y, self.risks(rival)) - log_losses(y, self.risks(method))
+        return Standing.of(other - own, gains.std(ddof=1) / np.sqrt(len(y)), NEGLIGIBLE * other)
+
+    def _calibration_worsened(self, method: str, rival: str) -> bool:
+        """Whether the intercept or the slope is clearly further from its ideal than the rival's."""
+        for metric, ideal in IDEALS.items():
+            own, other = (np.abs(self._replicates(key, metric) - ideal) for key in (method, rival))
+            gain, _, upper = with_interval((other - own)[:, None])[0]
+            if upper < 0 and gain < -NEGLIGIBLE_MISCALIBRATION:
+                return True
+        return False
 
     @cached_property
     def verdict(self) -> Verdict:
         line = self.lineup
+        own = self._standing(line.chosen, line.old)
+        is_judged = own.word not in ("unreliable", "too_few")
+        others = {
+            label: self._standing(key, line.old)
+            for key, label in self.labels.items()
+            if is_judged
+            and key != line.chosen
+            and line.methods[key].prior
+            and self.is_reliable(key)
+        }
+        of_file = self.patients.warnings if self.scheme.kind == "validation file" else ()
         return Verdict(
-            against_old=self.judge(line.chosen, line.old),
+            against_old=own.word,
             against_recalibrated=self.judge(line.chosen, RECALIBRATED),
             borrowing=self.judge(line.borrowing, HORSESHOE),
             patients=len(self.patients.y),
             events=int(self.patients.y.sum()),
+            borderline=own.borderline,
+            calibration_worsened=is_judged and self._calibration_worsened(line.chosen, line.old),
+            other_priors=tuple(others),
+            disagreeing=tuple(label for label, each in others.items() if each.differs_from(own)),
+            warnings=(*self.warnings, *of_file),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -159,6 +211,7 @@ class Validation:
                 cells[key][metric] = interval
             return cells | {a: cells[key] for a, key in self.lineup.aliases.items() if key in cells}
 
+        read = {"notes": self.patients.notes, "warnings": self.patients.warnings}
         return {
             "methods": by_method(self._scores),
             "differences": {
@@ -172,4 +225,5 @@ class Validation:
             "verdict": asdict(self.verdict) | {"text": self.verdict.text},
             "scheme": asdict(self.scheme) | {"interval_level": LEVEL},
             "caution": TUNING_CAUTION,
+            "validation_file": read if self.scheme.kind == "validation file" else None,
         }

@@ -1,17 +1,23 @@
 """Whether the update is better, by one rule fixed in advance and in words for a clinician."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from adaptive_core.data.names import counted
-from adaptive_core.evaluation.bootstrap import with_interval
-from adaptive_core.numerics.types import Array
+from adaptive_core.evaluation.bootstrap import LEVEL
 
 # Under this many events no interval is trusted; under the next, an open result is put down to them.
 TOO_FEW_EVENTS, ENOUGH_EVENTS = 20, 100
 # A change in the log score below this share of it matters to nobody, however certain it is.
 NEGLIGIBLE = 0.005
+# Nor does a change in the calibration intercept or slope below this.
+NEGLIGIBLE_MISCALIBRATION = 0.1
+# How far other folds and draws may move a gain, in its standard errors over patients.
+SEED_ALLOWANCE = 0.3
+_ORDER = ("worse", "no_gain", "leans_better", "better")
 
 _HEADLINES = {
     "better": "The updated model predicts better than the old one.",
@@ -20,6 +26,10 @@ _HEADLINES = {
     "no_gain": "There is no sign that the updated model predicts better than the old one.",
     "too_few": "There are too few events to tell whether the updated model is better.",
     "unreliable": "The calculation failed its own checks, so the models cannot be compared.",
+}
+_BORDERLINE = {
+    "better": "The updated model may be better than the old one, but the result is borderline.",
+    "worse": "The updated model may be worse than the old one, but the result is borderline.",
 }
 _ADVICE = {
     "better": "These data support the update.",
@@ -32,9 +42,10 @@ _ADVICE = {
 _RECALIBRATION = {
     "better": "It beats simply rescaling the old score to these patients.",
     "worse": "Simply rescaling the old score to these patients does better than the update.",
-    "leans_better": "It is not clearly better than simply rescaling the old score to these "
-    "patients.",
-    "no_gain": "Simply rescaling the old score to these patients does as well.",
+    **dict.fromkeys(
+        ("leans_better", "no_gain"),
+        "It is not clearly better than simply rescaling the old score to these patients.",
+    ),
 }
 _BORROWING = {
     "better": "Borrowing from the old model helps: it beats a model built on the new patients "
@@ -43,43 +54,93 @@ _BORROWING = {
     "predicts better.",
     "leans_better": "Borrowing from the old model may help, but the gain over a model built on "
     "the new patients alone could be chance.",
-    "no_gain": "Borrowing from the old model does not help here: a model built on the new "
-    "patients alone did as well.",
+    "no_gain": "Borrowing from the old model does not help here by any clear margin: a model "
+    "built on the new patients alone did about as well.",
     "too_few": "There are also too few to tell whether borrowing from the old model helps.",
     "unreliable": "Whether borrowing helps is unknown, because a calculation failed its checks.",
 }
+_WORSE_CALIBRATION = (
+    "Its calibration is worse than the old model's: the risks that it gives are further from the "
+    "rates observed."
+)
 
 
-def standing(losses: Array, rival_losses: Array, rarer: int) -> str:
-    """Judge a model by its log score: the estimate, then the paired bootstrap's replicates."""
-    if rarer < TOO_FEW_EVENTS:
-        return "too_few"
-    gain, lower, upper = with_interval((rival_losses - losses)[:, np.newaxis])[0]
-    matters = NEGLIGIBLE * rival_losses[0]
-    if gain > matters:
-        return "better" if lower > 0 else "leans_better"
-    return "worse" if upper < 0 and gain < -matters else "no_gain"
+@dataclass(frozen=True)
+class Standing:
+    """The `least` and the `most` that another seed might say of a model against its rival."""
+
+    least: str
+    most: str
+
+    @classmethod
+    def of(cls, gain: float, error: float, matters: float) -> Self:
+        """From a gain, its standard error, and the smallest gain that `matters`."""
+        if not np.isfinite([gain, error, matters]).all():
+            return cls("unreliable", "unreliable")
+        reach = ndtri((1 + LEVEL) / 2) * error
+
+        def word(gain: float) -> str:
+            if gain > matters:
+                return "better" if gain > reach else "leans_better"
+            return "worse" if -gain > max(reach, matters) else "no_gain"
+
+        return cls(word(gain - SEED_ALLOWANCE * error), word(gain + SEED_ALLOWANCE * error))
+
+    @property
+    def word(self) -> str:
+        """The one that claims less."""
+        return self.most if self.least == "worse" else self.least
+
+    @property
+    def borderline(self) -> str | None:
+        """ "better" or "worse", if that is within the seed's reach but not sure."""
+        return next(
+            (w for w in (self.most, self.least) if w in _BORDERLINE and w != self.word), None
+        )
+
+    def differs_from(self, other: Self) -> bool:
+        """Whether the two differ by more than a seed would explain."""
+        if not {self.word, other.word} <= set(_ORDER):
+            return False
+        low, high = sorted((self, other), key=lambda each: _ORDER.index(each.least))
+        return _ORDER.index(low.most) < _ORDER.index(high.least)
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """Each standing is better, leans_better, no_gain, worse, too_few or unreliable."""
+    """Each standing is better, leans_better, no_gain, worse, too_few or unreliable.
+
+    `borderline` is "better" or "worse" if another seed might say that against the old model.
+    `other_priors` were compared with the old model too, and those `disagreeing` gave another
+    answer. `warnings` cast doubt on the data.
+    """
 
     against_old: str
     against_recalibrated: str
     borrowing: str
     patients: int
     events: int
+    borderline: str | None = None
+    calibration_worsened: bool = False
+    other_priors: tuple[str, ...] = ()
+    disagreeing: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     @property
     def headline(self) -> str:
-        return _HEADLINES[self.against_old]
+        return _BORDERLINE[self.borderline] if self.borderline else _HEADLINES[self.against_old]
 
     @property
     def advice(self) -> str:
-        if self.against_old == "better" and self.against_recalibrated in ("worse", "no_gain"):
+        if self.warnings and self.against_old in ("better", "worse"):
+            return "Do not act on this until the warning about the data has been explained."
+        if self.against_old != "better":
+            return _ADVICE[self.against_old]
+        if self.calibration_worsened:
+            return "Do not use its risks as they stand: they need recalibrating first."
+        if self.against_recalibrated in ("worse", "no_gain"):
             return "The old model needs changing, but rescaling it would be enough."
-        return _ADVICE[self.against_old]
+        return _ADVICE["better"]
 
     @property
     def tone(self) -> str:
@@ -90,8 +151,29 @@ class Verdict:
 
     @property
     def details(self) -> list[str]:
-        sentences = [_RECALIBRATION.get(self.against_recalibrated), _BORROWING[self.borrowing]]
-        return [sentence for sentence in (*sentences, self._sample_size) if sentence]
+        sentences = [
+            _WORSE_CALIBRATION if self.calibration_worsened else None,
+            _RECALIBRATION.get(self.against_recalibrated),
+            _BORROWING[self.borrowing],
+            self.under_other_priors if self.disagreeing else None,
+            self._sample_size,
+        ]
+        return [sentence for sentence in sentences if sentence]
+
+    @property
+    def under_other_priors(self) -> str:
+        """Whether other priors give this verdict against the old model; "" if none was judged."""
+        count = len(self.other_priors)
+        if not count:
+            return ""
+        tested = f"the {count} other settings" if count > 1 else "the other setting"
+        if not self.disagreeing:
+            return f"The answer does not clearly change under {tested} tested in full."
+        share = f"{len(self.disagreeing)} of " if count > 1 else ""
+        return (
+            "The answer depends on the starting assumptions (the “prior”): it is different under "
+            f"{share}{tested} tested in full."
+        )
 
     @property
     def _sample_size(self) -> str | None:
@@ -108,4 +190,4 @@ class Verdict:
 
     @property
     def text(self) -> str:
-        return " ".join([self.headline, self.advice, *self.details])
+        return " ".join([self.headline, self.advice, *self.warnings, *self.details])

@@ -2,7 +2,7 @@
 
 import datetime
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,7 +19,7 @@ from adaptive_core.borrowing.robustness import Robustness, robustness
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.study import Study
 from adaptive_core.data.tables import Source
-from adaptive_core.data.writing import write_atomically
+from adaptive_core.data.writing import check_writable, write_atomically
 from adaptive_core.evaluation import held_out
 from adaptive_core.evaluation.bootstrap import resample_count
 from adaptive_core.evaluation.curves import calibration_curves
@@ -61,6 +61,7 @@ def write_report(
     study: Study, prior: Prior = Prior(), *, out: str | os.PathLike[str], **options: Any
 ) -> Report:
     """Write the report to `out`, whole or not at all. The keywords are those of `build_report`."""
+    check_writable(out)
     report = build_report(study, prior, **options)
     write_atomically(out, report.html.encode())
     return report
@@ -75,6 +76,7 @@ def build_report(
     subgroups: Sequence[str] = (),
     validation: Source | None = None,
     validation_sheet: str | None = None,
+    answers: Mapping[str, object] | None = None,
     folds: int = DEFAULT_FOLDS,
     repeats: int = DEFAULT_REPEATS,
     quick: bool = False,
@@ -84,14 +86,18 @@ def build_report(
 
     units: the step of an odds ratio, by predictor, such as {"age": "10 years"}.
     threshold: the risk at which a patient is flagged; by default near the event rate.
-    subgroups: the predictors to give results by. The other keywords are those of `validate`.
+    subgroups: the predictors to give results by.
+    answers: by topic, the answer to each `Question` about the validation file.
+    The other keywords are those of `validate`.
     """
     # Every option is checked before the long work starts.
     read_steps(study.current, units)
     threshold = checked_threshold(threshold, study.current.y)
     subgroups = subgroup_columns(study.current, subgroups)
     patients = (
-        None if validation is None else validation_patients(study, validation, validation_sheet)
+        None
+        if validation is None
+        else validation_patients(study, validation, validation_sheet, answers)
     )
     how: dict[str, Any] = {"folds": folds, "repeats": repeats, "quick": quick, "seed": seed}
     with progress.span(0, 0.7):
@@ -103,6 +109,7 @@ def build_report(
         options |= how
     else:
         options |= {"validation": validation, "validation_sheet": validation_sheet, "seed": seed}
+        options["answers"] = {**study.options.get("answers", {}), **(answers or {})}
     with progress.span(0.95, 1, "Writing the report"):
         effects, example = odds_ratios(study, fit, units), example_patient(study.current)
         html = (

@@ -159,16 +159,6 @@ def dependence_on_prior(study: Study, found: Robustness) -> str:
     )
 
 
-def verdict_under_other_priors(validation: Validation) -> str:
-    line = validation.lineup
-    others = [key for key in validation.results if line.methods[key].prior and key != line.chosen]
-    same = sum(validation.judge(key, line.old) == validation.verdict.against_old for key in others)
-    share = "all" if same == len(others) else f"{same} of the"
-    return (
-        f"The answer above is the same under {share} {len(others)} other settings tested in full."
-    )
-
-
 def risk_range(risk: Risk) -> str:
     if np.isnan(risk.q05):
         return "no interval can be had from its table"

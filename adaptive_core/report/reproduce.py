@@ -4,7 +4,6 @@ import platform
 import shlex
 from collections.abc import Mapping
 from dataclasses import asdict
-from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
@@ -14,23 +13,15 @@ from adaptive_core.data.options import command_arguments
 from adaptive_core.data.study import Study
 from adaptive_core.data.tables import Upload
 from adaptive_core.engine.toolchain import find_toolchain
+from adaptive_core.release import package_versions
 
-_PACKAGES = (
-    "adaptive-bayes",
-    "cmdstanpy",
-    "numpy",
-    "scipy",
-    "pandas",
-    "scikit-learn",
-    "arviz-stats",
-)
 _LINE_BREAK_AFTER = 48
 _ALWAYS_SHOWN = ("method", "phi_mean", "phi_sd", "d")
 
 
 def versions() -> dict[str, str]:
     return {
-        **{name: version(name) for name in _PACKAGES},
+        **package_versions("cmdstanpy", "numpy", "scipy", "pandas", "scikit-learn", "arviz-stats"),
         "CmdStan": ".".join(map(str, find_toolchain().version)),
         "Python": platform.python_version(),
         "System": f"{platform.system()} {platform.machine()}",

@@ -58,6 +58,8 @@ def scores(study: Study, prior: Prior, validation: Validation) -> None:
     chart(plots.score_plot(validation, metric), key="scores")
     text_table(tables.score_table(validation))
     st.caption(tables.SCORE_GUIDE)
+    if disagreeing := validation.verdict.disagreeing:
+        st.caption(f"The verdict against the old model is different for: {'; '.join(disagreeing)}.")
     _download(validation, validation.scores(), "scores")
 
 

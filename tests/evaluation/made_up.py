@@ -34,8 +34,8 @@ def clinic(n=500, seed=0):
     return rows.assign(died=(rng.random(n) < _risks(rows)).astype(int))
 
 
-def clinic_study():
-    return load_study(clinic(), "died", historical_model=PAPER)
+def clinic_study(n=500, paper=PAPER):
+    return load_study(clinic(n), "died", historical_model=paper)
 
 
 def true_risks(study):
