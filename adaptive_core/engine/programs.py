@@ -18,7 +18,7 @@ from adaptive_core import progress
 from adaptive_core.engine.cache import cache_folder, locked
 from adaptive_core.engine.cores import POLL_SECONDS, core
 from adaptive_core.engine.scratch import keep_tidy
-from adaptive_core.engine.toolchain import Toolchain, find_toolchain
+from adaptive_core.engine.toolchain import Toolchain, check_system_tools, find_toolchain
 from adaptive_core.errors import SetupError
 from adaptive_core.locations import STAN_FOLDER
 
@@ -42,10 +42,11 @@ def executable(program: str | Path) -> Path:
     keep_tidy()
     try:
         toolchain = find_toolchain()
+        toolchain.expose_libraries()
         identity = json.dumps([source, _OPTIONS, toolchain.version, str(toolchain.cmdstan)])
         key = hashlib.sha256(identity.encode()).hexdigest()[:16]
         folder = cache_folder() / "programs" / f"{path.stem}-{key}"
-        binary = folder / (path.stem + (".exe" if os.name == "nt" else ""))
+        binary = folder / (path.stem + (".exe" if sys.platform == "win32" else ""))
         if not _is_intact(binary):
             with progress.announce(_COMPILING), locked(folder.name):
                 if not _is_intact(binary):
@@ -83,6 +84,7 @@ def _is_intact(binary: Path) -> bool:
 
 def _build(source: str, binary: Path, toolchain: Toolchain) -> None:
     """The checksum is written last, so an interrupted build counts as none."""
+    check_system_tools()
     shutil.rmtree(binary.parent, ignore_errors=True)
     binary.parent.mkdir(parents=True)
     binary.with_suffix(".stan").write_text(source, encoding="utf-8")

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -33,17 +34,46 @@ class Toolchain:
         """`arguments` as a command that finds the compiler. It may write a script to `folder`."""
         if self.prefix is None:
             return arguments
-        import shlex
-
         from rattler.shell import ActivationVariables, Shell, activate
 
         if sys.platform == "win32":
-            shell, runner, line = Shell.cmd_exe, ["cmd", "/c"], subprocess.list2cmdline(arguments)
+            shell, runner, newline = Shell.cmd_exe, ["cmd", "/d", "/c"], "\r\n"
+            line = " ".join(map(_batch_quoted, arguments))
         else:
-            shell, runner, line = Shell.bash, ["bash"], shlex.join(arguments)
+            shell, runner, newline, line = Shell.bash, ["bash"], "\n", shlex.join(arguments)
+        # For cmd, the activation starts by choosing UTF-8.
+        lines = [*activate(self.prefix, ActivationVariables(), shell).script.splitlines(), line, ""]
         script = folder / "activated.bat"
-        script.write_text(f"{activate(self.prefix, ActivationVariables(), shell).script}\n{line}\n")
+        script.write_bytes(newline.join(lines).encode("utf-8", "surrogateescape"))
         return [*runner, str(script)]
+
+    def expose_libraries(self) -> None:
+        """Windows looks for a compiled model's libraries, such as tbb.dll, on the PATH."""
+        if self.prefix is None or sys.platform != "win32":
+            return
+        libraries = str(self.cmdstan.parent)
+        # Without it, cmdstanpy looks for TBB in a CmdStan of the user's own.
+        os.environ["STAN_TBB"] = libraries
+        path = [libraries, *os.environ.get("PATH", "").split(os.pathsep)]
+        os.environ["PATH"] = os.pathsep.join(dict.fromkeys(path))
+
+
+def _batch_quoted(argument: str) -> str:
+    """Quoted whether or not it has a space, since cmd acts on signs such as & outside quotes."""
+    return '"' + argument.replace("%", "%%").replace('"', '""') + '"'
+
+
+def check_system_tools() -> None:
+    """Any compiler on a Mac needs Apple's headers, which only Apple may supply."""
+    if sys.platform != "darwin":
+        return
+    # This asks for the headers themselves: an upgrade of macOS can leave their folder empty.
+    found = subprocess.run(["/usr/bin/xcrun", "--show-sdk-path"], capture_output=True)
+    if found.returncode:
+        raise SetupError(
+            "The Stan model is compiled with Apple's command-line tools, which this Mac lacks. "
+            "Run `xcode-select --install` in Terminal, and try again when that has finished."
+        )
 
 
 def find_toolchain() -> Toolchain:
@@ -56,12 +86,13 @@ def find_toolchain() -> Toolchain:
     prefix = cache_folder() / f"cmdstan-{_dotted(INSTALLED_VERSION)}"
     finished = prefix / "installed"
     if not finished.exists():
+        check_system_tools()
         with progress.announce("First run: installing CmdStan (210 MB)"), locked("install"):
             if not finished.exists():
                 shutil.rmtree(prefix, ignore_errors=True)
                 asyncio.run(_install_until_cancelled(prefix))
                 finished.touch()
-    binaries = prefix / "Library" / "bin" if os.name == "nt" else prefix / "bin"
+    binaries = prefix / "Library" / "bin" if sys.platform == "win32" else prefix / "bin"
     return Toolchain(binaries / "cmdstan", INSTALLED_VERSION, prefix)
 
 
