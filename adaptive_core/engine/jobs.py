@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
+from weakref import WeakSet
 
 import joblib
 from cachetools import LRUCache
@@ -60,6 +61,7 @@ class JobBoard:
         self._done: LRUCache[str, Job] = LRUCache(
             cache_bytes, lambda job: approximate_bytes(job.result) + _SMALLEST_ENTRY_BYTES
         )
+        _boards.add(self)
         threading.Thread(target=self._reap, daemon=True).start()
 
     def request(self, waiter: Hashable, key: str, work: Callable[[], Any]) -> Job:
@@ -108,3 +110,11 @@ class JobBoard:
         while True:
             time.sleep(_REAP_SECONDS)
             self.release(lambda waiter: not self._is_present(waiter))
+
+
+_boards: WeakSet[JobBoard] = WeakSet()
+
+
+def cancel_all() -> None:
+    for board in list(_boards):
+        board.release(lambda _: True)

@@ -8,6 +8,7 @@ import streamlit as st
 from threadpoolctl import threadpool_limits
 
 from adaptive_core.locations import APP_FOLDER
+from adaptive_core.ui.server import bound_shutdown
 
 # Section -> file stem -> (title, icon)
 SECTIONS = {
@@ -53,6 +54,7 @@ def navigation() -> Any:
     # The browser would fetch a Material icon for the tab from Google; an emoji is drawn locally.
     st.set_page_config(layout="wide", page_icon="📈")
     _limit_threads()
+    bound_shutdown()
     st.session_state[_BUILT] = True
     pages = {
         section: [
