@@ -18,6 +18,7 @@ from adaptive_core.numerics.types import Array, IntArray
 GAP_WORDS = frozenset(
     {"", ".", "?", "na", "n/a", "n.a.", "#n/a", "#null!", "<na>", "nan", "nat", "null", "missing"}
 )
+_TEXTS_AT_ONCE = 50_000
 _MARKS = (".", ",")
 # For a model's table, where 1,045 and 1.045 are both an odds ratio near one.
 EITHER_MARK = "either"
@@ -65,10 +66,12 @@ def _mask(array: pa.Array) -> np.ndarray:
 def _read_numbers(texts: pa.Array, mark: str) -> Array:
     matches = pc.match_substring_regex(texts, _PATTERNS[mark])
     digits = texts.filter(matches)
-    for separator in (",."[mark == ","], " ", "'", "’"):
-        digits = pc.replace_substring(digits, separator, "")
+    if mark == "," or pc.any(pc.match_substring_regex(digits, "[, '’]")).as_py():
+        for separator in (",."[mark == ","], " ", "'", "’"):
+            digits = pc.replace_substring(digits, separator, "")
+        digits = pc.replace_substring(digits, ",", ".")
     numbers = np.full(len(texts), np.nan)
-    numbers[_mask(matches)] = pc.cast(pc.replace_substring(digits, ",", "."), pa.float64())
+    numbers[_mask(matches)] = pc.cast(digits, pa.float64())
     return np.where(np.isinf(numbers), np.nan, numbers)
 
 
@@ -160,7 +163,11 @@ class TextCells:
 
     def _typed_unlike(self, numbers: Array) -> pa.DictionaryArray | None:
         """Only the texts that `numbers` would not give back, so that most take no memory."""
-        differs = _mask(pc.not_equal(self.typed, plain_texts(numbers).fill_null("")))
+        differs = np.empty(len(numbers), bool)
+        for start in range(0, len(numbers), _TEXTS_AT_ONCE):
+            part = slice(start, start + _TEXTS_AT_ONCE)
+            plain = plain_texts(numbers[part]).fill_null("")
+            differs[part] = _mask(pc.not_equal(self.typed[part], plain))
         if not differs.any():
             return None
         positions = (np.cumsum(differs) - 1).astype(np.min_scalar_type(-len(differs)))

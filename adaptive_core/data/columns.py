@@ -121,10 +121,12 @@ class Column:
         return replace(self, numbers=np.where(rows, np.nan, self.numbers), word_codes=codes)
 
     def to_series(self) -> pd.Series:
-        """Numbers, unless some cell is a word or has a label: then text."""
-        if not self.word_counts and not self.value_labels:
+        """Numbers, unless some cell is a word, has a label or starts with zeros: then text."""
+        if not self.word_counts and not self.value_labels and not self.is_zero_padded:
             return pd.Series(self.numbers)
-        return pd.Series([self.text(row) or None for row in range(len(self.numbers))], dtype="str")
+        cells = enumerate(self.as_typed())
+        texts = [self.text(row) if self.has_word[row] else cell.strip() for row, cell in cells]
+        return pd.Series(texts, dtype="str").where(self.is_filled)
 
 
 @dataclass(frozen=True, eq=False)

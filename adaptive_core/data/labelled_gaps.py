@@ -26,7 +26,8 @@ _PERHAPS_NO_VALUE = re.compile(
     r"|no (response|result|sample)|prefers? not|can(not|['’]?t) (say|remember|recall))\b"
 )
 # A real group of patients, for whom no other level could be imputed.
-_DOES_NOT_APPLY = re.compile(r"not applicable|inapplicable|does not apply|nap")
+_DOES_NOT_APPLY = re.compile(r"not applicable|inapplicable|does not apply|\bnap\b")
+_FILLER = re.compile(r"\b(or|and|to|answer|say|patient|respondent|value|data|test|n/?a)\b|[\W\d]")
 _NINES = re.compile(r"9*[789]|9+[0-9]|([678])\1+")
 
 
@@ -48,7 +49,14 @@ def unlabelled(column: Column) -> Array:
     return np.setdiff1d(column.distinct_numbers, list(_used_labels(column)))
 
 
-def _gap_codes(column: Column) -> list[float]:
+def _says_only(label: str, patterns: Sequence[re.Pattern[str]]) -> bool:
+    """True of "Refused or don't know", and not of "Unknown primary"."""
+    for pattern in (*patterns, _FILLER):
+        label = pattern.sub("", label)
+    return not label
+
+
+def labelled_gaps(column: Column) -> list[float]:
     if not column.value_labels:
         return []
     labels = _used_labels(column)
@@ -63,15 +71,15 @@ def _gap_codes(column: Column) -> list[float]:
             return True
         is_apart = not len(real) or stands_apart(code, real[0], real[-1])
         if is_measured:
-            return is_apart or any(pattern.fullmatch(label) for pattern in patterns)
-        return is_apart and not _DOES_NOT_APPLY.search(label)
+            return is_apart or _says_only(label, patterns)
+        return is_apart and _says_only(label, (_NO_VALUE, _PERHAPS_NO_VALUE))
 
     return list(filter(is_gap, suspects))
 
 
 def without_labelled_gaps(column: Column, levels: Sequence[str] = ()) -> Column:
     """Blank those codes, but for any that are among the `levels` of a fitted model."""
-    codes = [code for code in _gap_codes(column) if not find(column.label(code), levels)]
+    codes = [code for code in labelled_gaps(column) if not find(column.label(code), levels)]
     return column.blanked(np.isin(column.numbers, codes)) if codes else column
 
 
@@ -80,6 +88,8 @@ def doubtful_codes(column: Column, low: float, high: float) -> list[float]:
     return [
         code
         for code, label in _used_labels(column).items()
-        # "90 or older" is a value.
-        if stands_apart(code, low, high) and number_text(code) not in re.findall(r"-?[\d.]+", label)
+        if stands_apart(code, low, high)
+        # The end of a short scale is a value, and so is "90 or older".
+        and not high < code < min(9, 2 * high)
+        and number_text(code) not in re.findall(r"-?[\d.]+", label)
     ]

@@ -74,8 +74,8 @@ def numbers_of(
 ) -> Array:
     """The column's numbers, with NaN at gaps. With `yes_no`, those words count as 1 and 0."""
     table.check_decimal_mark(column)
-    if column.is_date:
-        raise table.cell_error(column, column.is_filled, "is a date, not a number.")
+    if column.is_date and column.word_counts:
+        raise table.cell_error(column, column.has_word, "is a date, not a number.")
     column = recorded(column)
     numbers = column.numbers
     if (np.abs(numbers) > _LARGEST).any():

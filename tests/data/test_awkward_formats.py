@@ -86,6 +86,13 @@ def test_a_display_format_says_what_is_a_date(kind, tmp_path):
     ]
 
 
+def test_a_calendar_year_is_a_predictor_only_on_request(tmp_path):
+    rows = patients(30)[["died", "age"]].assign(seen=[2018.0, 2019, 2020] * 10)
+    file = package_file("dta", rows, tmp_path, variable_format={"seen": "%ty"})
+    assert load_cohort(file, "died").terms == ("age",)
+    assert load_cohort(file, "died", numeric=["seen"]).rows["seen"].equals(rows["seen"])
+
+
 def test_a_workbook_date_in_any_format_is_no_predictor():
     formats = ["dddd, mmmm d", "mmm-yy", "[$-407]d. mmm", "yyyymmdd", "[h]:mm", "h AM/PM", "mm:ss"]
     book = Workbook()
@@ -109,6 +116,8 @@ def labelled(folder, column, cells, labels):
         ([3, 8, 20, -1, -7], {-1: "Not asked", -7: "Patient refused test"}, [-1, -7]),
         ([3, 8, 20, 0, 97], {0: "Not done", 97: "Don't know"}, [0, 97]),
         ([0, 3, 5, 7, 10], {0: "No pain", 10: "Worst pain"}, []),
+        ([1, 2, 3, 4, 5, 7], {1: "Disagree", 7: "Agree"}, []),
+        ([1, 2, 98, 99], {1: "Lung", 2: "Gut", 98: "Unknown primary", 99: "Refused/DK"}, [99]),
         ([60, 71, 85, 90], {90: "90 or older"}, []),
         ([1, 2, 3, 9], {1: "A", 2: "B", 3: "Not recorded", 9: "Refused"}, [3, 9]),
         ([0, 1, -8], {0: "No", 1: "Yes", -8: "Don't know"}, [-8]),
@@ -119,6 +128,7 @@ def test_labelled_codes_that_mean_missing_are_gaps(cells, labels, gaps, tmp_path
     file = labelled(tmp_path, "x", cells, labels)
     cohort, expected = load_cohort(file, "died"), np.isin(np.resize(cells, 60), gaps)
     assert cohort.rows["x"].isna().tolist() == expected.tolist()
+    assert all(f"x: {labels[code]}" in cohort.notes[0] for code in gaps)
     assert np.isnan(cohort.encoder.read(file)[:, 1]).tolist() == expected.tolist()
 
 
@@ -168,7 +178,9 @@ def test_western_text_among_numbers(word, rows):
 
 def test_checked_is_yes():
     rows = patients()[["died", "age"]].assign(diabetes=[0, 1, 1, 1] * 40)
-    boxes = rows.assign(diabetes=rows["diabetes"].map({0: "Unchecked", 1: "Checked"}))
+    boxes = rows.assign(
+        **{name: rows[name].map({0: "Unchecked", 1: "Checked"}) for name in ("died", "diabetes")}
+    )
     paper = text("term,odds_ratio,lower,upper\nage,1.04,1.02,1.06\ndiabetes,2.01,1.50,2.70\n")
     plain = load_study(rows, "died", historical_model=paper)
     for study in (
@@ -176,6 +188,7 @@ def test_checked_is_yes():
         load_study(boxes, "died", historical=rows),
         plain,
     ):
+        np.testing.assert_array_equal(study.current.y, rows["died"])
         for new in (rows, boxes):
             np.testing.assert_array_equal(
                 study.current.encoder.matrices(new)[0], plain.current.matrix

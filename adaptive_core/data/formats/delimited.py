@@ -153,12 +153,12 @@ def _body(
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     lines: list[int] = []
     cells: list[str] = []
-    expected = max(content.count(b"\n"), content.count(b"\r"), 1)
+    breaks = content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n")
     line, footnote = skip, None
 
     def flush() -> None:
         check_shape(len(lines) - SPARE_ROWS, width, name)
-        progress.report(line / expected)
+        progress.report(line / max(breaks, 1))
         for index, chunk in enumerate(chunks):
             chunk.append(pa.array(cells[index::width], pa.string()))
         cells.clear()
@@ -188,7 +188,7 @@ def _body(
         if len(cells) > _CELLS_AT_ONCE:
             flush()
     flush()
-    if b'"' in content:
+    if line < breaks + (not content.endswith((b"\n", b"\r"))):  # Some cell holds a line break.
         _check_quotes(chunks, lines, name, separator)
     return chunks, lines
 

@@ -18,7 +18,8 @@ from adaptive_core.data.columns import Column, Table
 from adaptive_core.data.formats import readstat_process
 from adaptive_core.data.formats.encodings import guess_notes
 from adaptive_core.data.formats.frames import read_frame
-from adaptive_core.data.names import key, tidy
+from adaptive_core.data.labelled_gaps import labelled_gaps
+from adaptive_core.data.names import key, listing, tidy
 from adaptive_core.locations import PACKAGE_FOLDER
 
 _POLL_SECONDS = 0.1
@@ -85,4 +86,7 @@ def read_package_file(
         replace(_labelled(column, labels.get(column.name, {})), is_date=column.name in read.dates)
         for column in table.columns
     )
-    return replace(table, columns=columns).with_notes(*guess_notes(read.guessed_encoding))
+    notes = guess_notes(read.guessed_encoding)
+    if gaps := [f"{c.name}: {c.label(code)}" for c in columns for code in labelled_gaps(c)]:
+        notes.append(f"these labelled codes are read as gaps: {listing(gaps)}.")
+    return replace(table, columns=columns).with_notes(*notes)
