@@ -128,7 +128,10 @@ def altered(value, random):
 
 def test_altered_models():
     document, rows = json.loads(fit_bytes(made_up_fit())), awkward_rows()[:8]
-    del document["draws_crc32"]  # Or it would hide the other checks.
+    # As format 1, whose lack of a checksum leaves the other checks to be tried.
+    del document["sha256"]
+    document["version"] = 1
+    assert len(load_fit(Upload("m", json.dumps(document).encode())).predict(rows)) == 8
     for random in generators(120):
         with suppress(InputError):
             fitted = load_fit(Upload("m", json.dumps(altered(document, random)).encode()))
