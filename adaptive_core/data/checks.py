@@ -115,7 +115,7 @@ def history_warnings(current: Cohort, history: Cohort | HistoricalModel) -> Iter
     x, spread, y = _standardized(current, len(history.terms))
     if isinstance(history, Cohort):
         old = rough_model(history)[1] * spread
-        odd = _in_other_units(current, history)
+        odd = _on_other_scales(current, history)
         symptom = "The historical and current values of {} are on very different scales."
     else:
         old = history.mean * spread
@@ -144,7 +144,32 @@ def history_warnings(current: Cohort, history: Cohort | HistoricalModel) -> Iter
         )
 
 
-def _in_other_units(current: Cohort, history: Cohort) -> list[str]:
+def opposes(current: Cohort, others: Cohort) -> bool:
+    """Whether `others` have fewer events where the current patients have more."""
+    x, spread, y = _standardized(others, len(others.terms))
+    score = x @ (rough_model(current)[1] * spread)
+    if score.std() == 0:
+        return False
+    slope = _weak_fit(score[:, None] / score.std(), y)
+    z = slope.coefficients[1] / np.sqrt(slope.covariance[1, 1])
+    rates = np.array([current.y.mean(), others.y.mean()]) - 0.5
+    is_mirrored = rates.prod() < 0 and np.abs(rates).min() > 0.15
+    return bool(z < (-1 if is_mirrored else -3))
+
+
+def in_other_units(first: Array, second: Array, factor: float) -> bool:
+    """Whether the usual ranges lie apart, or one is `factor` times as wide and as far from 0."""
+    a, b = (np.nanquantile(values, [0.1, 0.9]) for values in (first, second))
+    if min(np.ptp(a), np.ptp(b)) == 0:
+        return False
+    narrow, wide = sorted((a, b), key=np.ptp)
+    is_scaled = np.ptp(wide) >= factor * np.ptp(narrow) and (
+        np.abs(wide).max() >= factor / 2 * np.abs(narrow).max() or np.ptp(wide) > 6 * np.ptp(narrow)
+    )
+    return bool(a[0] > b[1] or b[0] > a[1] or is_scaled)
+
+
+def _on_other_scales(current: Cohort, history: Cohort) -> list[str]:
     odd = []
     for old, old_values in zip(history.variables, history.values.T, strict=True):
         position = current.design.positions[old.name]
@@ -154,12 +179,7 @@ def _in_other_units(current: Cohort, history: Cohort) -> list[str]:
         if old.binary and new.binary:
             differs = (old.low, old.high) != (new.low, new.high)
         else:
-            a, b = (
-                np.nanquantile(v, [0.1, 0.9]) for v in (old_values, current.values[:, position])
-            )
-            differs = min(np.ptp(a), np.ptp(b)) > 0 and (
-                a[0] > b[1] or b[0] > a[1] or not 1 / 6 < np.ptp(a) / np.ptp(b) < 6
-            )
+            differs = in_other_units(old_values, current.values[:, position], 6.0)
         if differs:
             odd.append(old.name)
     return odd

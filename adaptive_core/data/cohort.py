@@ -10,16 +10,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from adaptive_core.data.categories import Labels
+from adaptive_core.data.choices import DEFAULT_IMPUTATIONS
 from adaptive_core.data.columns import Column
 from adaptive_core.data.design import Design, Term
 from adaptive_core.data.encoder import Encoder
 from adaptive_core.data.imputation import impute
 from adaptive_core.data.imputer import Imputer
+from adaptive_core.data.origin import mark_of
 from adaptive_core.data.variables import Variable, numeric_variable
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
-
-DEFAULT_IMPUTATIONS = 10
 
 
 def content_hash(*parts: object) -> str:
@@ -37,6 +37,7 @@ class Cohort:
     A continuous outcome has no event. Arrays are shared between users of a cohort: never write
     to them. `warnings` are the notes that cast doubt on a result. `identifiers` are the columns
     that say who each row is, and `labels` holds the outcome's two values as the file had them.
+    `builds_on` has the marks of the patients behind the history, for an exported model to keep.
     """
 
     design: Design
@@ -51,6 +52,7 @@ class Cohort:
     warnings: tuple[str, ...] = ()
     identifiers: tuple[Column, ...] = field(default=(), repr=False)
     labels: Labels | None = field(default=None, repr=False)
+    builds_on: str = field(default="", repr=False)
     _last_completed: dict[int, tuple[Array, ...]] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -97,7 +99,8 @@ class Cohort:
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder(self.design, Imputer.fit(self.variables, self.values))
+        origin = mark_of(self.variables, self.values, self.y, self.builds_on)
+        return Encoder(self.design, Imputer.fit(self.variables, self.values), origin)
 
     @cached_property
     def fingerprint(self) -> str:

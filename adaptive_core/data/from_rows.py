@@ -6,6 +6,7 @@ from adaptive_core.data.categories import Labels, default_reference
 from adaptive_core.data.choices import Choices
 from adaptive_core.data.columns import Table
 from adaptive_core.data.design import Term, leaves
+from adaptive_core.data.leaks import without_leaks
 from adaptive_core.data.matching import (
     Unmatched,
     check_unmatched_levels,
@@ -16,7 +17,7 @@ from adaptive_core.data.matching import (
 from adaptive_core.data.names import listing, quote
 from adaptive_core.data.patients import Patients, read_patients
 from adaptive_core.data.predictors import Predictors, predictor_kinds
-from adaptive_core.data.roles import CHOSEN, DATE, FREE_TEXT, IDENTIFIER
+from adaptive_core.data.roles import CHOSEN, CONSTANT, EMPTY
 from adaptive_core.data.study import Study
 from adaptive_core.errors import InputError
 
@@ -40,33 +41,35 @@ def _historical_patients(table: Table, current: Patients, choices: Choices) -> P
             table.names,
         )
     kept = [c for c in renamed.columns if c.name not in dropped or c.name == current.outcome]
-    return read_patients(replace(renamed, columns=tuple(kept)), choices, like=current)
+    old = read_patients(
+        replace(renamed, columns=tuple(kept)), choices, like=current, part="historical"
+    )
+    unused = [name for name, role in current.roles.items() if not role.is_predictor]
+    return without_leaks(old, choices, settled=unused)
 
 
 def _agree_on_roles(current: Patients, old: Patients) -> tuple[Patients, Patients]:
-    """An identifier, date or free text in either data set is no predictor in the other."""
+    """What is no predictor by nature in one data set, such as a date, is none in the other."""
     for name in set(current.roles) & set(old.roles):
         for reason in {current.roles[name].reason, old.roles[name].reason}:
-            if reason in (IDENTIFIER, DATE, FREE_TEXT):
+            if reason not in ("", CHOSEN, CONSTANT, EMPTY):
                 current, old = current.ignoring(name, reason), old.ignoring(name, reason)
     lacking = [name for name in old.kinds if name not in current.roles]
     if lacking:
         spare = [name for name in current.kinds if name not in old.roles]
         raise missing_predictors(lacking, spare, current.table.name)
     for name in old.kinds:
-        if current.roles[name].reason not in ("", CHOSEN):
-            raise _does_not_vary(name, current, current.roles[name].reason)
+        if current.roles[name].reason == EMPTY:
+            raise Unmatched(
+                f"The historical predictor {quote(name)} is empty in {current.table.name}, so it "
+                "cannot be updated. Drop it from the historical rows (--drop-historical).",
+                [name],
+                [],
+                droppable=True,
+            )
+        if current.roles[name].reason == CONSTANT:
+            current = replace(current, roles=current.roles | {name: old.roles[name]})
     return current, old
-
-
-def _does_not_vary(name: str, current: Patients, how: str = "constant") -> InputError:
-    return Unmatched(
-        f"The historical predictor {quote(name)} is {how} in {current.table.name}, so it cannot "
-        "be updated. Drop it from the historical rows (--drop-historical).",
-        [name],
-        [],
-        droppable=True,
-    )
 
 
 def _spelled_alike(new: Predictors, old: Predictors, name: str) -> tuple[Labels, Labels]:
@@ -101,12 +104,9 @@ def _match_levels(
         chosen = replace(new, data=ours).chosen_reference(name)
         if chosen is not None and chosen not in shared:
             raise InputError(f"The reference of {quote(name)} must be in both: {listing(shared)}.")
-        references[name] = chosen or default_reference(shared)
-    old = replace(old, data=theirs, references=references)
-    for name, levels in unmatched.items():
-        why = f"with {quote(name)} = {listing(levels)}, which no current patient has"
-        old = old.keeping(~old.categories[name].rows_of(levels), why)
-    return replace(new, data=ours, references=references), old, remarks, warnings
+        references[name] = chosen or default_reference(shared or other.counts)
+    new = replace(new, data=ours, references=references, unseen=unmatched)
+    return new, replace(old, data=theirs, references=references), remarks, warnings
 
 
 def _known_to(old: Predictors, term: Term) -> bool:
@@ -134,11 +134,7 @@ def study_from_rows(current: Patients, table: Table, choices: Choices) -> Study:
     original = [term for term in original if term not in constant_then]
     if not original:
         raise InputError(f"{table.name} and {current.table.name} have no predictor in common.")
-    for term in new.constants(original):
-        if len(term.columns) == 1:
-            raise _does_not_vary(term.columns[0], current)
-    new, varying = new.varying(terms)
-    original = [term for term in original if term in varying]
+    new, varying = new.varying(terms, original)
     added = [term for term in varying if term not in original]
     return Study(
         new.cohort([*original, *added]),

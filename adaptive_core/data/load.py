@@ -8,19 +8,24 @@ from typing import Any
 
 from adaptive_core import progress
 from adaptive_core.data.checks import history_warnings
-from adaptive_core.data.choices import Choices
-from adaptive_core.data.cohort import DEFAULT_IMPUTATIONS, Cohort
+from adaptive_core.data.choices import DEFAULT_IMPUTATIONS, Choices
+from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.columns import Table
 from adaptive_core.data.event_rate import event_rate_warning
 from adaptive_core.data.from_model import study_from_model
 from adaptive_core.data.from_rows import study_from_rows
 from adaptive_core.data.historical import HistoricalModel
+from adaptive_core.data.leaks import confirm_use, with_follow_up_found, without_leaks
 from adaptive_core.data.model_table import is_model_table
-from adaptive_core.data.names import require
+from adaptive_core.data.names import quote, require
 from adaptive_core.data.new_rows import new_row_notes, read_values
 from adaptive_core.data.options import load_options
-from adaptive_core.data.patients import read_patients
+from adaptive_core.data.origin import mark_of
+from adaptive_core.data.outcome import UnknownEvent
+from adaptive_core.data.overlap import confirm_unmarked, kept_apart
+from adaptive_core.data.patients import Patients, read_patients
 from adaptive_core.data.predictors import Predictors, predictor_kinds
+from adaptive_core.data.questions import ask
 from adaptive_core.data.study import Study
 from adaptive_core.data.tables import Source, Upload, open_table
 from adaptive_core.errors import InputError
@@ -52,9 +57,30 @@ def _file_name(source: object, role: str) -> str:
 def build_cohort(table: Table, choices: Choices, *, continuous_outcome: bool = False) -> Cohort:
     _check_names(choices, table)
     patients = read_patients(table, choices, continuous=continuous_outcome)
+    # Data that separate the outcome are what some of the one-table methods are for.
+    patients = without_leaks(patients, choices, by_values=False)
     predictors = Predictors.read(patients, predictor_kinds(patients, choices), choices)
     predictors, terms = predictors.varying(predictors.terms())
-    return predictors.cohort(terms)
+    cohort = predictors.cohort(terms)
+    confirm_use(patients, cohort.design.positions, choices)
+    return cohort
+
+
+def _marks(history: Cohort | HistoricalModel) -> str:
+    if isinstance(history, HistoricalModel):
+        return history.origin
+    return mark_of(history.variables, history.values, history.y)
+
+
+def _with_own_patients(study: Study, choices: Choices, history_name: str) -> Study:
+    """A patient in both roles would be borrowed from themselves, and be tested on when known."""
+    current, history = study.current, study.historical
+    if isinstance(history, HistoricalModel):
+        confirm_unmarked(current, history, history_name, choices, "shared-patients")
+        return study
+    parts = {"historical": history, "current": current}
+    kept = kept_apart(parts, parts, choices, "shared-patients")
+    return replace(study, **kept)
 
 
 def build_study(current: Table, history: Table, choices: Choices, *, is_model: bool) -> Study:
@@ -64,13 +90,21 @@ def build_study(current: Table, history: Table, choices: Choices, *, is_model: b
     if history.name == current.name:
         current = replace(current, name=f"{current.name} (current)")
         history = replace(history, name=f"{history.name} (historical)")
-    patients = read_patients(current, choices)
+    patients = without_leaks(read_patients(current, choices), choices)
     study = (study_from_model if is_model else study_from_rows)(patients, history, choices)
+    confirm_use(patients, study.current.design.positions, choices)
+    study = _with_own_patients(study, choices, history.name)
     doubts = list(history_warnings(study.current, study.historical))
     # Other units or another coding would explain an odd rate as well.
     rate = None if doubts else event_rate_warning(study.current, study.historical)
     name = f"{current.name}, with history from {history.name}"
-    return replace(study, name=name, warnings=(*doubts, *filter(None, [rate]), *study.warnings))
+    notes = tuple(note for note in study.current.notes if note not in patients.warnings)
+    return replace(
+        study,
+        current=replace(study.current, notes=notes, builds_on=_marks(study.historical)),
+        name=name,
+        warnings=(*doubts, *filter(None, [rate]), *patients.warnings, *study.warnings),
+    )
 
 
 def load_cohort(
@@ -88,14 +122,35 @@ def load_cohort(
     return build_cohort(table, chosen, continuous_outcome=continuous_outcome)
 
 
+def _read_like(cohort: Cohort, table: Table, choices: Choices) -> Patients:
+    if cohort.event is None:
+        return read_patients(table, choices, continuous=True, part="validation")
+    try:
+        patients = read_patients(table, choices, like=cohort, part="validation")
+    except UnknownEvent as unknown:
+        text = (
+            f"{table.name} codes the outcome {quote(cohort.outcome)} differently from "
+            f"{cohort.name}, where the event is {quote(cohort.event)}. Which value is its event?"
+        )
+        options = {value: f"The event is {quote(value)}" for value in unknown.values}
+        choices = replace(choices, historical_event=ask(choices, "validation-event", text, options))
+        patients = read_patients(table, choices, like=cohort, part="validation")
+    return with_follow_up_found(patients, cohort.design.positions)
+
+
 def load_like(
-    cohort: Cohort, source: Source, *, sheet: str | None = None, decimal: str | None = None
+    cohort: Cohort,
+    source: Source,
+    *,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    answers: Mapping[str, Any] | None = None,
 ) -> Cohort:
     """Other patients with their outcomes, under the terms, outcome and event of `cohort`."""
     table = open_table(source, sheet=sheet, decimal=decimal, name="The new rows")
     codes = set.intersection(*(set(variable.gap_codes) for variable in cohort.variables))
-    choices = Choices(outcome=cohort.outcome, event=cohort.event, gap_codes=sorted(codes))
-    patients = read_patients(table, choices, continuous=cohort.event is None)
+    choices = Choices(outcome=cohort.outcome, gap_codes=sorted(codes), answers=answers or {})
+    patients = _read_like(cohort, table, choices)
     values = read_values(cohort.design, patients.table)
     notes = (f"{table.name}: {note}" for note in new_row_notes(cohort.design, values))
     return replace(
@@ -105,6 +160,8 @@ def load_like(
         name=table.name,
         notes=(*patients.table.notes, *notes),
         rows_without_outcome=patients.rows_without_outcome,
+        warnings=patients.warnings,
+        identifiers=patients.identifiers,
     )
 
 

@@ -8,10 +8,20 @@ import numpy as np
 from adaptive_core.data import outcome as outcomes
 from adaptive_core.data.categories import Labels
 from adaptive_core.data.choices import Choices
+from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.columns import Column, Table
 from adaptive_core.data.measurements import numbers_of, recorded, with_gaps
 from adaptive_core.data.names import counted, listing, quote
-from adaptive_core.data.roles import CHOSEN, IDENTIFIER, Role, role_of
+from adaptive_core.data.repeats import one_row_each
+from adaptive_core.data.roles import (
+    CENTRE,
+    CHOSEN,
+    FREE_TEXT,
+    IDENTIFIER,
+    Role,
+    infer_role,
+    role_of,
+)
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
 
@@ -27,6 +37,7 @@ class Patients:
     labels: Labels | None
     roles: dict[str, Role]
     rows_without_outcome: int
+    warnings: tuple[str, ...] = ()
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -35,7 +46,14 @@ class Patients:
 
     @property
     def identifiers(self) -> tuple[Column, ...]:
-        return tuple(c for c in self.table.columns if self.roles[c.name].reason == IDENTIFIER)
+        """The columns that may say who a row is, even if the user ignores them."""
+        return tuple(
+            column
+            for column in self.table.columns
+            if self.roles[column.name].kind == "ignored"
+            and column.distinct_count > column.is_filled.sum() / 2
+            and infer_role(column).reason in (IDENTIFIER, FREE_TEXT)
+        )
 
     def keeping(self, rows: np.ndarray, why: str) -> "Patients":
         """These rows, with a note that counts the others and says `why` they were dropped."""
@@ -67,9 +85,14 @@ class Patients:
             if role.kind == "ignored" and role.reason != CHOSEN and name not in used:
                 reasons.setdefault(role.reason, []).append(name)
         parts = "; ".join(f"{listing(names, 20)} ({reason})" for reason, names in reasons.items())
-        return self.table.with_notes(
-            *([f"not used as predictors: {parts}."] if parts else [])
-        ).notes
+        notes = [f"not used as predictors: {parts}."] if parts else []
+        if CENTRE in reasons:
+            notes.append(
+                f"a centre's code is not a number to take a slope of, so the model does not allow "
+                f"for differences between centres. To give each its own effect, make "
+                f"{listing(reasons[CENTRE])} a category (--categorical)."
+            )
+        return self.table.with_notes(*notes).notes
 
 
 def with_declared_gaps(table: Table, choices: Choices) -> Table:
@@ -77,33 +100,52 @@ def with_declared_gaps(table: Table, choices: Choices) -> Table:
     return replace(table, columns=tuple(columns))
 
 
+def _event(table: Table, choices: Choices, like: Patients | Cohort | None) -> tuple[Labels, str]:
+    column = recorded(table[choices.outcome])
+    name, labels = column.name, outcomes.outcome_labels(table, column)
+    if like is None:
+        return labels, outcomes.choose_event(table, name, labels, choices.event)
+    if choices.historical_event is not None:
+        given = choices.historical_event
+        return labels, outcomes.choose_event(table, name, labels, given, historical=True)
+    assert like.event is not None
+    theirs = like.labels or Labels(np.arange(2), ("0", "1"))
+    return labels, outcomes.historical_event(table, name, labels, theirs, like.event)
+
+
 def read_patients(
-    table: Table, choices: Choices, *, continuous: bool = False, like: Patients | None = None
+    table: Table,
+    choices: Choices,
+    *,
+    continuous: bool = False,
+    like: Patients | Cohort | None = None,
+    part: str = "current",
 ) -> Patients:
-    """`like` is the current data when `table` is the history, whose event must correspond."""
-    table = with_declared_gaps(table, choices)
+    """`like` is the current data when `table` is another `part` of the study.
+
+    Its event must then correspond to theirs.
+    """
+
+    def events(rows: Table) -> np.ndarray:
+        if continuous:
+            return np.zeros(len(rows), bool)
+        labels, event = _event(rows, choices, like)
+        return labels.rows_of([event])
+
     name = table[choices.outcome].name
+    table = one_row_each(with_declared_gaps(table, choices), choices, part, events)
     has_outcome = recorded(table[name]).is_filled
     dropped = int((~has_outcome).sum())
     if dropped and has_outcome.any():
         table = table.take(has_outcome)
         table = table.with_notes(f"dropped {counted(dropped, 'row')} without an outcome.")
-    column, labels, event = table[name], None, None
+    labels, event = None, None
     if continuous:
-        y = numbers_of(table, column, choices.detection_limits)
+        y = numbers_of(table, table[name], choices.detection_limits)
         if not has_outcome.any() or np.ptp(y) == 0:
             raise InputError(f"The outcome {quote(name)} in {table.name} does not vary.")
     else:
-        labels = outcomes.outcome_labels(table, column)
-        if like is None:
-            event = outcomes.choose_event(table, name, labels, choices.event)
-        elif choices.historical_event is not None:
-            event = outcomes.choose_event(
-                table, name, labels, choices.historical_event, historical=True
-            )
-        else:
-            assert like.labels is not None and like.event is not None
-            event = outcomes.historical_event(table, name, labels, like.labels, like.event)
+        labels, event = _event(table, choices, like)
         y = labels.rows_of([event]).astype(float)
         if event != "1" or set(labels.levels) != {"0", "1"}:
             table = table.with_notes(f"the event is {quote(name)} = {quote(event)}.")

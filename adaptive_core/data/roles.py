@@ -11,12 +11,20 @@ from adaptive_core.data.categories import labels_of, yes_level
 from adaptive_core.data.choices import Choices
 from adaptive_core.data.columns import Column
 from adaptive_core.data.measurements import CENSORED, NOT_MEASURED, stray_words
+from adaptive_core.data.name_hints import names_a_centre, names_a_person
 from adaptive_core.data.names import find, key
 
 Kind = Literal["outcome", "numeric", "category", "ignored"]
 MAX_INFERRED_LEVELS = 50
 IDENTIFIER, DATE, FREE_TEXT = "an identifier", "a date", "free text"
 CONSTANT, EMPTY, CHOSEN = "constant", "empty", "your choice"
+FOLLOW_UP, OUTCOME_COPY = "a follow-up time", "another record of the outcome"
+CENTRE, FORM_STATUS, BOOKKEEPING = "a centre's code", "a form's status", "a program's own column"
+# As mice, Stata, SPSS and SAS write it.
+IMPUTATION_NUMBER = re.compile(
+    r"x?\.imp|x?_mi_m|_mj|(x?_)?imputation(_|[ _]?(no|nr|num|number|id))?|imp_?(no|nr|num|number)",
+    re.IGNORECASE,
+)
 
 _PERSON = "pat|patient|pt|subj|subject|usubj|participant|record|rec|case|study|row|sample|visit"
 _IDENTIFIER_NAME = re.compile(
@@ -34,6 +42,10 @@ _DATE_TEXT = re.compile(
 )
 _NUMBER_WITH_UNIT = re.compile(r"[~<>≤≥]? ?-?\d+([.,]\d+)? ?[^\d\s-]\S{0,11}")
 _SAMPLED_WORDS = 500
+_BOOKKEEPING_NAME = re.compile(r"redcap[ _].+|_mi_miss|event name|repeat inst(rument|ance)", re.I)
+_FORM_STATUS_NAME = re.compile(r".+_complete|complete\?( \(\d+\)|\.\d+)?", re.IGNORECASE)
+_FORM_STATUSES = {"0", "1", "2", "incomplete", "unverified", "complete"}
+_FEWEST_PEOPLE = 10
 
 
 @dataclass(frozen=True)
@@ -100,6 +112,15 @@ def _reason_to_ignore(column: Column) -> str | None:
         distinct = len(labels_of(column).levels)
     if distinct == 1:
         return CONSTANT
+    if _BOOKKEEPING_NAME.fullmatch(column.name) or IMPUTATION_NUMBER.fullmatch(column.name):
+        return BOOKKEEPING
+    if _FORM_STATUS_NAME.fullmatch(column.name) and distinct <= 3:
+        # REDCap's 2 is complete. A plain yes or no, as of a resection, is a predictor.
+        statuses = set(map(key, labels_of(column).levels))
+        if statuses <= _FORM_STATUSES and statuses != {"0", "1"}:
+            return FORM_STATUS
+    if _is_centre_code(column, name, distinct, filled):
+        return CENTRE
     if _is_identifier(column, name, distinct, filled):
         return IDENTIFIER
     if kind_of(column) == "category" and not column.value_labels:
@@ -124,12 +145,25 @@ def _holds_dates(column: Column, name: str) -> bool:
     )
 
 
+def _is_centre_code(column: Column, name: str, distinct: int, filled: int) -> bool:
+    """Centres that have names are a category, and so in effect are two that are 0 and 1."""
+    if not names_a_centre(column.name):
+        return False
+    if _IDENTIFIER_NAME.search(name) and distinct > 2:
+        return distinct < filled * (0.2 if names_a_person(column.name) else 0.8)
+    numbers = column.distinct_numbers
+    is_pair = distinct == 2 and set(numbers) in ({0, 1}, {1, 2})
+    return kind_of(column) == "numeric" and not is_pair and not (numbers % 1).any()
+
+
 def _is_identifier(column: Column, name: str, distinct: int, filled: int) -> bool:
     if _IDENTIFIER_NAME.search(name) and distinct > 2:
         return True
     numbers = column.distinct_numbers
     if (numbers % 1 != 0).any():
         return False
+    if distinct >= _FEWEST_PEOPLE and names_a_person(column.name):
+        return True
     if column.is_unnamed or _WEAK_IDENTIFIER_NAME.search(name):
         return distinct > max(2, filled / 2)
     if len(numbers) < filled or filled < 10:

@@ -33,7 +33,10 @@ def historical_model_table(fit: Fit) -> pd.DataFrame:
         raise InputError(f"It cannot be saved as a historical model. {fit.diagnostics.problem}")
     draws = fit.flat_coefficients
     covariance = np.atleast_2d(np.cov(draws, rowvar=False))
-    model = HistoricalModel(fit.terms, draws.mean(axis=0), covariance, float(fit.intercept.mean()))
+    intercept = float(fit.intercept.mean())
+    model = HistoricalModel(
+        fit.terms, draws.mean(axis=0), covariance, intercept, fit.encoder.origin
+    )
     return model.to_frame(fit.encoder.design.references)
 
 
