@@ -52,6 +52,7 @@ def command(
             seed=seed,
             **vars(how),
         )
+    how.tell(written.validation.patients)
     for problem in written.problems:
         warn(f"Warning: {problem}")
     verdict = written.validation.verdict.text

@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +11,9 @@ from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
 from adaptive_core.cli.prior_options import PriorOptions
 from adaptive_core.cli.study_options import StudyFiles
+
+if TYPE_CHECKING:
+    from adaptive_core.data.cohort import Cohort
 
 
 def _option(help_text: str, metavar: str | None = None, *names: str) -> Any:
@@ -28,6 +31,11 @@ class ValidationOptions:
     quick: Annotated[
         bool, _option("PSIS leave-one-out where it holds, or else one repeat.", None, "--quick")
     ] = False
+
+    def tell(self, patients: "Cohort") -> None:
+        """Say how the validation file was read, if there is one."""
+        for note in patients.notes if self.validation else ():
+            warn(f"{'Warning' if note in patients.warnings else 'Note'}: {note}")
 
 
 SubgroupOption = Annotated[
@@ -57,8 +65,7 @@ def command(
         columns = subgroup_columns(study.current, subgroups or ())
         result = validate(study, prior, **vars(how), seed=seed)
         groups = by_subgroup(result, *columns, seed=seed) if columns else None
-    for note in result.patients.notes if how.validation else ():
-        warn(f"Note: {note}")
+    how.tell(result.patients)
     if result.problem:
         warn(f"Warning: {result.problem}")
     payload = result.to_dict()

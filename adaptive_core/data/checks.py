@@ -159,14 +159,14 @@ def opposes(current: Cohort, others: Cohort) -> bool:
 
 def in_other_units(first: Array, second: Array, factor: float) -> bool:
     """Whether the usual ranges lie apart, or one is `factor` times as wide and as far from 0."""
-    a, b = (np.nanquantile(values, [0.1, 0.9]) for values in (first, second))
+    narrow, wide = sorted((first, second), key=np.nanstd)
+    a, b = (np.nanquantile(values, [0.1, 0.9]) for values in (narrow, wide))
     if min(np.ptp(a), np.ptp(b)) == 0:
         return False
-    narrow, wide = sorted((a, b), key=np.ptp)
-    is_scaled = np.ptp(wide) >= factor * np.ptp(narrow) and (
-        np.abs(wide).max() >= factor / 2 * np.abs(narrow).max() or np.ptp(wide) > 6 * np.ptp(narrow)
-    )
-    return bool(a[0] > b[1] or b[0] > a[1] or is_scaled)
+    # The range alone jumps about where most values are 0, and the deviation where a few are huge.
+    is_wider = np.ptp(b) > factor * np.ptp(a) and np.nanstd(wide) > 0.7 * factor * np.nanstd(narrow)
+    is_larger = np.abs(b).max() > factor / 2 * np.abs(a).max() or np.ptp(b) > 6 * np.ptp(a)
+    return bool(a[0] > b[1] or b[0] > a[1] or (is_wider and is_larger))
 
 
 def _on_other_scales(current: Cohort, history: Cohort) -> list[str]:

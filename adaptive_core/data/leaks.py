@@ -104,10 +104,12 @@ def _suspicion(
     patients: Patients, name: str, rows: np.ndarray, by_values: bool
 ) -> tuple[str, Hint]:
     column, event = patients.table[name].take(rows), patients.y[rows] == 1
-    timed = _as_follow_up(column, event, follow_up_hint(name, patients.outcome), by_values)
-    if timed:
-        return FOLLOW_UP, timed
-    return OUTCOME_COPY, _as_outcome(column, event, outcome_hint(name, patients.outcome), by_values)
+    timed, named = (hint(name, patients.outcome) for hint in (follow_up_hint, outcome_hint))
+    # A name such as `death` holds a time only if it has many values.
+    is_state = named and timed < Hint.SURE and column.distinct_count <= _MOST_STATES
+    if not is_state and (level := _as_follow_up(column, event, timed, by_values)):
+        return FOLLOW_UP, level
+    return OUTCOME_COPY, _as_outcome(column, event, named, by_values)
 
 
 def _is_leak(patients: Patients, name: str, reason: str, choices: Choices) -> bool:

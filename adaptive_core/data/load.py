@@ -80,7 +80,7 @@ def _with_own_patients(study: Study, choices: Choices, history_name: str) -> Stu
         return study
     parts = {"historical": history, "current": current}
     kept = kept_apart(parts, parts, choices, "shared-patients")
-    return replace(study, **kept)
+    return replace(study, current=kept["current"], historical=kept["historical"])
 
 
 def build_study(current: Table, history: Table, choices: Choices, *, is_model: bool) -> Study:
@@ -221,6 +221,7 @@ def load_study(
         history = open_table(
             source.to_frame() if isinstance(source, HistoricalModel) else source,
             sheet=historical_sheet,
+            sheet_keyword="historical_sheet",
             decimal=decimal,
             name="Historical model" if is_model else "Historical data",
             patients=not is_model,

@@ -104,7 +104,7 @@ def follow_up_hint(name: str, outcome: str) -> Hint:
     if (
         _consists_of(spelled, end, also=f"{rest}|{_UNIT}")
         or _consists_of(words, _UNIT, _SETBACK, also=_FILLER)
-        or _consists_of(words, "[a-z]?time|zeit|temps|tiempo", also=f"{_UNIT}|{_FILLER}")
+        or _consists_of(words, "([a-z] ?)?time|zeit|temps|tiempo", also=f"{_UNIT}|{_FILLER}")
         or (has_unit and (_has(words, end) or re.search(rf"\bto .*\b({_SETBACK})\b", words)))
     ):
         return Hint.LIKELY

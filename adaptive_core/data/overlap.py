@@ -37,7 +37,7 @@ def _common_columns(first: Cohort, second: Cohort) -> list[tuple[Array, Array]]:
             others = np.array([*known, np.nan])[np.nan_to_num(others, nan=-1).astype(int)]
         # One file may have passed through a format with single precision.
         with np.errstate(over="ignore"):
-            columns.append((np.float32(values), np.float32(others)))
+            columns.append((values.astype(np.float32), others.astype(np.float32)))
     return columns
 
 

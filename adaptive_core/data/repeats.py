@@ -94,6 +94,16 @@ def _stays_within(table: Table, column: Column, first: IntArray) -> bool:
     return len(chances) >= 2 and min(chances) < 0.2
 
 
+def _could_be_clashes(column: Column) -> bool:
+    """Whether a few repeats are just what numbers drawn at random from a wide range would have."""
+    filled, numbers = int(column.is_filled.sum()), column.distinct_numbers
+    repeats = filled - column.distinct_count
+    if column.word_counts or repeats > filled / 50:
+        return False
+    expected = coincidence.all_pairs(filled) / np.ptp(numbers)
+    return bool(repeats / 3 < expected < filled / 50)
+
+
 def _repeated_identifier(table: Table) -> tuple[Column, IntArray] | None:
     for column in sorted(table.columns, key=lambda column: not names_a_person(column.name)):
         if not _FEWEST_PEOPLE <= column.distinct_count < column.is_filled.sum():
@@ -101,7 +111,7 @@ def _repeated_identifier(table: Table) -> tuple[Column, IntArray] | None:
         is_label = infer_role(column).reason in (IDENTIFIER, FREE_TEXT)
         if not is_label and column is not table.columns[0]:
             continue
-        is_named = is_label and names_a_person(column.name)
+        is_named = is_label and names_a_person(column.name) and not _could_be_clashes(column)
         first = _first_rows(column)
         is_plausible = len(first) <= _MOST_ROWS_EACH * column.distinct_count
         if is_named or (is_plausible and _stays_within(table, column, first)):
@@ -137,7 +147,9 @@ def _copies(columns: list[Array]) -> np.ndarray | None:
     if repeated < max(3, len(distinct) / 100):
         return None
     turn = pd.Series(keys).groupby(keys).cumcount().to_numpy()
-    is_doubled = len(distinct) > 3 and np.array_equal(*np.array_split(keys, 2))
+    is_doubled = len(distinct) > 3 and np.array_equal(
+        keys[: len(keys) // 2], keys[len(keys) // 2 :]
+    )
     # However coarse the rows, in a file that was pasted k times each occurs a multiple of k times.
     for times in sorted({*range(2, 11), max(2, int(np.gcd.reduce(counts)))}, reverse=True):
         whole = int((counts % times == 0).sum())

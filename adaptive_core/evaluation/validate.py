@@ -1,6 +1,6 @@
 """Compare the update with its rivals, out of sample."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -29,6 +29,7 @@ def validate(
     *,
     validation: Source | Cohort | None = None,
     validation_sheet: str | None = None,
+    answers: Mapping[str, object] | None = None,
     folds: int = DEFAULT_FOLDS,
     repeats: int = DEFAULT_REPEATS,
     quick: bool = False,
@@ -39,13 +40,14 @@ def validate(
 
     `quick` uses PSIS leave-one-out where its diagnostics hold and nothing is imputed, and otherwise
     a single repeat. `essential` leaves out the sampled methods that the verdict does not need.
-    Results so far are published as they finish.
+    Results so far are published as they finish. `answers` has, by topic, the answer to each
+    `Question` about the validation file; the result's `patients.notes` say how it was read.
     """
     check_run(study.current, seed, held_out.FOLD_CHAINS, held_out.FOLD_DRAWS)
     line = lineup(study, prior)
     others = [] if essential else [key for key in line.methods if key not in line.essential]
     if validation is not None:
-        patients = validation_patients(study, validation, validation_sheet)
+        patients = validation_patients(study, validation, validation_sheet, answers)
         return _on_file(study, line, others, patients, seed)
     splits = stratified_folds(study.current.y, folds=folds, repeats=repeats, seed=seed)
     by_repeat = [[fold for fold in splits if fold.repeat == repeat] for repeat in range(repeats)]

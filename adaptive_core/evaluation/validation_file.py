@@ -26,6 +26,7 @@ _MANY_BLANK_OUTCOMES = 0.28
 _MORE_THAN_CURRENT = 0.1
 _MORE_GAPS_THAN_CURRENT = 0.4
 _FEWEST_TO_COMPARE = 20
+_NOW = "in the current data"
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,13 @@ def validation_patients(
     if isinstance(source, Cohort):
         patients = source
     else:
-        table = open_table(source, sheet=sheet, decimal=decimal, name="The validation file")
+        table = open_table(
+            source,
+            sheet=sheet,
+            decimal=decimal,
+            name="Validation data",
+            sheet_keyword="validation_sheet",
+        )
         patients = load_like(current, table, answers=given)
     if patients.design.variables != current.design.variables:
         raise InputError("Pass the validation patients as a file or a DataFrame.")
@@ -65,7 +72,7 @@ def validation_patients(
     patients = _with_coding_settled(patients, current, choices)
     patients = _without_seen(patients, study, choices)
     _check_events(patients)
-    if rate := event_rate_warning(patients, current, "validation", "a model of the current ones"):
+    if rate := event_rate_warning(patients, current, "validation", "a model of the current data"):
         patients = _warned(patients, rate)
     own = {about.name: getattr(patients, about.name) for about in fields(Cohort) if about.init}
     return _Checked(**own, study=study.fingerprint)
@@ -122,15 +129,13 @@ def _unlike(variable: Variable, ours: Array, theirs: Array) -> str | None:
             return "has the same value for every patient"
         shares = [np.mean(values == variable.high) for values in (theirs, ours)]
         if variable.binary and is_large and abs(shares[0] - shares[1]) > 0.5:
-            return "is {:g} for {:.0%} of patients, against {:.0%} now".format(
-                variable.high, *shares
-            )
+            return f"is {variable.high:g} for {shares[0]:.0%}, against {shares[1]:.0%} {_NOW}"
         return None
     margin = 0 if variable.binary else (variable.high - variable.low) / 2
     far = (theirs < variable.low - margin) | (theirs > variable.high + margin)
     is_odd = far.mean() > 0.1 and far.sum() >= 5
     if is_odd or (is_large and (in_other_units(ours, theirs, 3.0) or np.ptp(theirs) == 0)):
-        return f"is mostly {_spread(theirs)}, against {_spread(ours)} in the current data"
+        return f"is mostly {_spread(theirs)}, against {_spread(ours)} {_NOW}"
     return None
 
 

@@ -1,22 +1,27 @@
 """The session's comparison of models, which the Compare and Clinician review pages share."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
 
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.questions import Question
 from adaptive_core.data.study import Study
+from adaptive_core.data.tables import Upload
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.validate import validate_with_first_answer
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.evaluation.validation_file import validation_patients
 from adaptive_core.report.plain_words import old_model_note
-from adaptive_core.ui.file_input import FORMATS, file_status, opened, take_upload
+from adaptive_core.ui.column_choices import show_notes
+from adaptive_core.ui.file_input import FORMATS, file_status, opened, show_problem, take_upload
 from adaptive_core.ui.jobs import compute, partial_result
 from adaptive_core.ui.prior import current_seed
-from adaptive_core.ui.study import current_inputs
-from adaptive_core.ui.text import plain
+from adaptive_core.ui.questions import show_question
+from adaptive_core.ui.study import change_inputs, current_inputs
+from adaptive_core.ui.text import on_page, plain
 
 _TONES = {
     "good": (st.success, "check_circle"),
@@ -31,7 +36,7 @@ def _file_key() -> str:
 
 
 def validation_options() -> dict[str, Any]:
-    """The user's validation file and its sheet, as keywords of `build_report`; empty if none."""
+    """The user's validation file, its sheet and answers, as keywords of `build_report`."""
     options: dict[str, Any] = st.session_state.setdefault(_file_key(), {})
     return options
 
@@ -62,6 +67,49 @@ def validation_file_input() -> None:
         st.stop()
 
 
+def _read(
+    study: Study, file: Upload, sheet: str | None, answers: dict[str, str]
+) -> Cohort | InputError:
+    try:
+        return validation_patients(study, file, sheet, answers)
+    except InputError as error:
+        return error.with_traceback(None)
+
+
+def _settle(keywords: Mapping[str, Any]) -> None:
+    options = validation_options()
+    for name, value in keywords.items():
+        if name == "answers":
+            options[name] = {**options.get(name, {}), **value}
+        elif name == "decimal":
+            change_inputs(decimal=value)
+        else:
+            options[name] = value
+
+
+def _validation_patients(study: Study, options: dict[str, Any]) -> Cohort | None:
+    """The file's patients under what there is to say of them, or None while something is open."""
+    label = "Reading the validation file"
+    given = options["validation"], options["validation_sheet"], options.get("answers", {})
+    result = compute("validation_file", _read, study, *given, label=label)
+    if isinstance(result, Question):
+        show_question(result, _settle)
+    elif isinstance(result, InputError):
+        show_problem(result)
+    elif result is not None:
+        for warning in result.warnings:
+            st.warning(on_page(warning), icon=":material/warning:")
+        show_notes(tuple(note for note in result.notes if note not in result.warnings))
+    if options.get("answers"):
+        st.button(
+            "Change my answers",
+            help="Forget what you answered about the validation file, and be asked again.",
+            on_click=options.pop,
+            args=("answers", None),
+        )
+    return result if isinstance(result, Cohort) else None
+
+
 def session_comparison(study: Study, prior: Prior, *, essential: bool) -> Validation | None:
     """The results so far. The full comparison goes on while the user is on other pages."""
     patients: Cohort | None = None
@@ -69,10 +117,8 @@ def session_comparison(study: Study, prior: Prior, *, essential: bool) -> Valida
         if essential:
             name = plain(options["validation"].name)
             st.caption(f"The test patients are those of {name}, added on the Compare page.")
-        label = "Reading the validation file"
-        patients = compute(
-            "validation_file", validation_patients, study, *options.values(), label=label
-        )
+        with st.container():
+            patients = _validation_patients(study, options)
         if patients is None:
             return None
     slot = "essential_comparison" if essential else "full_comparison"

@@ -156,9 +156,19 @@ def test_a_level_in_only_one_data_set():
     new_level = load_study(rows, "died", historical=old[old["severity"] != "Severe"])
     assert "severity=Severe" in new_level.terms[new_level.n_original :]
     old_level = load_study(rows[rows["severity"] != "None"], "died", historical=old)
-    assert len(old_level.historical.y) == (old["severity"] != "None").sum()
-    assert old_level.historical.terms == ("age", "sex=male", "severity=Severe")
-    assert "'None', which no current patient has" in notes(old_level)
+    assert len(old_level.historical.y) == len(old)
+    assert old_level.historical.terms == ("age", "sex=male", "severity=Severe", "severity=None")
+    assert old_level.carried == ("severity=None",)
+
+
+def test_a_historical_predictor_that_is_now_constant_is_carried_over():
+    rows, old = patients(), history()
+    men = load_study(rows[rows["sex"] == "male"], "died", historical=old)
+    assert men.carried == ("sex=female",) and "carried over" in notes(men)
+    shock = old.assign(shock=old.index % 7 == 0).astype({"shock": int})
+    assert load_study(rows.assign(shock=0), "died", historical=shock).carried == ("shock",)
+    with pytest.raises(InputError, match="'shock' is empty"):
+        load_study(rows.assign(shock=np.nan), "died", historical=shock)
 
 
 def test_levels_that_differ_in_spelling_or_coding_are_not_passed_over():
