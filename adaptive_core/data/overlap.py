@@ -158,19 +158,19 @@ def kept_apart(
     pair: Mapping[str, Cohort], droppable: Collection[str], choices: Choices, topic: str
 ) -> dict[str, Cohort]:
     """Two cohorts by their parts in the study, with shared patients left in only one."""
-    (_, first), (_, second) = pair.items()
+    (one, first), (other_part, second) = pair.items()
     found = _shared_patients(first, second)
     if found is None:
         return dict(pair)
     shared = dict(zip(pair, found[:2], strict=True))
     options = {
-        f"drop-{part}": f"They are the same people: drop them from {pair[part].name}"
+        f"drop-{part}": f"They are the same people: drop them from the {part} data"
         for part in droppable
         if len(np.unique(pair[part].y[~shared[part]])) > 1
     }
     text = (
-        f"{found[0].sum():,} of the {len(first.y):,} {next(iter(pair))} patients are also in "
-        f"{second.name}, with {found[2]}. {_HARM} Are they the same people?"
+        f"{found[0].sum():,} of the {len(first.y):,} {one} patients are also in the {other_part} "
+        f"data, with {found[2]}. {_HARM} Are they the same people?"
     )
     if not options:
         text += " If so, use another file."

@@ -90,7 +90,9 @@ def _left_out(
         results[method.key] = result
     classical = [method for method in methods if not method.is_sampled]
     results |= held_out.cross_validated(study, classical, folds, seed)
-    return Validation.of(study.current, line, Scheme("leave-one-out", len(folds), 1), [results])
+    return Validation.of(
+        study.current, line, Scheme("leave-one-out", len(folds), 1), [results], study.warnings
+    )
 
 
 def _cross_validate(
@@ -108,7 +110,7 @@ def _cross_validate(
             results = held_out.cross_validated(study, methods, by_repeat[repeat], seed)
         finished[repeat] = finished.get(repeat, {}) | results
         scheme = Scheme("cross-validation", len(by_repeat[0]), len(finished))
-        so_far = Validation.of(study.current, line, scheme, list(finished.values()))
+        so_far = Validation.of(study.current, line, scheme, list(finished.values()), study.warnings)
         progress.publish(so_far.unfinished())
     return so_far
 
@@ -120,6 +122,8 @@ def _on_file(
     for key in progress.track([*line.essential, *others], "Scoring the validation patients"):
         results[key] = held_out.on_new_patients(study, line.methods[key], patients, seed)
         if len(results) >= len(line.essential):
-            so_far = Validation.of(patients, line, Scheme("validation file", 1, 1), [results])
+            so_far = Validation.of(
+                patients, line, Scheme("validation file", 1, 1), [results], study.warnings
+            )
             progress.publish(so_far.unfinished())
     return so_far

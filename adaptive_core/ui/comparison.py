@@ -97,9 +97,9 @@ def _validation_patients(study: Study, options: dict[str, Any]) -> Cohort | None
     elif isinstance(result, InputError):
         show_problem(result)
     elif result is not None:
+        show_notes(tuple(note for note in result.notes if note not in result.warnings))
         for warning in result.warnings:
             st.warning(on_page(warning), icon=":material/warning:")
-        show_notes(tuple(note for note in result.notes if note not in result.warnings))
     if options.get("answers"):
         st.button(
             "Change my answers",

@@ -35,7 +35,7 @@ def test_the_cohort_a_part_and_a_superset_are_recognized(count):
     part = rows.sample(frac=0.4, random_state=0).iloc[:, ::-1]
     superset = pd.concat([patients(count, 7), rows]).assign(extra=np.arange(2 * count) % 5)
     for same in (rows, part, superset, rows.eval("died = 1 - died")):
-        with pytest.raises(Question, match="m.csv was fitted to"):
+        with pytest.raises(Question, match=r"m.csv was fitted to"):
             update(same, table)
     with pytest.raises(Question, match="was fitted to"):
         update(rows.rename(columns={"crp": "CRP2"}), table, match={"crp": "CRP2"})

@@ -147,7 +147,7 @@ def test_several_rows_a_patient_are_asked_about(name):
     once = patients()
     once.insert(0, name, np.arange(160) + 1)
     visits = pd.concat([once.assign(crp=once["crp"] + day) for day in range(3)])
-    with pytest.raises(Question, match="480 rows for 160 patients.*each patient spans several"):
+    with pytest.raises(Question, match=r"480 rows for 160 patients.*each patient spans several"):
         study_of(visits)
     first = study_of(visits, answers={"current-repeats": "first"})
     assert by_term(first.current).equals(by_term(study_of(patients()).current))
@@ -242,7 +242,7 @@ def test_current_patients_in_the_history_are_asked_about():
 def test_shared_identifiers_are_asked_about(form):
     rows = patients().assign(mrn=[form(n) for n in range(486, 646)])
     old = history().assign(mrn=[form(n) for n in range(500)])
-    with pytest.raises(Question, match="14 of the 500 historical patients .* the same 'mrn'"):
+    with pytest.raises(Question, match=r"14 of the 500 historical patients .* the same 'mrn'"):
         study_of(rows, historical=old)
     study = study_of(rows, historical=old, answers={"shared-patients": "drop-historical"})
     assert (study.historical.y == old["died"][:486]).all()
@@ -307,7 +307,7 @@ def test_the_awkward_designs_are_read_rightly(shared_data):
     for name in ("redcap-complete-flag", "redcap-two-complete"):
         assert load_cohort(folder / name / "current.csv", "died").terms == ("age", "diabetes")
     for name in ("repeated-ids", "redcap-events"):
-        with pytest.raises(Question, match="for 60 patients.*each patient spans several rows"):
+        with pytest.raises(Question, match=r"for 60 patients.*each patient spans several rows"):
             load_cohort(folder / name / "current.csv", "died")
         answers = {"current-repeats": "combine"}
         assert len(load_cohort(folder / name / "current.csv", "died", answers=answers).y) == 60

@@ -86,7 +86,7 @@ def test_a_flag_coded_otherwise_is_asked_about():
 
 def test_historical_patients_may_not_test_the_model():
     study = load_study(CURRENT, "died", historical=OTHERS[:300])
-    with pytest.raises(Question, match="100 of the 400 validation patients are also in Historical"):
+    with pytest.raises(Question, match="100 of the 400 validation patients are also in the hist"):
         validation_patients(study, OTHERS[200:])
 
 
