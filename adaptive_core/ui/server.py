@@ -1,5 +1,6 @@
 """Start the dashboard's server, and see that it stops when told to."""
 
+import asyncio
 import socket
 from functools import cache
 from pathlib import Path
@@ -25,8 +26,14 @@ def bound_shutdown() -> None:
     shutdown = uvicorn.Server.shutdown
 
     async def bounded(self: uvicorn.Server, sockets: list[socket.socket] | None = None) -> None:
-        self.config.timeout_graceful_shutdown = _GRACE_SECONDS
+        def drop_connections() -> None:
+            for connection in list(self.server_state.connections):
+                connection.transport.abort()
+
         cancel_all()
+        # Dropped first, since a request that Uvicorn cancels prints a traceback.
+        asyncio.get_running_loop().call_later(_GRACE_SECONDS, drop_connections)
+        self.config.timeout_graceful_shutdown = 3 * _GRACE_SECONDS
         await shutdown(self, sockets)
 
     uvicorn.Server.shutdown = bounded  # type: ignore[method-assign]

@@ -5,6 +5,7 @@ import re
 import socket
 import sys
 from contextlib import closing, contextmanager
+from threading import Event
 from urllib.request import urlopen
 
 import pytest
@@ -70,18 +71,17 @@ def stalled_download(url):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("start", STARTS)
-def test_a_connection_held_open_does_not_keep_the_server_running(start, browser_page):
+def test_a_connection_held_open_does_not_keep_the_server_running(start, browser_page, capfd):
     with serving(STARTS[start]) as (url, server):
         browser_page.goto(url)
         wait_until_drawn(browser_page)
         with stalled_download(url):
             server.terminate()
             assert server.wait(60) == 0
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_stopping_cancels_even_work_that_outlives_its_tab():
-    from threading import Event
-
     job = JobBoard(lambda _: True).request("a run", "key", (end := Event()).wait)
     cancel_all()
     end.set()
