@@ -53,14 +53,19 @@ def command(
 ) -> None:
     """Run the paper's simulation study, or your own: does borrowing lower the RMSE?"""
     with reporting():
-        from adaptive_core.simulation.design import parse_numbers, parse_sizes
+        from adaptive_core.simulation.design import parse_sizes
+        from adaptive_core.simulation.number_lists import parse_numbers
         from adaptive_core.simulation.results import RATIOS
         from adaptive_core.simulation.scenarios import PAPER_SCENARIOS, Scenario
         from adaptive_core.simulation.simulate import simulate
 
         lists = {"original": original, "added": added, "drift": drift}
         own: dict[str, Any] = {
-            **{key: parse_numbers(f"--{key}", text) for key, text in lists.items() if text},
+            **{
+                key: parse_numbers(f"--{key}", text, tight=True)
+                for key, text in lists.items()
+                if text
+            },
             "correlation": correlation,
             "historical_intercept": historical_intercept,
             "current_intercept": current_intercept,
@@ -78,8 +83,8 @@ def command(
         result = simulate(
             out,
             chosen,
-            n_hist=parse_sizes("--n-hist", n_hist),
-            n_curr=parse_sizes("--n-curr", n_curr),
+            n_hist=parse_sizes("--n-hist", n_hist, tight=True),
+            n_curr=parse_sizes("--n-curr", n_curr, tight=True),
             replicates=replicates,
             seed=seed,
             projection=projection,

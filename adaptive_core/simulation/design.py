@@ -1,20 +1,19 @@
 """Which cells of the borrowing study to run, and the command that asks for them."""
 
-import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import MISSING, asdict, dataclass, fields
-from itertools import groupby
 from numbers import Number
 from pathlib import Path
 from typing import Any
 
 from adaptive_core.borrowing.chains import PROGRAM
 from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
-from adaptive_core.data.names import quote, require
+from adaptive_core.data.names import require
 from adaptive_core.engine.programs import executable
 from adaptive_core.errors import InputError, check_whole
 from adaptive_core.simulation.experiment import Experiment
+from adaptive_core.simulation.number_lists import listed, parse_counts
 from adaptive_core.simulation.replicate import run_replicate
 from adaptive_core.simulation.scenarios import PAPER_N_CURR, PAPER_N_HIST, PAPER_SCENARIOS, Scenario
 
@@ -97,37 +96,8 @@ class Design:
         return shlex.join(words)
 
 
-def listed(value: Any, *, short: bool = False) -> str:
-    """As `parse_numbers` reads it. The `short` form is for reading, and counts long repeats."""
-    parts = value if isinstance(value, tuple | list) else (value,)
-    words = [str(p).removesuffix(".0") if isinstance(p, float) else str(p) for p in parts]
-    if not short:
-        return ",".join(words)
-    runs = [list(repeats) for _, repeats in groupby(words)]
-    return ", ".join(f"{run[0]}×{len(run)}" if len(run) > 3 else ", ".join(run) for run in runs)
-
-
-def parse_numbers(name: str, text: str) -> tuple[float, ...]:
-    """A list such as "1, 0.5, 0x8", where 0x8 is eight zeros."""
-    if re.search(r"\d,\d", text) and re.search(r"[;\s]", text.strip()):
-        raise InputError(
-            f"{name} is ambiguous. Write a decimal point and no thousands separator, and put the "
-            "same thing between all the numbers: 0.5, 1, 1600."
-        )
-    numbers: list[float] = []
-    for part in filter(None, re.split(r"\s*[,;]\s*|\s+", text.replace("−", "-").strip())):
-        value, *copies = re.split(r"[x×*](?=\d{1,3}$)", part)
-        try:
-            numbers += [float(value)] * int(copies[0] if copies else 1)
-        except ValueError:
-            raise InputError(
-                f"{name} takes numbers with commas between, not {quote(part)}."
-            ) from None
-    return tuple(numbers)
-
-
-def parse_sizes(name: str, text: str) -> tuple[int, ...]:
-    numbers = parse_numbers(name, text)
+def parse_sizes(name: str, text: str, *, tight: bool = False) -> tuple[int, ...]:
+    numbers = parse_counts(name, text, tight=tight)
     return checked_sizes(name, [int(n) if n.is_integer() else n for n in numbers])
 
 

@@ -32,6 +32,7 @@ class Experiment:
 
     `settings` is plain data that every task gets. `replicate` and `prepare` are module-level
     functions; `prepare` runs once before local workers start, to compile what they need.
+    `title` is for people to know the run by, and decides nothing.
     """
 
     kind: str
@@ -40,6 +41,7 @@ class Experiment:
     seed: int
     settings: Mapping[str, Any] = field(default_factory=dict)
     prepare: Callable[[], object] | None = None
+    title: str = ""
 
     def task(self, cell: int, replicate: int) -> Task:
         return Task(self.cells[cell], self.settings, self.seed, replicate)

@@ -75,7 +75,9 @@ def planning_experiment(
     }
     sizes = checked_sizes("sizes", default_sizes(study) if sizes is None else sizes)
     cells = tuple({"n_curr": size} for size in sizes)
-    return Experiment(KIND, plan_replicate, cells, seed, settings, compile_model)
+    method = METHOD_NAMES.get(fitted.settings.get("method", ""), "given")
+    title = f"Plan for {study.name} · truth from the {method} fit"
+    return Experiment(KIND, plan_replicate, cells, seed, settings, compile_model, title)
 
 
 def planned_patients(task: Task, count: int, purpose: str) -> Patients:

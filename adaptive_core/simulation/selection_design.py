@@ -95,7 +95,7 @@ def _fit_and_score(
     return {**scores, "sweeps": len(trace.delta)}
 
 
-def _prepare() -> None:
+def prepare_sampler() -> None:
     from adaptive_core.selection.chain import compile_sampler
 
     compile_sampler()
@@ -116,6 +116,14 @@ def simulate_selection(
 
     Each Bayesian fit is one chain of `sweeps`. Pass the result to `summarize_study`.
     """
+    experiment = selection_experiment(true_sizes, correlations, sweeps, seed)
+    run_experiment(experiment, out, replicates, workers=workers, scheduler=scheduler)
+    return load_run(out)
+
+
+def selection_experiment(
+    true_sizes: Sequence[int], correlations: Sequence[float], sweeps: int, seed: int
+) -> Experiment:
     for name, chosen, allowed in [
         ("true_sizes", true_sizes, TRUE_SIZES),
         ("correlations", correlations, CORRELATIONS),
@@ -128,6 +136,4 @@ def simulate_selection(
         for correlation in sorted(set(correlations))
     )
     settings = {"sweeps": check_whole("sweeps", sweeps, 100, 200_000)}
-    experiment = Experiment(KIND, run_replicate, cells, seed, settings, _prepare)
-    run_experiment(experiment, out, replicates, workers=workers, scheduler=scheduler)
-    return load_run(out)
+    return Experiment(KIND, run_replicate, cells, seed, settings, prepare_sampler)

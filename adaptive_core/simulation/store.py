@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ class Run:
     """`rows` has the cell's entries, `replicate` (from 1), and what the replicate returned.
 
     `manifest` has the experiment's kind, seed, cells and settings, the `replicates` asked for,
-    and the `command` that asks for them.
+    the `command` that asks for them, and in newer runs a `title` and when it was `started`.
     """
 
     manifest: dict[str, Any]
@@ -77,12 +78,29 @@ def open_store(
         raise InputError(f"Cannot use {folder} as a folder: {error.strerror}.") from error
     with lock:
         if replicates > _asked_before(folder, description):
-            manifest = FORMAT | description | {"replicates": replicates, "command": command}
+            manifest = FORMAT | description | _identity(folder, experiment)
+            manifest |= {"replicates": replicates, "command": command}
             manifest["crc32"] = _checksum(manifest)
             write_atomically(folder / MANIFEST, json.dumps(manifest).encode())
         (folder / _REPLICATES).mkdir(exist_ok=True)
         check_writable(folder / _REPLICATES / "next.json")
         yield Store(folder)
+
+
+def _identity(folder: Path, experiment: Experiment) -> dict[str, str]:
+    """A run keeps its title and date when it is extended."""
+    if not (folder / MANIFEST).exists():
+        return {"title": experiment.title, "started": datetime.now(UTC).isoformat()}
+    earlier = read_manifest(folder)
+    return {"title": earlier.get("title", ""), "started": started(folder, earlier).isoformat()}
+
+
+def started(folder: Path, manifest: dict[str, Any]) -> datetime:
+    """In local time. A run of release 0.1.0 has only its file's date."""
+    try:
+        return datetime.fromisoformat(manifest["started"]).astimezone()
+    except (KeyError, TypeError, ValueError):
+        return datetime.fromtimestamp((folder / MANIFEST).stat().st_mtime).astimezone()
 
 
 def _asked_before(folder: Path, description: dict[str, Any]) -> int:

@@ -3,22 +3,35 @@
 import pandas as pd
 import streamlit as st
 
-from adaptive_core.engine.cache import cache_folder
 from adaptive_core.plots.selection import estimate_plot
 from adaptive_core.simulation import selection_results as results
+from adaptive_core.simulation.saved_runs import (
+    SavedRun,
+    running,
+    saved_runs,
+    selection_folder,
+    start,
+)
 from adaptive_core.simulation.selection_design import (
     CORRELATIONS,
     SWEEPS,
     TRUE_SIZES,
-    simulate_selection,
+    selection_experiment,
 )
-from adaptive_core.simulation.store import Run
 from adaptive_core.ui.downloads import table_download
-from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.page import chart
 from adaptive_core.ui.prior import current_seed
+from adaptive_core.ui.run_controls import (
+    RECORDED,
+    choose_run,
+    follow,
+    launch,
+    results_so_far,
+    show_launch_problem,
+)
 
-_REQUEST = "choose_study_request"
+_REPLICATES, _SWEEPS = "choose_study_replicates", "choose_study_sweeps"
+_CELL = ("choose_true_size", "choose_correlation")
 _TITLES = {
     "map_hits": "How often the top model is the true one",
     "f1": "Overlap of chosen and true predictors",
@@ -31,28 +44,40 @@ def show_study() -> None:
         "Porwal and Rodríguez's design: 500 patients and 100 predictors, of which few matter. "
         "Dots are this program's results, with 95% intervals."
     )
+    runs = saved_runs(selection_folder())
+    cells = {name: _cell_of(run) for name, run in runs.items() if isinstance(run, SavedRun)}
+    # A new session, as after a reload, opens on the newest run.
+    for key, first in zip(_CELL, next(iter(cells.values()), (5, 0.0)), strict=True):
+        st.session_state.setdefault(key, first)
     with st.container(horizontal=True, gap="medium"):
-        size = st.segmented_control(
+        st.segmented_control(
             "Predictors that matter",
             TRUE_SIZES,
-            default=5,
             required=True,
-            key="choose_true_size",
+            key=_CELL[0],
             persist_state="session",
             help="How many of the 100 have an effect. Log odds ratios run from 0.25 to 2 in size.",
         )
-        correlation = st.segmented_control(
+        st.segmented_control(
             "Correlation of neighbours",
             CORRELATIONS,
-            default=0.0,
             required=True,
             format_func="{:g}".format,
-            key="choose_correlation",
+            key=_CELL[1],
             persist_state="session",
             help="Predictors i and j have this correlation to the power |i − j|.",
         )
-    own = _own_run(size, correlation)
-    run = own or results.recorded_run()
+    size, correlation = chosen = tuple(st.session_state[key] for key in _CELL)
+    choice = _choice(size, correlation)
+    _offer_run(size, correlation)
+    follow(running(selection_folder()), choice)
+    # A run that cannot be opened has no known cell, and is listed in all of them.
+    here = {name: run for name, run in runs.items() if cells.get(name, chosen) == chosen}
+    newest = next((name for name in here if name in cells), RECORDED)
+    own = choose_run(here, choice, "The recorded run", newest)
+    run = results_so_far(own, choice) if own else results.recorded_run()
+    if run is None:
+        return
     st.caption(
         f"{'Your' if own else 'Recorded'} run: {results.describe_study(run)}. "
         "Published: 100 data sets a cell, and 141,000 iterations a fit."
@@ -66,35 +91,37 @@ def show_study() -> None:
         table_download(summary, "selection_study", "Download every cell")
 
 
-def _own_run(size: int, correlation: float) -> Run | None:
+def _cell_of(run: SavedRun) -> tuple[int, float]:
+    cell = run.manifest["cells"][0]
+    return cell["true_size"], cell["correlation"]
+
+
+def _offer_run(size: int, correlation: float) -> None:
+    def started() -> SavedRun:
+        sweeps, replicates = st.session_state[_SWEEPS], st.session_state[_REPLICATES]
+        experiment = selection_experiment([size], [correlation], sweeps, current_seed())
+        return start(experiment, replicates)
+
     with (
         st.expander("Run this cell yourself"),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
-        replicates = st.number_input(
-            "Data sets", 1, 1000, 20, help="Finished ones are kept, so a run can be extended."
+        about = "Finished ones are kept, so a run can be extended."
+        st.number_input("Data sets", 1, 1000, 20, key=_REPLICATES, help=about)
+        about = "Longer chains are slower and surer."
+        st.number_input("Sweeps a fit", 100, 200_000, SWEEPS, 100, key=_SWEEPS, help=about)
+        st.button(
+            "Run",
+            type="primary",
+            help="Fit all twelve methods to each data set, even if you close this tab.",
+            on_click=launch,
+            args=(started, _choice(size, correlation)),
         )
-        sweeps = st.number_input(
-            "Sweeps a fit", 100, 200_000, SWEEPS, 100, help="Longer chains are slower and surer."
-        )
-        if st.button("Run", type="primary", help="Fit all twelve methods to each data set."):
-            st.session_state[_REQUEST] = (size, correlation, replicates, sweeps, current_seed())
-    request = st.session_state.get(_REQUEST)
-    if request is None or request[:2] != (size, correlation):
-        return None
-    *_, replicates, sweeps, seed = request
-    return compute(
-        "choose_study",
-        simulate_selection,
-        str(cache_folder() / "selection-study" / f"{size}-{correlation}-{sweeps}-{seed}"),
-        replicates,
-        true_sizes=(size,),
-        correlations=(correlation,),
-        sweeps=sweeps,
-        seed=seed,
-        label="Simulating",
-        keep_running=True,
-    )
+    show_launch_problem()
+
+
+def _choice(size: int, correlation: float) -> str:
+    return f"choose_run_{size}_{correlation}"
 
 
 def _show_charts(cell: pd.DataFrame) -> None:

@@ -10,8 +10,9 @@ from adaptive_core.borrowing.overview import comparable_steps
 from adaptive_core.borrowing.prior import METHOD_NAMES
 from adaptive_core.plots.posterior import coefficient_plot
 from adaptive_core.results.summary import describe
-from adaptive_core.simulation.design import Design, listed, parse_numbers, parse_sizes
+from adaptive_core.simulation.design import Design, parse_sizes
 from adaptive_core.simulation.experiment import Experiment
+from adaptive_core.simulation.number_lists import listed, parse_numbers
 from adaptive_core.simulation.planning import default_sizes, planning_experiment
 from adaptive_core.simulation.runner import MAX_REPLICATES
 from adaptive_core.simulation.scenarios import PAPER_SCENARIOS, Scenario
@@ -20,7 +21,8 @@ from adaptive_core.ui.fit_status import show_diagnostics
 from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.page import chart
 from adaptive_core.ui.prior import HELP, PROJECTIONS, current_prior, current_seed
-from adaptive_core.ui.simulation_runs import launch, show_launch_problem
+from adaptive_core.ui.run_controls import show_launch_problem
+from adaptive_core.ui.simulation_runs import start_and_show
 from adaptive_core.ui.study import current_study, study_caption
 
 _FIRST = {
@@ -140,7 +142,8 @@ def scenario_view() -> None:
         st.text_input("Name", max_chars=40, **_own("name", "Shown on the charts."))
         for name, title in [("n_hist", "Historical patients"), ("n_curr", "Current patients")]:
             st.text_input(
-                title, **_own(name, "Sample sizes with commas between, such as 200, 1000.")
+                title,
+                **_own(name, "Sample sizes with a comma and a space between, such as 200, 1000."),
             )
         st.number_input(
             "Data sets a cell",
@@ -219,7 +222,7 @@ def _start_button(label: str, experiment: Callable[[], tuple[Experiment, int]]) 
         label,
         type="primary",
         icon=":material/play_arrow:",
-        on_click=launch,
+        on_click=start_and_show,
         args=(experiment,),
         help="Runs in the background, even if you close this tab.",
     )

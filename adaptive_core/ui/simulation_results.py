@@ -12,8 +12,8 @@ from adaptive_core.plots.simulation import (
     score_boxes,
     shared_range,
 )
-from adaptive_core.simulation.design import listed
 from adaptive_core.simulation.fitting import STUDY_MAX_RHAT, STUDY_MIN_ESS
+from adaptive_core.simulation.number_lists import listed
 from adaptive_core.simulation.planning import Plan
 from adaptive_core.simulation.replicate import ADAPTIVE, HORSESHOE
 from adaptive_core.simulation.results import METHOD_LABELS, RATIOS, Simulation

@@ -1,9 +1,13 @@
 import json
+import os
+import re
+import shutil
 
 import pytest
 
 from adaptive_core.simulation import saved_runs
 from adaptive_core.simulation.results import recorded_simulation
+from tests.data.test_released_files import SAVED
 from tests.simulation.toys import wait_for
 from tests.support import settle
 
@@ -82,11 +86,45 @@ def test_a_damaged_run_is_listed_with_its_fault_and_kept_until_deleted(open_page
     assert not manifest.parent.exists()
 
 
+def test_a_run_of_the_first_release_is_listed_with_its_files_date(runs, tmp_path):
+    folder = shutil.copytree(SAVED / "run", tmp_path / "old")
+    os.utime(folder / "run.json", (1_700_000_000, 1_700_000_000))
+    assert re.fullmatch(r"Scenario b1 · 1\d Nov 2023, \S+ \(old\)", runs()["old"].title)
+
+
+@pytest.mark.slow
+def test_a_selection_study_goes_on_and_is_shown_after_a_reload(open_page, runs):
+    def open_study():
+        app = open_page("pages/choose_predictors.py")
+        app.session_state["choose_view"] = "Simulation study"
+        return settle(app)
+
+    app = open_study()
+    app.session_state["choose_true_size"] = 0
+    app.number_input(key="choose_study_replicates").set_value(1)
+    app.number_input(key="choose_study_sweeps").set_value(100).run()
+    press(app, "Run")
+    del app
+    reloaded = open_study()
+    assert reloaded.session_state["choose_true_size"] == 0 and len(panels(reloaded)) == 2
+    assert any(caption.value.startswith("Your run: 1 data set") for caption in reloaded.caption)
+    assert not runs(), "the Simulation page cannot show it"
+    press(reloaded, "Delete its results for good")
+    assert any(caption.value.startswith("Recorded run") for caption in reloaded.caption)
+
+
 def test_a_plan_from_the_example_names_a_number_of_patients(open_page, runs):
     app = switch(open_page(PAGE), "Plan from my data")
     app.text_input(key="plan_sizes_200").set_value("60, 400")
     app.number_input(key="plan_replicates").set_value(2)
     settle(press(app, "Run the plan"))
+    ((name, run),) = runs().items()
+    study, truth, date = (title := run.title).split(" · ")
+    assert study.startswith("Plan for Simulated example: ") and truth == "truth from the SAB fit"
+    assert re.fullmatch(rf"\d+ \w+ \d+, \d\d:\d\d \({name}\)", date)
+    assert title in app.selectbox(key="simulation_run").options
+    saved_runs.start(run.experiment, 3, run.folder).stop()
+    assert runs()[name].title == title
     without, borrowing = app.metric
     assert (without.label, borrowing.label) == (
         "Without borrowing (Horseshoe)",

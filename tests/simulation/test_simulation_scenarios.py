@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adaptive_core.errors import InputError
-from adaptive_core.simulation.design import Design, listed, parse_numbers, parse_sizes
+from adaptive_core.simulation.design import Design, parse_sizes
+from adaptive_core.simulation.number_lists import listed, parse_numbers
 from adaptive_core.simulation.scenarios import PAPER_SCENARIOS, Scenario
 
 
@@ -74,7 +75,7 @@ def test_a_larger_sample_extends_a_smaller():
         (lambda: Design.of(n_hist=[]), "from 1 to 8 sizes"),
         (lambda: Design.of(projection="cubic"), "linear, imputed"),
         (lambda: parse_sizes("sizes", "100.5"), "whole number"),
-        (lambda: parse_sizes("sizes", "1,600"), "from 10"),
+        (lambda: parse_sizes("sizes", "1, 600"), "from 10"),
         (lambda: parse_numbers("drift", "1, two"), "two"),
     ],
 )
@@ -89,9 +90,45 @@ def test_lists_are_read_as_people_type_them():
         parse_numbers("x", "0,5; 0,25")
 
 
-@given(st.lists(st.sampled_from([0.0, -1.0, 0.25, 1e-7]) | st.floats(-20, 20)), st.booleans())
+@pytest.mark.parametrize("tight", [False, True])
+@pytest.mark.parametrize("text", ["0,5", "-0,25", "1,05", "0,5x4", "0,5,0,5", "1, 0,5", "0,5 1"])
+def test_a_decimal_comma_is_never_read_as_two_coefficients(text, tight):
+    with pytest.raises(InputError, match="decimal point"):
+        parse_numbers("x", text, tight=tight)
+
+
+def test_only_a_command_line_takes_whole_numbers_without_spaces_for_a_list():
+    assert parse_numbers("x", "1,1,0", tight=True) == (1, 1, 0)
+    assert parse_sizes("x", "50,100", tight=True) == (50, 100)
+    assert parse_numbers("x", "1,0.5,0,5") == (1, 0.5, 0, 5)
+    for parse, text in [(parse_numbers, "1,5"), (parse_sizes, "50,100")]:
+        with pytest.raises(InputError, match="ambiguous"):
+            parse("x", text)
+
+
+@pytest.mark.parametrize("tight", [False, True])
+@pytest.mark.parametrize(
+    ("text", "sizes"),
+    [
+        *((text, (1600,)) for text in ("1,600", "1.600", "1 600", "1'600", "1\u202f600")),
+        *((text, (10_000,)) for text in ("10,000", "10.000", "10 000")),
+        *(
+            (text, (100, 400, 1600))
+            for text in ("100, 400, 1,600", "100,400,1600", "100,400,1,600")
+        ),
+        ("200, 12,500, 100,000", (200, 12_500, 100_000)),
+        ("12.500", (12_500,)),
+        ("100,200", (100, 200)),
+        ("50 100", (50, 100)),
+    ],
+)
+def test_sizes_may_have_a_thousands_mark(text, sizes, tight):
+    assert parse_sizes("x", text, tight=tight) == sizes
+
+
+@given(st.lists(st.sampled_from([0.0, -1.0, 0.25, 5.0, 1e-7]) | st.floats(-20, 20)), st.booleans())
 def test_a_list_reads_back(numbers, short):
-    assert parse_numbers("x", listed(numbers, short=short)) == tuple(numbers)
+    assert parse_numbers("x", listed(numbers, short=short), tight=not short) == tuple(numbers)
 
 
 def test_the_order_of_the_cells_does_not_matter():
