@@ -98,6 +98,13 @@ def _weak_fit(x: Array, y: Array) -> LogisticFit:
     return fit_logistic(with_intercept(x), y, prior_precision=_WEAK_PRECISION)
 
 
+def _slope_z(score: Array, y: Array) -> float:
+    if score.std() == 0:
+        return 0.0
+    fitted = _weak_fit(score[:, None] / score.std(), y)
+    return float(fitted.coefficients[1] / np.sqrt(fitted.covariance[1, 1]))
+
+
 def rough_model(cohort: Cohort) -> tuple[float, Array]:
     """An intercept and slopes in natural units, quickly, for judging other patients by these."""
     x, spread, y = _standardized(cohort, len(cohort.terms))
@@ -129,13 +136,11 @@ def history_warnings(current: Cohort, history: Cohort | HistoricalModel) -> Iter
         symptom = "The historical effect of {} is implausibly large for the current values."
     if odd:
         yield f"{symptom.format(listing(odd))} Check that both use the same unit and coding."
-    score = x @ old
-    if score.std() == 0:
+    if _slope_z(x @ old, y) >= -1.645:
         return
-    slope = _weak_fit(score[:, None] / score.std(), y)
     opposed = old * _weak_fit(x, y).coefficients[1:] < 0
     mostly = np.average(opposed, weights=np.abs(old)) > 0.65 and opposed.mean() >= 0.5
-    if mostly and slope.coefficients[1] < -1.645 * np.sqrt(slope.covariance[1, 1]):
+    if mostly:
         yield (
             f"The history's signs oppose the current data for {opposed.sum()} of "
             f"{counted(len(old), 'original term')}. The event is probably coded the other way "
@@ -144,17 +149,21 @@ def history_warnings(current: Cohort, history: Cohort | HistoricalModel) -> Iter
         )
 
 
+def _agreement(fitted: Cohort, scored: Cohort) -> float:
+    """The z of the slope of one cohort's outcome on the other's model."""
+    x, spread, y = _standardized(scored, len(scored.terms))
+    return _slope_z(x @ (rough_model(fitted)[1] * spread), y)
+
+
 def opposes(current: Cohort, others: Cohort) -> bool:
-    """Whether `others` have fewer events where the current patients have more."""
-    x, spread, y = _standardized(others, len(others.terms))
-    score = x @ (rough_model(current)[1] * spread)
-    if score.std() == 0:
-        return False
-    slope = _weak_fit(score[:, None] / score.std(), y)
-    z = slope.coefficients[1] / np.sqrt(slope.covariance[1, 1])
+    """Whether `others` have fewer events where the current patients have more.
+
+    It is tested both ways, since a large cohort would contradict a small one's mere noise.
+    """
     rates = np.array([current.y.mean(), others.y.mean()]) - 0.5
     is_mirrored = rates.prod() < 0 and np.abs(rates).min() > 0.15
-    return bool(z < (-1 if is_mirrored else -3))
+    limit = -1 if is_mirrored else -2.5
+    return _agreement(current, others) < limit and _agreement(others, current) < limit
 
 
 def in_other_units(first: Array, second: Array, factor: float) -> bool:

@@ -52,7 +52,7 @@ def _as_follow_up(column: Column, event: np.ndarray, hint: Hint, by_values: bool
     if hint == Hint.LIKELY:
         is_probability = 0 <= column.distinct_numbers[0] < column.distinct_numbers[-1] <= 1
         return Hint.SURE if z > 3 and not is_probability else Hint.POSSIBLE
-    if hint == Hint.POSSIBLE and ((z > 3 and share > 0.6) or (z < -3 and share < 0.15)):
+    if hint == Hint.POSSIBLE and ((z > 2.3 and share > 0.58) or (z < -3 and share < 0.15)):
         return Hint.POSSIBLE
     # Under any name: the events are spread out before a horizon that nearly all the others reach.
     has_horizon = (

@@ -98,8 +98,11 @@ def follow_up_hint(name: str, outcome: str) -> Hint:
     spelled, rest = _without_letters(words), f"{_FILLER}|{_SETBACK}"
     if _consists_of(words, _UNIT, end, also=rest):
         return Hint.SURE
+    if _consists_of(words, "age", f"{_DEATH}|{_FOLLOWED}|censor(ing)?|exit", also="at|of|last"):
+        return Hint.LIKELY
     if _has(words, _EARLIER) and not re.search(rf"\b(to|until) .*\b({end})\b", words):
-        return Hint.NONE
+        is_in_study = re.search(r"since (random|baseline|enrol|entry|inclusion)", words)
+        return Hint.POSSIBLE if is_in_study else Hint.NONE
     has_unit = _has(words, _UNIT) or bool(re.search(r"\btime|(time|days|months|years)\b", words))
     if (
         _consists_of(spelled, end, also=f"{rest}|{_UNIT}")

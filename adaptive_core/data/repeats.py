@@ -24,6 +24,8 @@ from adaptive_core.numerics.types import Array, IntArray
 DIFFERENT = {"different": "They are different people: keep every row"}
 _COMPARED_ROWS = 2000
 _FEWEST_PEOPLE = 5
+# An identifier under an ordinary name is looked for among these.
+_LEADING_COLUMNS = 5
 _MOST_ROWS_EACH = 50
 
 
@@ -108,14 +110,16 @@ def _repeated_identifier(table: Table) -> tuple[Column, IntArray] | None:
     for column in sorted(table.columns, key=lambda column: not names_a_person(column.name)):
         if not _FEWEST_PEOPLE <= column.distinct_count < column.is_filled.sum():
             continue
-        is_label = infer_role(column).reason in (IDENTIFIER, FREE_TEXT)
-        if not is_label and column is not table.columns[0]:
+        reason = infer_role(column).reason
+        is_label = reason in (IDENTIFIER, FREE_TEXT)
+        if not is_label and (reason or column not in table.columns[:_LEADING_COLUMNS]):
             continue
         is_named = is_label and names_a_person(column.name) and not _could_be_clashes(column)
-        first = _first_rows(column)
-        is_plausible = len(first) <= _MOST_ROWS_EACH * column.distinct_count
-        if is_named or (is_plausible and _stays_within(table, column, first)):
-            return column, first
+        is_plausible = len(table) <= _MOST_ROWS_EACH * column.distinct_count
+        if is_named or (is_plausible and not (column.distinct_numbers % 1).any()):
+            first = _first_rows(column)
+            if is_named or _stays_within(table, column, first):
+                return column, first
     return None
 
 

@@ -37,7 +37,7 @@ def times(rows, seed=0):
     [
         *("rfstime", "futime", "os_months", "days_to_death", "time", "Time (days)", "OS.time"),
         *("lenfol", "d.time", "follow-up", "fu_d", "TIMEDTH", "time_to_relapse", "Überlebenszeit"),
-        "months from surgery to death",
+        *("months from surgery to death", "age at last contact"),
     ],
 )
 def test_a_follow_up_time_is_no_predictor_and_censoring_is_named(name):
@@ -145,7 +145,7 @@ def test_redcaps_own_columns_are_left_out_but_not_their_lookalikes():
 @pytest.mark.parametrize("name", ["record_id", "patient", "Subject No", "MRN", "animal"])
 def test_several_rows_a_patient_are_asked_about(name):
     once = patients()
-    once.insert(0, name, np.arange(160) + 1)
+    once.insert(2, name, np.arange(160) + 1)
     visits = pd.concat([once.assign(crp=once["crp"] + day) for day in range(3)])
     with pytest.raises(Question, match=r"480 rows for 160 patients.*each patient spans several"):
         study_of(visits)
