@@ -87,7 +87,15 @@ class Comparison(Generic[F]):
 
     @property
     def best(self) -> str:
-        return max(self.fits, key=lambda name: self.fits[name].predictive.elpd)
+        """The model with the highest score. Only `verdict` says whether that means anything."""
+        scores = [fit.predictive.elpd for fit in self.fits.values()]
+        return list(self.fits)[np.nan_to_num(scores, nan=-np.inf).argmax()]
+
+    @property
+    def failed(self) -> list[str]:
+        """The models whose chains failed their checks, or whose score is not a number."""
+        table = self.table()
+        return list(table.index[~(table["checks_passed"] & np.isfinite(table["elpd"]))])
 
     @property
     def diagnostics(self) -> Diagnostics:
@@ -115,6 +123,9 @@ class Comparison(Generic[F]):
         table = self.table()
         if len(table) == 1:
             return ""
+        if failed := self.failed:
+            titles = " and ".join(f"“{self.fits[name].title}”" for name in failed)
+            return f"There is no verdict, because the scores of {titles} cannot be trusted."
         first, second = (self.fits[name].title for name in table.index[:2])
         gap, error = -table["difference"].iloc[1], table["difference_se"].iloc[1]
         margin = f"{gap:,.1f} in log score, standard error {error:,.1f}"

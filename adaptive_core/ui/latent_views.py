@@ -27,13 +27,8 @@ def data_caption(responses: Responses) -> None:
 
 
 def show_verdict(comparison: Comparison[Any]) -> None:
-    """The answer comes first only if the chains can be trusted."""
     show_diagnostics(comparison.diagnostics)
-    if comparison.diagnostics.ok:
-        st.info(comparison.verdict)
-    else:
-        failed = [fit.title for fit in comparison.fits.values() if not fit.diagnostics.ok]
-        st.caption(f"Failed the checks: {'; '.join(failed)}. Provisionally: {comparison.verdict}")
+    (st.warning if comparison.failed else st.info)(comparison.verdict)
     show_notes(comparison.notes)
 
 

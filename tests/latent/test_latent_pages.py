@@ -48,7 +48,8 @@ def test_three_dimensions_are_mapped_and_short_chains_give_no_verdict(open_page,
     app.session_state["vote_dimension"] = 3
     titles = [chart.proto.alt for chart in fitted(app).get("plotly_chart")]
     assert "Euclidean, 3 dimensions: ideal points" in titles
-    assert not app.info and any("Provisionally" in caption.value for caption in app.caption)
+    assert "There is no verdict" in app.warning[1].value
+    assert not any("predicts best" in box.value for box in app.info)
     settle(app.switch_page("pages/learn_drift.py"))
     assert settle(app.switch_page("pages/learn_spherical_models.py")).radio[0].value == 3
 
