@@ -13,6 +13,7 @@ def main():
     answers = 1.0 * (np.random.default_rng(0).random((12, 5)) < 0.5)
     brief = {"chains": 1, "draws": 30}
     ac.fit_factors(answers, factors=2, **brief)
+    ac.fit_factors(answers.cumsum(axis=0), factors=2, **brief)
     ac.fit_irt(answers, "2pl-dp", **brief)
     ac.compare_geometries(answers, **brief)
 

@@ -10,6 +10,7 @@ import numpy as np
 from adaptive_core import progress
 from adaptive_core.engine.cores import core, parallel_map
 from adaptive_core.errors import InputError
+from adaptive_core.numerics.arviz import start_import
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import Diagnostics, diagnose
 
@@ -44,6 +45,20 @@ class Schedule:
             raise InputError(f"Draws must be {MIN_DRAWS} to {MAX_DRAWS:,} a chain, not {draws}.")
         return replace(self, chains=chains, draws=draws, attempts=1)
 
+    def advice(self, diagnostics: Diagnostics, simpler: str) -> tuple[str, ...]:
+        """What to try if the checks failed. `simpler` names a model that is easier to sample."""
+        if diagnostics.ok:
+            return ()
+        if self.attempts == 1:
+            return (
+                f"To pass the checks, ask for more than {self.draws:,} draws a chain (--draws). "
+                "If you give no number, the chains run on by themselves.",
+            )
+        longer = f"from the command or Python, {2 * self.attempts * self.draws:,} draws a chain"
+        return (
+            f"To pass the checks, try {simpler}; another seed (--seed); or, {longer} (--draws).",
+        )
+
 
 def run_chains(
     make_chain: Callable[[int, np.random.Generator], Iterator[Step]],
@@ -58,6 +73,7 @@ def run_chains(
     """
     if seed < 0:
         raise InputError(f"The seed must not be negative, but it is {seed}.")
+    start_import()
     generators = np.random.default_rng(seed).spawn(schedule.chains)
     chains = [make_chain(schedule.warmup, rng) for rng in generators]
     divergences: list[int] = []

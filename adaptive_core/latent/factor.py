@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from adaptive_core.data.names import listing
 from adaptive_core.data.responses import Responses, ResponseSource, load_responses
 from adaptive_core.errors import InputError
 from adaptive_core.latent.chains import Schedule, Step, run_chains, thinned, timed
-from adaptive_core.latent.factor_chain import factor_chain, start_state
+from adaptive_core.latent.factor_chain import gaussian_chain
 from adaptive_core.latent.factor_prior import dimension_prior, factor_schedule
+from adaptive_core.latent.probit_chain import probit_chain
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import Diagnostics
 from adaptive_core.results.summary import describe
@@ -23,8 +23,8 @@ LIMITS = (50_000, 100, 500_000)
 MAX_FACTORS = 20
 # A principal axis of the common part is sizeable if it carries this much of one item's variance.
 SIZEABLE = 0.5
-_SCHEDULE = Schedule(chains=4, warmup=100, draws=500, attempts=5)
-_GAUSSIAN_SWEEPS, _BINARY_SWEEPS = 10, 16
+_GAUSSIAN = Schedule(chains=4, warmup=100, draws=500, attempts=5)
+_PROBIT = Schedule(chains=4, warmup=200, draws=500, attempts=10)
 _CHECKED_PAIRS, _SUMMARIZED_DRAWS = 40, 2000
 
 
@@ -149,6 +149,14 @@ def _note_mixed_items(data: Responses) -> Responses:
     return data.with_notes(f"Fitted as numbers, like the other items: {listing(names[binary])}.")
 
 
+def _averaging(chain: Iterator[tuple[Array, Array]], warmup: int, average: Array) -> Iterator[Step]:
+    """The chain's states. The cells' fits are too many to store, so `average` keeps their mean."""
+    for kept, (state, fits) in enumerate(chain, start=1 - warmup):
+        if kept > 0:
+            average += (fits - average) / kept
+        yield Step(state)
+
+
 def fit_factors(
     responses: ResponseSource,
     remedy: str = "inclusion",
@@ -164,7 +172,7 @@ def fit_factors(
     `remedy` says what falls as k to the `power`: factor k's "variance", the odds of its
     "inclusion", or "none". With no `draws`, the chains run on until they pass their checks.
     """
-    started, schedule = time.perf_counter(), _SCHEDULE.overridden(chains, draws)
+    started = time.perf_counter()
     if not 1 <= factors <= MAX_FACTORS:
         raise InputError(f"The number of factors must be 1 to {MAX_FACTORS}, not {factors}.")
     prior = factor_schedule(remedy, factors, power)
@@ -173,25 +181,22 @@ def fit_factors(
     binary, items = data.is_binary, len(data.items)
     centre = 0.0 if binary else np.nanmean(data.values, axis=0)
     scale = 1.0 if binary else np.nanstd(data.values, axis=0, ddof=1)
-    totals: list[Array] = []
+    schedule = (_PROBIT if binary else _GAUSSIAN).overridden(chains, draws)
+    averages: list[Array] = []
 
     def make_chain(warmup: int, rng: np.random.Generator) -> Iterator[Step]:
-        state = start_state((data.values - centre) / scale, binary, *prior, rng)
-        totals.append(total := np.zeros_like(state.fitted))
-
-        def steps() -> Iterator[Step]:
-            sweeps = _BINARY_SWEEPS if binary else _GAUSSIAN_SWEEPS
-            for index, step in enumerate(factor_chain(state, sweeps, rng)):
-                if index >= warmup:
-                    total[:] += ndtr(state.fitted) if binary else state.fitted
-                yield step
-
-        return steps()
+        averages.append(average := np.zeros(data.values.shape))
+        if binary:
+            return _averaging(probit_chain(data.values, *prior, warmup, rng), warmup, average)
+        standardized = (data.values - centre) / scale
+        return _averaging(gaussian_chain(standardized, *prior, rng), warmup, average)
 
     states, diagnostics = run_chains(
         make_chain, lambda states: _checked_quantities(states, items), schedule, seed
     )
     _, loadings, variances = _unpack(states, items)
-    fitted = centre + scale * np.sum(totals, axis=0).T / states[..., 0].size
+    fitted = centre + scale * np.mean(averages, axis=0)
     draws_of = (states[..., 0].copy(), loadings, variances * np.square(scale))
+    simpler = "fewer candidate factors (--factors), or leaving out items that nearly repeat others"
+    data = data.with_notes(*schedule.advice(diagnostics, simpler))
     return FactorFit(data, remedy, power, *draws_of, fitted, timed(diagnostics, started))

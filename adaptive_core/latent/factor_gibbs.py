@@ -1,4 +1,4 @@
-"""One Gibbs sweep of the factor model, with the included factors held fixed."""
+"""One Gibbs sweep of the Gaussian factor model, with the included factors held fixed."""
 
 import math
 
@@ -15,22 +15,8 @@ from adaptive_core.latent.factor_state import (
     inner,
     score_precision,
 )
-from adaptive_core.latent.hmc import compiled, inlined
+from adaptive_core.latent.hmc import compiled
 from adaptive_core.numerics.types import Array
-
-
-@inlined
-def _normal_above(bound: float, rng: np.random.Generator) -> float:
-    """A standard normal beyond `bound`, by Robert's exponential rejection in the tail."""
-    while bound < 0:
-        draw = rng.standard_normal()
-        if draw > bound:
-            return draw
-    rate = (bound + math.sqrt(bound * bound + 4)) / 2
-    while True:
-        draw = bound + rng.standard_exponential() / rate
-        if not (draw - rate) ** 2 > 2 * rng.standard_exponential():
-            return draw
 
 
 @compiled
@@ -63,33 +49,23 @@ def _draw_scores(state: FactorState, rng: np.random.Generator) -> Array:
 
 @compiled
 def _draw_latent(state: FactorState, scores: Array, rng: np.random.Generator) -> None:
-    """The gaps, every binary item's latent responses, and then each item's noise variance."""
+    """The gaps, and then each item's noise variance."""
     values, latent, fitted, people = state.values, state.latent, state.fitted, scores.shape[1]
     for j in range(len(values)):
-        mean, sd, row = state.means[j], math.sqrt(state.noise[j]), 0
-        prior_squares, squares = mean**2 / MEAN_VARIANCE, 0.0
+        mean, sd, row, squares = state.means[j], math.sqrt(state.noise[j]), 0, 0.0
         for i in range(people):
             fitted[j, i] = mean
         for k in range(len(state.included)):
             if state.included[k]:
                 loading = state.loadings[k, j]
-                prior_squares += loading**2 / state.variances[k]
                 for i in range(people):
                     fitted[j, i] += loading * scores[row, i]
                 row += 1
         for i in range(people):
             if math.isnan(values[j, i]):
                 latent[j, i] = fitted[j, i] + sd * rng.standard_normal()
-            elif state.binary:
-                side = 2 * values[j, i] - 1
-                latent[j, i] = fitted[j, i] + side * sd * _normal_above(
-                    -side * fitted[j, i] / sd, rng
-                )
             squares += (latent[j, i] - fitted[j, i]) ** 2
-            fitted[j, i] /= sd if state.binary else 1.0
-        shape = NOISE_SHAPE + (people + state.binary * len(scores)) / 2
-        scale = NOISE_SCALE + (squares + state.binary * prior_squares) / 2
-        state.noise[j] = scale / rng.standard_gamma(shape)
+        state.noise[j] = (NOISE_SCALE + squares / 2) / rng.standard_gamma(NOISE_SHAPE + people / 2)
 
 
 @compiled
@@ -98,16 +74,16 @@ def _draw_items(state: FactorState, scores: Array, rng: np.random.Generator) -> 
     gram, crossed, size = inner(scores, scores), inner(state.latent, scores), len(scores)
     precision, draw = np.zeros((size, size)), np.zeros((size, 1))
     for j in range(len(state.means)):
-        unit, row = state.noise[j] if state.binary else 1.0, 0
+        row = 0
         for a in range(size):
             draw[a, 0] = crossed[j, a] / state.noise[j]
             for b in range(size):
                 precision[a, b] = gram[a, b] / state.noise[j]
         for k in range(len(state.included)):
             if state.included[k]:
-                precision[row, row] += 1 / (unit * state.variances[k])
+                precision[row, row] += 1 / state.variances[k]
                 row += 1
-        precision[row, row] += 1 / (unit * MEAN_VARIANCE)
+        precision[row, row] += 1 / MEAN_VARIANCE
         factorize(precision)
         _draw_gaussian(precision, draw, rng)
         state.means[j], row = draw[row, 0], 0
@@ -129,9 +105,8 @@ def _shift_and_stretch(state: FactorState, scores: Array, rng: np.random.Generat
             total += scores[row, i]
             squares += scores[row, i] ** 2
         for j in range(items):
-            unit = state.noise[j] if state.binary else 1.0
-            size += state.loadings[k, j] ** 2 / unit
-            pull += state.loadings[k, j] * state.means[j] / unit / MEAN_VARIANCE
+            size += state.loadings[k, j] ** 2
+            pull += state.loadings[k, j] * state.means[j] / MEAN_VARIANCE
         precision = people + size / MEAN_VARIANCE
         shift = (pull - total) / precision + rng.standard_normal() / math.sqrt(precision)
         squares += 2 * shift * total + people * shift**2

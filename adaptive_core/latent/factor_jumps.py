@@ -1,4 +1,4 @@
-"""Moves that switch factors on and off, with every score integrated out.
+"""Moves that switch Gaussian factors on and off, with every score integrated out.
 
 A birth takes a column of loadings out of the noise variances, along the direction that the other
 factors explain worst, and may then reflect it among the other columns. A death undoes this, so it
@@ -10,7 +10,6 @@ import math
 import numpy as np
 
 from adaptive_core.latent.factor_state import (
-    MEAN_VARIANCE,
     NOISE_SCALE,
     NOISE_SHAPE,
     FactorState,
@@ -30,12 +29,9 @@ _POWER_STEPS = 8
 def _log_prior(state: FactorState, loadings: Array, included: Array, noise: Array) -> float:
     total = 0.0
     for j in range(len(noise)):
-        unit, log_noise = noise[j] if state.binary else 1.0, math.log(noise[j])
-        total -= (NOISE_SHAPE + 1) * log_noise + NOISE_SCALE / noise[j]
-        total -= (state.means[j] ** 2 / MEAN_VARIANCE / unit + state.binary * log_noise) / 2
+        total -= (NOISE_SHAPE + 1) * math.log(noise[j]) + NOISE_SCALE / noise[j]
         for k in range(len(included)):
-            squared = loadings[k, j] ** 2 / state.variances[k] / unit
-            total -= included[k] * (squared + state.binary * log_noise) / 2
+            total -= included[k] * loadings[k, j] ** 2 / state.variances[k] / 2
     for k in range(len(included)):
         constant = len(noise) * math.log(2 * math.pi * state.variances[k]) / 2
         total += included[k] * (state.log_odds[k] - constant)
@@ -46,7 +42,7 @@ def _log_prior(state: FactorState, loadings: Array, included: Array, noise: Arra
 def _log_posterior(
     state: FactorState, covariance: Array, loadings: Array, included: Array, noise: Array
 ) -> float:
-    """`covariance` is that of the latent responses about the means."""
+    """`covariance` is that of the responses about the means."""
     weighted, precision = score_precision(loadings, included, noise)
     deviance = factorize(precision)
     forward(precision, weighted)

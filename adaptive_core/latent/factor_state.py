@@ -1,8 +1,6 @@
-"""The state of the factor sampler, and the small matrix routines that its moves share.
+"""The state of the Gaussian factor sampler, and small matrix routines that the samplers share.
 
 Scores have unit variance here, and each column of loadings carries its factor's variance.
-Binary items are probit. Their latent responses get a working variance, which scales the prior of
-the item's mean and loadings and cancels from every result (parameter expansion).
 """
 
 import math
@@ -20,11 +18,10 @@ NOISE_SHAPE, NOISE_SCALE = 2.0, 1.0
 class FactorState(NamedTuple):
     """`values` and `latent` are (items, people); `loadings` is (factors, items), zero if left out.
 
-    `fitted` is the linear predictor of the last sweep, in units of the noise's SD if `binary`.
+    `fitted` is the linear predictor of the last sweep.
     """
 
     values: Array
-    binary: bool
     variances: Array
     log_odds: Array
     included: Array

@@ -218,6 +218,8 @@ def fit_irt(
         with progress.span(0.9, 1, "Scoring predictions"):
             predictive, error = _score(sampled, patterns, positions)
         if error <= _GRID_TOLERANCE:
+            simpler = "leaving out items that nearly repeat others"
+            data = data.with_notes(*schedule.advice(diagnostics, simpler))
             identified = sampled.identify(positions)
             return IrtFit(
                 model, data, prior, identified, predictive, error, timed(diagnostics, started)

@@ -238,6 +238,8 @@ def fit_votes(
     points = _points(target, thinned(positions, _KEPT_DRAWS))
     points = aligned(points, right_side, spherical=geometry == "sphere")
     diagnostics = timed(diagnostics, started)
+    simpler = "fewer dimensions (--dimensions)" if dimension > 1 else "fewer votes"
+    data = data.with_notes(*schedule.advice(diagnostics, simpler))
     return VoteFit(geometry, dimension, data, points, probabilities, predictive, diagnostics)
 
 

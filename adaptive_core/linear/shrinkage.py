@@ -17,6 +17,7 @@ from adaptive_core.linear.design import check_width, outcome_notes
 from adaptive_core.linear.g_prior import draw_g_posterior
 from adaptive_core.linear.priors import Mixing, ShrinkagePrior, choose
 from adaptive_core.linear.regression import EXACT_FIT, LEAST_NOISE, RIDGE, Regression
+from adaptive_core.numerics.arviz import start_import
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.diagnostics import MIN_ESS, Diagnostics, diagnose
 from adaptive_core.results.fit import Fit
@@ -118,6 +119,7 @@ def shrink(
             f"Use 1 to 64 chains of at least 20 draws, and at most {most:,} draws in all; "
             f"not {chains} of {draws:,}."
         )
+    start_import()
     with progress.span(0, 0.1 if cohort.has_gaps else 0):
         regressions = [Regression.of(x, cohort.y, terms) for x in cohort.completed(seed)]
     rng, count = np.random.default_rng(seed), len(regressions)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -26,6 +27,13 @@ def test_joined_runs_are_thinned_evenly_to_a_bound_and_checked_whole(monkeypatch
     thin, same_checks = run()
     assert thin.size <= 200 and np.array_equal(thin, whole[:, ::4])
     assert same_checks == checks
+
+
+def test_only_a_fit_that_fails_says_what_to_try():
+    checks = run()[1]
+    assert NEVER_ENOUGH.advice(replace(checks, max_rhat=1.0, min_ess_bulk=900), "less") == ()
+    (advice,) = NEVER_ENOUGH.advice(checks, "less")
+    assert "try less; another seed" in advice and "288 draws a chain" in advice
 
 
 def test_the_size_of_a_vote_map_is_known_beforehand():

@@ -8,10 +8,12 @@ from scipy.special import ndtr
 
 from adaptive_core.data.responses import Responses
 from adaptive_core.errors import InputError
+from adaptive_core.latent.chains import Step
 from adaptive_core.latent.examples import FACTOR_DIMENSION, factor_example
 from adaptive_core.latent.factor import fit_factors
-from adaptive_core.latent.factor_chain import factor_chain, start_state
+from adaptive_core.latent.factor_chain import gaussian_chain
 from adaptive_core.latent.factor_prior import factor_schedule
+from adaptive_core.latent.probit_chain import probit_chain
 from tests.latent.oracles import assert_same_posterior, chain_states
 
 NAN = np.nan
@@ -53,7 +55,7 @@ def quantities(dimension, means, noise, loadings):
 
 
 @pytest.mark.parametrize("remedy", ["variance", "inclusion"])
-@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("binary", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_posterior_agrees_with_enumeration(binary, remedy):
     rng, order = np.random.default_rng(0), np.arange(1, FACTORS + 1)
     variances = 1 / order**2 if remedy == "variance" else np.ones(FACTORS)
@@ -73,10 +75,11 @@ def test_posterior_agrees_with_enumeration(binary, remedy):
         weights.append(prior * likelihood * correction.prod(axis=1))
         reference.append(quantities(np.full(DRAWS, switches.sum()), means, noise, loadings))
 
-    state = start_state(
-        ANSWERS if binary else SCORES, binary, *factor_schedule(remedy, FACTORS), rng
+    prior = factor_schedule(remedy, FACTORS)
+    chain = (
+        probit_chain(ANSWERS, *prior, 100, rng) if binary else gaussian_chain(SCORES, *prior, rng)
     )
-    states = chain_states(factor_chain(state, 8, rng), 100, 5000)
+    states = chain_states((Step(state) for state, _ in chain), 100, 5000)
     parts = states[:, 0], states[:, 1:4], states[:, 4:7], states[:, 7:].reshape(-1, FACTORS, ITEMS)
     assert_same_posterior(quantities(*parts), np.concatenate(reference), np.concatenate(weights))
 

@@ -25,6 +25,7 @@ def test_factor_gives_the_probability_of_each_dimension(tmp_path):
     assert sum(payload["dimension"].values()) == pytest.approx(1)
     assert not payload["diagnostics"]["ok"]
     assert "failed its checks" in result.stderr
+    assert "ask for more than 30 draws a chain (--draws)" in result.stderr
 
 
 def test_irt_compares_the_models_asked_for(tmp_path):
@@ -43,6 +44,7 @@ def test_sphere_prints_the_ideal_points(tmp_path):
     options = ["--geometries", "euclidean", "--dimensions", "1,2", "--anchor", "Member 9"]
     result = run(tmp_path, "sphere", vote_example().responses, *options, *QUICK)
     assert "Ideal points (Plane, in standard deviations)" in result.stdout, result.stdout
+    assert "There is no verdict" in result.stdout and "nan" not in result.stdout.lower().split()
     assert result.stdout.index("“Plane”") < result.stdout.index("“Line”")
     anchor = next(line for line in result.stdout.splitlines() if line.startswith("Member 9 "))
     assert float(anchor.split()[2]) > 0
