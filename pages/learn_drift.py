@@ -1,5 +1,6 @@
 import streamlit as st
 
+from adaptive_core.borrowing.lesson_words import drift_words
 from adaptive_core.borrowing.lessons import LARGEST_NEW_EFFECT, OLD_EFFECT, drift_curves
 from adaptive_core.borrowing.prior import PRESETS, Prior
 from adaptive_core.plots.lessons import drift_plot, trust_plot
@@ -10,8 +11,8 @@ CURRENT_PATIENTS = 200
 start_page(
     "Letting go of history",
     f"An old study put an effect at {OLD_EFFECT}. While {CURRENT_PATIENTS} current patients agree "
-    "with it, borrowing sharpens the answer. As they drift away, the trust in that history, **φ**, "
-    "falls.",
+    "with it, borrowing sharpens the answer. If they drift far away, the trust in that history, "
+    "**φ**, falls.",
 )
 first, second, third = st.columns(3, gap="large")
 estimate = first.slider(
@@ -40,20 +41,14 @@ with left:
     chart(drift_plot(curves, estimate), key="drift")
 with right:
     chart(trust_plot(curves["adaptive"], estimate), key="trust")
-row = (curves["adaptive"]["estimate"] - estimate).abs().idxmin()
-adaptive, pooled = curves["adaptive"].loc[row], curves["pooled"].loc[row]
-st.info(
-    f"At an estimate of {estimate:.2f}, φ averages **{adaptive['phi']:.2f}** and the updated "
-    f"effect is **{adaptive['mean']:.2f}** (SD {adaptive['sd']:.2f}). Pooling all the patients "
-    f"would give **{pooled['mean']:.2f}**."
-)
+st.info(drift_words(curves, estimate, CURRENT_PATIENTS))
 
 with st.expander("The maths"):
     st.markdown(r"The old estimate $m$ has variance $S$. It multiplies the horseshoe by about")
     st.latex(r"N(\beta \mid m,\ \eta S / \phi)")
     st.markdown(
-        r"with $\eta \sim \text{InvGamma}(2.5, 2.5)$. A gap between the eras is likely only if "
-        r"$\eta S/\phi$ is about as large as its square, so the posterior of $\phi$ moves down. "
+        r"with $\eta \sim \text{InvGamma}(2.5, 2.5)$. A wide gap between the eras is likely only "
+        r"if $\eta S/\phi$ is about as large as its square, so the posterior of $\phi$ moves down. "
         "The band is the mean ± 1.645 SD."
     )
 

@@ -5,6 +5,7 @@ import streamlit as st
 from adaptive_core.latent.examples import FACTOR_DIMENSION, factor_example
 from adaptive_core.latent.factor import MAX_FACTORS, fit_factors
 from adaptive_core.latent.factor_prior import REMEDIES, factor_prior_variance, factor_probabilities
+from adaptive_core.latent.lesson_words import factor_prior_words
 from adaptive_core.plots.latent import (
     correlation_plot,
     dimension_plot,
@@ -38,17 +39,7 @@ def show_priors() -> None:
         draws = {name: factor_probabilities(key, factors, power) for key, name in REMEDIES.items()}
         title = f"What {factors} candidates imply for a yes-or-no item"
         chart(probability_plot(draws, title), key="probability")
-    last = variances.iloc[-1]
-    ending = (
-        "and both settle, however many more are allowed."
-        if power > 1
-        else "but they too grow without bound unless the power is above 1."
-    )
-    st.info(
-        f"With independent priors, {factors} candidates add a variance of **{last['none']:.1f}**: "
-        "merely allowing more factors makes every answer look more extreme. The remedies add "
-        f"**{last['variance']:.2f}** and **{last['inclusion']:.2f}**, {ending}"
-    )
+    st.info(factor_prior_words(factors, power))
 
 
 def show_fit() -> None:
@@ -124,7 +115,8 @@ with st.expander("The maths"):
     st.latex(r"\mu_j + \sum_k \lambda_k \alpha_{jk} \beta_{ik} + \epsilon_{ij}")
     st.markdown(
         r"with $\alpha_{jk} \sim N(0, 1)$ and $\beta_{ik} \sim N(0, v_k)$. The switch $\lambda_k$ "
-        r"is on with probability $\pi_k$, so the factors add the variance $\sum_k \pi_k v_k$."
+        r"is on with probability $\pi_k$, so the factors add the variance $\sum_k \pi_k v_k$. "
+        "With the power at 2, as in every fit here:"
         "\n\n"
         r"- **Independent priors:** $v_k = 1$, $\pi_k = 1/2$."
         "\n"

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from adaptive_core.borrowing.lesson_words import shrinkage_words
 from adaptive_core.borrowing.lessons import kappa_prior, shrinkage_curve
 from adaptive_core.borrowing.prior import DEFAULT_SLAB
 from adaptive_core.borrowing.shrinkage import effective_parameters
@@ -10,7 +11,7 @@ from adaptive_core.ui.prior import HELP, log_steps
 
 start_page(
     "The horseshoe",
-    "It treats a small estimate as noise and shrinks it to zero, but leaves a large one alone. "
+    "It aims to shrink a small estimate to zero, as noise, and to leave a large one alone. "
     "**c** sets how much is taken for noise; **d** reins in the very largest effects.",
 )
 first, second, third = st.columns(3, gap="large")
@@ -31,12 +32,7 @@ with left:
     chart(shrinkage_plot(curve), key="shrinkage")
 with right:
     chart(kappa_prior_plot(kappa_prior(c, d, n)), key="kappa")
-small, large = curve.iloc[12], curve.iloc[80]
-st.info(
-    f"An estimate of {small['estimate']:.1f} becomes **{small['mean']:.2f}**, while one of "
-    f"{large['estimate']:.1f} becomes **{large['mean']:.2f}**. Of 10 coefficients, this prior "
-    f"expects **{effective_parameters(c, 10, n, d=d):.1f}** to escape shrinkage."
-)
+st.info(shrinkage_words(curve, effective_parameters(c, 10, n, d=d)))
 
 with st.expander("The maths"):
     st.markdown(r"A coefficient is $\beta \sim N(0, \theta^2)$, with half-Cauchy $\tau, \lambda$:")

@@ -3,7 +3,7 @@ from typing import Any
 import streamlit as st
 
 from adaptive_core.latent.examples import irt_example
-from adaptive_core.latent.irt import MODELS, compare_irt
+from adaptive_core.latent.irt import compare_irt
 from adaptive_core.latent.irt_prior import (
     STANDARD_NORMAL,
     IrtPrior,
@@ -105,7 +105,7 @@ def show_fit() -> None:
     with right:
         chart(item_curve_plot(best.item_curves(at)), key="curves")
     show_scores(comparison, "Which model best predicts a person left out of the fit?")
-    st.caption(f"The curves and downloads are from the best model: {MODELS[comparison.best]}.")
+    st.caption(f"The curves and downloads are from the model that scored highest: {best.title}.")
     abilities = compute("irt_abilities", type(best).abilities, best, label="Scoring each person")
     with st.container(horizontal=True):
         table_download(best.item_table(), "items", "Items")

@@ -1,6 +1,7 @@
 import streamlit as st
 
-from adaptive_core.borrowing.lessons import OLD_EFFECT, projection_lesson
+from adaptive_core.borrowing.lesson_words import projection_words
+from adaptive_core.borrowing.lessons import projection_lesson
 from adaptive_core.plots.lessons import projection_plot
 from adaptive_core.ui.page import chart, next_step, page_link, start_page
 
@@ -9,7 +10,7 @@ OLD_PATIENTS = 1600
 start_page(
     "Adding a predictor",
     "An old model that lacked a predictor gave its effect to whatever moved with it. **NAB** pulls "
-    "toward that old number and is misled. **SAB** works out what the old number stood for.",
+    "toward that old number, and can be misled. **SAB** tries to work out what it stood for.",
 )
 first, second, third = st.columns(3, gap="large")
 correlation = first.slider(
@@ -29,19 +30,16 @@ patients = third.select_slider(
 
 table = projection_lesson(correlation, added, OLD_PATIENTS, patients)
 chart(projection_plot(table), key="projection")
-st.info(
-    f"The true effect is {OLD_EFFECT}, yet the old model reports "
-    f"**{table['mean']['history']:.2f}** without any error of its own. NAB is off by "
-    f"**{table['error']['nab']:+.2f}** and SAB by **{table['error']['sab']:+.2f}**."
-)
+st.info(projection_words(table))
 
 with st.expander("The maths"):
     st.markdown(r"If the added predictor averages $P x^o$, the old coefficient estimates about")
     st.latex(r"\beta^o + P\beta^a")
     st.markdown(
         r"NAB ties $\beta^o$ to it; SAB ties $\beta^o + P\beta^a$. Here $P$ is the correlation, "
-        "both use the optimist prior, and the estimates carry no sampling noise. Even with no "
-        "correlation the old coefficient is a little nearer zero, as odds ratios do not collapse."
+        "both use the optimist prior, and the estimates carry no sampling noise. The sum is only "
+        "approximate, as odds ratios do not collapse: leaving out a predictor that has an effect "
+        "draws the old coefficient toward zero, even with no correlation."
     )
 
 next_step("learn_training_samples", "Next: priors for when there is no history")

@@ -1,6 +1,7 @@
 import streamlit as st
 
 from adaptive_core.latent.examples import vote_example
+from adaptive_core.latent.lesson_words import sphere_prior_words
 from adaptive_core.latent.sphere_prior import (
     SHOWN_DIMENSIONS,
     sphere_prior_variance,
@@ -59,14 +60,7 @@ def show_priors() -> None:
             probability_plot(last, f"What each prior expects in {largest} dimensions"),
             key="probability",
         )
-    fixed, narrowing = (variances[name] for name in variances)
-    st.info(
-        "On a sphere of many dimensions, random points are all about equally far apart, so every "
-        "vote tends to a coin toss. Under von Mises–Fisher priors the variance goes from "
-        f"**{fixed[1]:.3f}** on the circle to **{fixed[largest]:.3f}** in {largest} dimensions, on "
-        "its way to zero. If each new angle is narrower than the last, it settles at about "
-        f"**{narrowing[largest]:.3f}**."
-    )
+    st.info(sphere_prior_words(variances))
 
 
 def show_fit() -> None:

@@ -8,8 +8,8 @@ from adaptive_core.ui.page import guarded, next_step, page_link, start_page, vie
 
 start_page(
     "Training samples",
-    "A vague prior does little harm to the estimate of a slope, but ruins a test of whether it is "
-    "there. Spending a few rows on the prior repairs the test.",
+    "A vague prior does little harm to the estimate of a slope, but can ruin a test of whether "
+    "it is there. Spending a few rows on the prior repairs the test.",
 )
 example = blood_pressure_example()
 cohort = cohort_input("training_samples", example, continuous_outcome=True)

@@ -119,6 +119,8 @@ def projection_lesson(
     """The original coefficient by each method, when both eras' estimates are free of noise.
 
     Both predictors are standard normal, and the true original coefficient is `OLD_EFFECT`.
+    `flattening` is the part of the history's `error`, and of SAB's, that arises because odds ratios
+    do not collapse: without it the old coefficient would be exactly the sum that SAB ties it to.
     """
     first, noise = (grid.ravel() for grid in np.meshgrid(_NODES, _NODES))
     weights = np.outer(_NODE_WEIGHTS, _NODE_WEIGHTS).ravel() / _NODE_WEIGHTS.sum() ** 2
@@ -129,10 +131,15 @@ def projection_lesson(
     old = float(root(lambda b: [weights @ (first * (risk - expit(b * first)))], [0.0]).x[0])
     old_variance = 1 / (n_old * weights @ (first**2 * expit(old * first) * expit(-old * first)))
     covariance = np.linalg.inv(n_new * (x.T * weights * risk * (1 - risk)) @ x)
-    rows = {"history": {"mean": old, "sd": np.sqrt(old_variance)}}
-    for method in ("horseshoe", "nab", "sab"):
-        structure = lesson_structure(method, old, old_variance, [correlation])
+
+    def updated(method: str, history: float) -> dict[str, float]:
+        structure = lesson_structure(method, history, old_variance, [correlation])
         mixture = GaussianMixture.of(structure, Prior(method, phi_mean=1, phi_sd=0.25))
-        rows[method] = mixture.update(truth[None], covariance).iloc[0].to_dict()
+        return mixture.update(truth[None], covariance).iloc[0].to_dict()
+
+    tied = OLD_EFFECT + correlation * added_effect
+    rows = {"history": {"mean": old, "sd": np.sqrt(old_variance), "flattening": old - tied}}
+    rows |= {method: updated(method, old) for method in ("horseshoe", "nab", "sab")}
+    rows["sab"]["flattening"] = rows["sab"]["mean"] - updated("sab", tied)["mean"]
     table = pd.DataFrame.from_dict(rows, orient="index")
     return table.assign(error=table["mean"] - OLD_EFFECT)

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import ndtr, zeta
 
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
@@ -35,6 +35,14 @@ def factor_prior_variance(factors: int = 30, power: float = 2.0) -> pd.DataFrame
         for remedy in REMEDIES
     }
     return pd.DataFrame(columns, index=pd.RangeIndex(1, factors + 1, name="candidates"))
+
+
+def factor_variance_limits(power: float) -> dict[str, float]:
+    """What each remedy's variance tends to with endless candidates, for a `power` above 1."""
+    summed = 1000
+    # So far out, a term 1/(1 + x) is 1/x for all that shows.
+    inclusion = factor_prior_variance(summed, power)["inclusion"].iloc[-1] + zeta(power, summed + 1)
+    return {"variance": float(zeta(power)) / 2, "inclusion": float(inclusion)}
 
 
 def dimension_prior(remedy: str, factors: int, power: float = 2.0) -> Array:

@@ -24,10 +24,18 @@ class RmseComparison:
     """`table` has rmse and its standard error for each (truth, method).
 
     `sampler_share` is the most that sampling noise adds to any RMSE, as a share of it.
+    `squared_errors` is (data sets, `TRUTHS`, `METHODS`).
     """
 
     table: pd.DataFrame
     sampler_share: float
+    squared_errors: Array
+
+    def beats(self, truth: str, method: str, other: str) -> bool:
+        """Whether `method` errs less on the same data sets, by two standard errors."""
+        errors = self.squared_errors[:, TRUTHS.index(truth)]
+        gains = errors[:, METHODS.index(other)] - errors[:, METHODS.index(method)]
+        return bool(gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(len(gains)))
 
 
 def _two_means(regression: Regression, prior: ShrinkagePrior, rng: np.random.Generator) -> Array:
@@ -73,4 +81,4 @@ def compare_rmse(correlation: float, replicates: int = REPLICATES, seed: int = 1
     standard_error = errors.std(axis=0, ddof=1) / np.sqrt(replicates) / (2 * rmse)
     index = pd.MultiIndex.from_product([TRUTHS, METHODS], names=["truth", "method"])
     table = pd.DataFrame({"rmse": rmse.ravel(), "error": standard_error.ravel()}, index)
-    return RmseComparison(table, float((sampling.mean(axis=0) / (2 * rmse**2)).max()))
+    return RmseComparison(table, float((sampling.mean(axis=0) / (2 * rmse**2)).max()), errors)

@@ -29,7 +29,7 @@ def shrinkage_plot(curve: pd.DataFrame) -> go.Figure:
 
 def kappa_prior_plot(bins: pd.DataFrame) -> go.Figure:
     chart = figure(
-        "The prior of κ: the horseshoe's shape",
+        "How much shrinkage the prior expects",
         "κ (0 is left alone, 1 is shrunk to zero)",
         "Prior probability",
     )

@@ -54,13 +54,13 @@ def _width_chart(
 
 def vague_plot(path: Array, at: int) -> go.Figure:
     """The log Bayes factor at each prior width, with width number `at` marked."""
-    title = "The wider the prior, the less evidence"
+    title = "The evidence as the prior widens"
     return _width_chart(title, path, at, path, VERMILION, "No training")
 
 
 def trained_plot(trained: TrainedPaths, untrained: Array, at: int) -> go.Figure:
     """As `vague_plot`, with a line for each of a few training samples."""
-    title, shown = "Once trained, the width stops mattering", np.append(trained.paths, untrained)
+    title, shown = "The same, after training", np.append(trained.paths, untrained)
     chart = _width_chart(title, trained.median_path, at, shown, BLUE, "Median sample")
     gaps = np.full((len(trained.paths), 1), np.nan)
     return chart.add_scatter(

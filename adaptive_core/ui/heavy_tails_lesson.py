@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from adaptive_core.linear import comparison, signal_path
+from adaptive_core.linear import comparison, lesson_words, signal_path
 from adaptive_core.linear.contours import prior_density
 from adaptive_core.linear.examples import MARKER_TRUTH, biomarker_example
 from adaptive_core.linear.priors import TITLES, ShrinkagePrior
@@ -79,18 +79,11 @@ def growing_signal() -> None:
     with left:
         title, y = "How far slope 1 is pulled in", "Estimate minus posterior mean"
         chart(signal_plot(pulls, title, y, 0.0), key="pull")
-        st.markdown(
-            "The g-prior takes a fixed share, so its bias grows without limit. "
-            "**Heavy tails let a large signal go.** Below zero, slope 1 has taken over some of "
-            "its correlated neighbour's effect."
-        )
+        st.markdown(lesson_words.pull_words(pulls))
     with right:
         title, y = "What becomes of slope 2", "Posterior mean of slope 2"
         chart(signal_plot(neighbours, title, y, neighbour), key="neighbour")
-        st.markdown(
-            "Under hyper-g/n the slopes share one scale, so a large signal frees its neighbour "
-            "too (dotted: no shrinkage). **Local scales keep shrinking it.**"
-        )
+        st.markdown(lesson_words.neighbour_words(neighbours, neighbour))
     st.caption(f"Posterior means for {signal_path.ROWS} rows, by numerical integration.")
 
 
@@ -116,10 +109,7 @@ def sparse_or_dense() -> None:
     for column, truth, title in zip(st.columns(2), comparison.TRUTHS, titles, strict=True):
         with column:
             chart(rmse_plot(result.table.loc[truth], title, limit), key=truth)
-    st.markdown(
-        "**No prior wins everywhere.** Local scales pay when most slopes are zero, and cost when "
-        "none is. The Pólya tree hedges, by learning whether the scales are alike."
-    )
+    st.markdown(lesson_words.rmse_words(result))
     st.caption(
         f"Each prior is fitted twice to the same {comparison.REPLICATES} simulated data sets of "
         f"{comparison.ROWS} rows. Shorter is better, and whiskers are standard errors. "

@@ -9,6 +9,7 @@ import streamlit as st
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.linear.design import predictors_of
 from adaptive_core.linear.factors import BayesFactor, bayes_factor, bayes_factors, written_factor
+from adaptive_core.linear.lesson_words import trained_words, vague_words, written_width
 from adaptive_core.linear.mixtures import slope_density
 from adaptive_core.linear.priors import DEFAULT_SAMPLES, TITLES, FactorPrior, ModelPrior
 from adaptive_core.linear.probabilities import MAX_TRAINED_CANDIDATES, model_probabilities
@@ -48,7 +49,7 @@ def vague_priors(cohort: Cohort, tested: list[str], kept: list[str]) -> None:
         "How vague is the prior? Its SD for each tested slope",
         range(len(WIDTHS)),
         16,
-        format_func=lambda index: f"{float(f'{WIDTHS[index]:.2g}'):,.10g}",
+        format_func=written_width,
         key="vague_width",
         persist_state="session",
         help="In SDs of the outcome per SD of the predictor. Real slopes are seldom above 1.",
@@ -61,11 +62,7 @@ def vague_priors(cohort: Cohort, tested: list[str], kept: list[str]) -> None:
     with left:
         st.metric("Bayes factor with the vague prior", written_factor(path[at]))
         chart(plots.vague_plot(path, at), key="vague")
-        st.markdown(
-            "A Bayes factor rewards the model that predicted the data. A vague prior bets on "
-            "absurd slopes, so the smaller model wins **whatever the data say**. Above the dotted "
-            "line, the data favour the tested predictors."
-        )
+        st.markdown(vague_words(path))
     with right:
         arguments = (cohort, tested, kept, DEFAULT_SAMPLES, current_seed())
         trained = compute("trained", trained_paths, *arguments, label="Training the prior")
@@ -75,19 +72,15 @@ def vague_priors(cohort: Cohort, tested: list[str], kept: list[str]) -> None:
                 written_factor(trained.median_path[at]),
             )
             chart(plots.trained_plot(trained, path, at), key="trained")
-            st.markdown(
-                f"Update the same prior on {trained.rows_each} rows, the fewest that fit the "
-                "larger model, and test on the rest. The arbitrary width cancels. "
-                "**Which rows?** See *Real samples*."
-            )
+            st.markdown(trained_words(trained))
     _captions(notes)
 
 
 def real_samples(cohort: Cohort, tested: list[str], kept: list[str]) -> None:
     st.markdown(
         "No training sample is better than another, so an **intrinsic Bayes factor** averages "
-        "over them all. A few samples can carry the arithmetic mean. "
-        "The geometric mean and the median are steadier."
+        "over them. A few very large factors can carry the arithmetic mean. They count for less in "
+        "the geometric mean, and their size does not matter to the median."
     )
     samples = st.select_slider(
         "Most training samples to use",
@@ -120,8 +113,8 @@ def real_samples(cohort: Cohort, tested: list[str], kept: list[str]) -> None:
 def imaginary_samples(cohort: Cohort, tested: list[str], kept: list[str]) -> None:
     st.markdown(
         "An **expected-posterior** prior trains on rows imagined from the smaller model, so no "
-        "real row is spent. With the fewest rows it is the **intrinsic** prior; with many it grows "
-        "too sure of itself. The **power-expected-posterior** prior imagines a whole data set, "
+        "real row is spent. With the fewest rows it is the **intrinsic** prior; with more it grows "
+        "narrower. The **power-expected-posterior** prior imagines a whole data set, "
         "then weighs it as one row."
     )
     models = (cohort, kept + tested, kept)
