@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from adaptive_core import progress
-from adaptive_core.borrowing.evidence import Evidence, estimate_evidence
+from adaptive_core.borrowing.evidence import Evidence
 from adaptive_core.borrowing.fit import sample_study
 from adaptive_core.borrowing.phi import FLAT_PHI
 from adaptive_core.borrowing.prior import DEFAULT_SLAB, PRESETS, Prior
 from adaptive_core.borrowing.reweighting import Mixture, mix, slab_term
-from adaptive_core.borrowing.sampling import Sample, sample_posterior
+from adaptive_core.borrowing.sampling import Sample, estimate_evidence, sample_posterior
 from adaptive_core.data.study import Study
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.engine.memo import is_remembered, memoized

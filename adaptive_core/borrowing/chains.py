@@ -39,6 +39,11 @@ class Draws:
     def __len__(self) -> int:
         return len(self.beta)
 
+    @property
+    def parameters(self) -> Array:
+        """One column for each of the design's."""
+        return np.column_stack([self.intercepts, self.beta])
+
     def __getitem__(self, rows: IntArray | slice) -> "Draws":
         return Draws(*(getattr(self, field.name)[rows] for field in fields(self)))
 
@@ -105,7 +110,7 @@ class Target:
             "tilde_shape": TILDE_SHAPE,
             "gamma_squared_at_zero": self.structure.gamma_squared_at_zero,
             **{name: getattr(prior, name) for name in _PRIOR_FIELDS},
-            **vars(self.structure),
+            **{name: v for name, v in vars(self.structure).items() if name != "A_changes"},
             **vars(pilot),
             **self.coordinates.follows,
             **self.coordinates.warp.stan_data(),
@@ -115,7 +120,7 @@ class Target:
     def monitored(self, draws: Draws) -> Array:
         """The quantities whose convergence is checked, phi last."""
         phi = [draws.logit_phi] if self.prior.samples_phi else []
-        return np.column_stack([draws.intercepts, draws.beta, *phi])
+        return np.column_stack([draws.parameters, *phi])
 
     def draws_from(self, values: dict[str, Array]) -> Draws:
         """Undo the change of coordinates. `values` holds Stan's variables, a row for each draw."""

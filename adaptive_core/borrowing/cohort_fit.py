@@ -6,7 +6,7 @@ from adaptive_core.borrowing.chains import Target
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.borrowing.prior_draws import draw_prior
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.sampling import Sample, sample_posterior
+from adaptive_core.borrowing.sampling import Sample, Standard, sample_posterior
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.errors import InputError, check_whole
@@ -28,11 +28,16 @@ def sample_problems(
     chains: int = DEFAULT_CHAINS,
     draws: int = DEFAULT_DRAWS,
     prior_only: bool = False,
+    checks_ends: bool = True,
 ) -> list[Sample]:
-    """With several imputations each gets half the chains, and is checked on its own."""
+    """With several imputations each gets half the chains, and is checked on its own.
+
+    `checks_ends` may be turned off where only means and covariances will be used.
+    """
     arviz.start_import()
     if len(problems) > 1:
         chains = max(chains // 2, min(chains, 2))
+    standard = Standard(checks_ends=checks_ends, imputations=len(problems))
 
     def sample_one(index: int) -> Sample:
         own_seed = seed + SEED_STRIDE * index
@@ -40,7 +45,9 @@ def sample_problems(
         if prior_only:
             exact = draw_prior(target, chains * draws, own_seed)
             return Sample(target, exact, chains, diagnose(exact.beta.reshape(chains, draws, -1)))
-        return sample_posterior(target, chains=chains, draws=draws, seed=own_seed)
+        return sample_posterior(
+            target, chains=chains, draws=draws, seed=own_seed, standard=standard
+        )
 
     return parallel_map(sample_one, range(len(problems)))
 

@@ -1,18 +1,24 @@
 """The prior of the coefficients given the hyperparameters, which is Gaussian."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from adaptive_core.borrowing.prior import VAGUE_HISTORY_VARIANCE, Prior
 from adaptive_core.borrowing.problem import Problem
 from adaptive_core.borrowing.shrinkage import resolve_c
+from adaptive_core.numerics.batches import batch_changes
 from adaptive_core.numerics.types import Array
+
+_BATCHES = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """What a `Prior` means for one `Problem`. The fields carry the Stan program's names."""
+    """What a `Prior` means for one `Problem`. The fields carry the Stan program's names.
+
+    `A_changes` (changes, p, K) holds the Monte Carlo error of an imputed P, as `batch_changes`.
+    """
 
     c: Array
     m: Array
@@ -21,15 +27,19 @@ class Structure:
     released: Array
     n_tilde: int
     c_tilde: float
+    A_changes: Array = field(default_factory=lambda: np.zeros((0, 0, 0)))
 
     @staticmethod
     def of(problem: Problem, prior: Prior, seed: int) -> "Structure":
         is_original = np.arange(problem.K) < problem.n_original
         c = resolve_c(prior, problem.K, problem.n)
         p = problem.p if prior.borrows else 0
-        A = np.eye(p, problem.K)
+        A, A_changes = np.eye(p, problem.K), np.zeros((0, p, problem.K))
         if prior.method == "sab" and p < problem.K:
-            A[:, p:] = problem.projection(prior.projection, seed)
+            projections = problem.projections(prior.projection, seed)
+            A[:, p:] = projections.mean(axis=0)
+            if len(projections) > 1:
+                A_changes = np.pad(batch_changes(projections, _BATCHES), [(0, 0), (0, 0), (p, 0)])
         is_naive = prior.method == "nab"
         return Structure(
             c=np.where(is_original, c, prior.c_added or c),
@@ -39,6 +49,7 @@ class Structure:
             released=((is_original | is_naive) & prior.borrows).astype(float),
             n_tilde=problem.K - p if is_naive else 0,
             c_tilde=prior.c_tilde,
+            A_changes=A_changes,
         )
 
     @property

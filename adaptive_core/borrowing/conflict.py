@@ -1,13 +1,17 @@
 """Do the history and the current data disagree?"""
 
+import time
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from adaptive_core import progress
 from adaptive_core.borrowing.anchors import Family, evidence_of
+from adaptive_core.borrowing.carried import sampled_terms
+from adaptive_core.borrowing.evidence import Evidence
+from adaptive_core.borrowing.fit import fit_from
 from adaptive_core.borrowing.instant import samples_at
 from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.problem import Problem
@@ -30,14 +34,26 @@ _ROWS_AT_ONCE = 500
 class Conflict:
     """Three views of conflict, each averaged over any imputations.
 
-    `evidence` has log p(y | phi) by `phi`, 0 at its largest. `disagreement` is each original term's
-    difference from its old value, in standard errors. `power_scaling` says how far each term moves
-    when the `history` or the `data` is given slightly more weight.
+    `evidence` has log p(y | phi) by `phi`, 0 at its largest, and its Monte Carlo error `mcse`.
+    `disagreement` is each original term's difference from its old value, in standard errors.
+    `power_scaling` says how far each term moves when the `history` or the `data` is given slightly
+    more weight. Carried terms are in neither. `faults` are the checks that any of the fits failed.
     """
 
     evidence: pd.DataFrame
     disagreement: pd.Series
     power_scaling: pd.DataFrame
+    faults: tuple[str, ...] = ()
+
+    @property
+    def problem(self) -> str | None:
+        """What to tell the user in place of the evidence and the power-scaling, or None."""
+        if not self.faults:
+            return None
+        return (
+            f"The fits behind these measures failed their checks ({'; '.join(self.faults)}). "
+            "Do not rely on the evidence across φ or on the power-scaling."
+        )
 
     @property
     def disagreeing_terms(self) -> list[str]:
@@ -54,6 +70,7 @@ class Conflict:
             "evidence": self.evidence.to_dict("records"),
             "disagreement": self.disagreement.to_dict(),
             "power_scaling": self.power_scaling.to_dict("index"),
+            "ok": not self.faults,
         }
 
 
@@ -63,14 +80,14 @@ def conflict(study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED) 
         raise InputError("The horseshoe uses no history, so it has no conflict. Use NAB or SAB.")
     with progress.span(0, 0.3):
         samples, _ = samples_at(study, prior, seed)
+    fitted = fit_from(study, samples, seed, time.perf_counter())
     family = Family.of(study, prior, seed)
     with progress.span(0.3, 0.9):
         curves = [evidence_of(family, index) for index in progress.track(range(len(samples)))]
-    grid = curves[0].logit_phi
-    pooled = logsumexp([np.interp(grid, e.logit_phi, e.log_evidence) for e in curves], axis=0)
+    terms = pd.Index(study.terms, name="term")[sampled_terms(study)]
     scaling = pd.DataFrame(
         np.mean([_power_scaling(sample) for sample in samples], axis=0),
-        pd.Index(study.terms, name="term"),
+        terms,
         ["history", "data"],
     )
     by_history, by_data = (scaling[name] >= SENSITIVITY_LIMIT for name in ("history", "data"))
@@ -80,10 +97,28 @@ def conflict(study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED) 
         "little moved by the history",
     )
     differences = np.mean([_disagreement(sample.target.problem) for sample in samples], axis=0)
+    disagreement = pd.Series(differences, list(terms[: len(differences)]), name="disagreement")
+    faults = [*fitted.diagnostics.faults, *next((e.faults for e in curves if e.faults), ())]
     return Conflict(
-        pd.DataFrame({"phi": curves[0].phi, "log_evidence": pooled - pooled.max()}),
-        pd.Series(differences, study.terms[: study.n_original], name="disagreement"),
-        scaling,
+        _pooled_evidence(curves),
+        disagreement.drop(list(study.carried), errors="ignore"),
+        scaling.drop(list(study.carried), errors="ignore"),
+        tuple(faults),
+    )
+
+
+def _pooled_evidence(curves: list[Evidence]) -> pd.DataFrame:
+    """The mean over imputations. Their spread counts as error."""
+    grid = curves[0].logit_phi
+    each = np.array([np.interp(grid, e.logit_phi, e.log_evidence) for e in curves])
+    pooled, shares = logsumexp(each, axis=0), softmax(each, axis=0)
+    own = np.array([np.interp(grid, e.logit_phi, e.error) for e in curves])
+    error = np.linalg.norm(shares * own, axis=0)
+    if len(curves) > 1:
+        between = (shares - shares[:, [pooled.argmax()]]).std(axis=0, ddof=1) * np.sqrt(len(curves))
+        error = np.maximum(error, between)
+    return pd.DataFrame(
+        {"phi": curves[0].phi, "log_evidence": pooled - pooled.max(), "mcse": error}
     )
 
 
@@ -104,7 +139,7 @@ def _power_scaling(sample: Sample) -> Array:
         structure.log_history_factor(draws.beta, variance, gamma * np.sqrt(power))
         for power in (_POWERS[0], 1, _POWERS[1])
     )
-    parameters = np.column_stack([draws.intercepts, draws.beta])
+    parameters = draws.parameters
     log_likelihood = np.zeros(len(draws))
     for start in range(0, problem.n, _ROWS_AT_ONCE):
         progress.report()

@@ -1,18 +1,19 @@
 """The evidence p(y | phi), from short fits on a ladder of phi that is dense near 0."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
-from adaptive_core.borrowing.chains import QUICK, Target, run_chains
+from adaptive_core.borrowing.chains import Target
 from adaptive_core.borrowing.phi import FLAT_PHI, Tilt, log_jacobian, log_phi_density
-from adaptive_core.engine.cores import parallel_map
+from adaptive_core.numerics.batches import PooledBatches
 from adaptive_core.numerics.types import Array
 from adaptive_core.numerics.weights import mixture_offsets
 
 _RUNG_SPACING = 1.5
-_RUNG_DRAWS = 500
+_BATCHES = 12
 _TOP_RUNG = 5.0
 _KNOT_SPACING = 0.25
 _BANDWIDTH = 0.35
@@ -23,10 +24,15 @@ _DEPTH_LEFT = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """log p(y | phi), 0 at its largest, on an even grid of logit(phi)."""
+    """log p(y | phi), 0 at its largest, on an even grid of logit(phi).
+
+    `error` is its Monte Carlo error, and `faults` are the checks that any of its fits failed.
+    """
 
     logit_phi: Array
     log_evidence: Array
+    error: Array
+    faults: tuple[str, ...]
 
     @property
     def phi(self) -> Array:
@@ -61,27 +67,40 @@ def _filled(log_density: Array) -> Array:
     return np.maximum(log_density, np.minimum(from_left, from_right) - _DEPTH_LEFT)
 
 
-def estimate_evidence(target: Target, seed: int) -> Evidence:
+@dataclass(frozen=True, eq=False)
+class Ladder:
     """Each rung holds logit(phi) in a window, and the windows' overlap links their constants."""
-    flat = target.changed(prior=target.prior.with_settings(**FLAT_PHI), tilt=None)
-    lowest = min(np.log(flat.pilot.trust) - 3, -7)
-    windows = [Tilt.window(at, 1.0) for at in np.arange(_TOP_RUNG, lowest - 1, -_RUNG_SPACING)]
 
-    def climb(rung: int) -> Array:
-        settings = QUICK.changed(chains=1, draws=_RUNG_DRAWS, adapt_delta=0.9)
-        draws, _ = run_chains(flat.changed(tilt=windows[rung]), settings, seed + 1000 + rung)
-        return draws.logit_phi
+    flat: Target
+    windows: list[Tilt]
 
-    pooled = np.concatenate(parallel_map(climb, range(len(windows)), "Weighing values of phi"))
-    log_densities = np.array([window(pooled) + log_jacobian(pooled) for window in windows])
-    offsets = mixture_offsets(log_densities, np.full(len(windows), _RUNG_DRAWS))
-    log_weights = -logsumexp(log_densities + offsets[:, None], axis=0)
+    @staticmethod
+    def of(target: Target) -> "Ladder":
+        flat = target.changed(prior=target.prior.with_settings(**FLAT_PHI), tilt=None)
+        lowest = min(np.log(flat.pilot.trust) - 3, -7)
+        centres = np.arange(_TOP_RUNG, lowest - 1, -_RUNG_SPACING)
+        return Ladder(flat, [Tilt.window(centre, 1.0) for centre in centres])
 
-    # A kernel estimate, corrected by the kernel's mean so that a steep slope leaves no bias.
-    first, last = np.quantile(pooled, [0.01, 0.99])
-    grid = np.arange(first, last, _KNOT_SPACING)
-    distance = (pooled - grid[:, None]) / _BANDWIDTH
-    local = log_weights - 0.5 * distance**2
-    shift = (softmax(local, axis=1) * distance).sum(axis=1)
-    log_evidence = logsumexp(local, axis=1) - 0.5 * shift**2
-    return Evidence(grid, log_evidence - log_evidence.max())
+    def rung(self, index: int) -> Target:
+        return self.flat.changed(tilt=self.windows[index])
+
+    def evidence(self, rungs: Sequence[Array], faults: tuple[str, ...]) -> Evidence:
+        """From each rung's draws of logit(phi)."""
+        pooled, counts = np.concatenate(rungs), np.array([len(draws) for draws in rungs])
+        log_terms = np.array([window(pooled) + log_jacobian(pooled) for window in self.windows])
+        log_terms += mixture_offsets(log_terms, counts)[:, None]
+
+        # A kernel estimate, corrected by the kernel's mean so that a steep slope leaves no bias.
+        first, last = np.quantile(pooled, [0.01, 0.99])
+        grid = np.arange(first, last, _KNOT_SPACING)
+        distance = (pooled - grid[:, None]) / _BANDWIDTH
+        local = -logsumexp(log_terms, axis=0) - 0.5 * distance**2
+        weights = softmax(local, axis=1)
+        shift = (weights * distance).sum(axis=1)
+        log_evidence = logsumexp(local, axis=1) - 0.5 * shift**2
+
+        best = log_evidence.argmax()
+        influence = weights * (1 - shift[:, None] * (distance - shift[:, None]))
+        shifts = PooledBatches.of(log_terms, counts, _BATCHES).shifts(slice(None))
+        error = np.linalg.norm(shifts @ (influence - influence[best]).T, axis=0)
+        return Evidence(grid, log_evidence - log_evidence[best], error, faults)

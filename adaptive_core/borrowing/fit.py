@@ -13,7 +13,8 @@ from adaptive_core.borrowing.cohort_fit import (
     check_run,
     sample_problems,
 )
-from adaptive_core.borrowing.history import history_diagnostics, problems_of
+from adaptive_core.borrowing.history import historical_fit, needs_history, problems_of
+from adaptive_core.borrowing.history_error import HistoryError
 from adaptive_core.borrowing.prior import DEFAULT_SEED, METHOD_NAMES, Prior
 from adaptive_core.borrowing.problem import Problem
 from adaptive_core.borrowing.result import BorrowingFit, assemble
@@ -32,22 +33,32 @@ def fit(
     chains: int = DEFAULT_CHAINS,
     draws: int = DEFAULT_DRAWS,
     prior_only: bool = False,
+    checks_ends: bool = True,
 ) -> BorrowingFit:
     """Sample the posterior of the current model, or with `prior_only` its prior.
 
     `draws` is for each chain. A run that fails its checks is repeated with safer settings and, if
-    it mixed badly, for longer. `diagnostics.problem` says if it still fails.
+    it mixed badly or left an interval's end uncertain, for longer.
+    `diagnostics.problem` says if it still fails. Turn `checks_ends` off only if no interval will
+    be read.
     """
     started = time.perf_counter()
     check_run(study.current, seed, chains, draws)
     samples = sample_study(
-        study, prior, seed=seed, chains=chains, draws=draws, prior_only=prior_only
+        study,
+        prior,
+        seed=seed,
+        chains=chains,
+        draws=draws,
+        prior_only=prior_only,
+        checks_ends=checks_ends,
     )
     return fit_from(study, samples, seed, started, prior_only=prior_only)
 
 
 def sample_study(study: Study, prior: Prior, *, seed: int, **run: Any) -> list[Sample]:
-    preparation = 0.4 if prior.borrows and isinstance(study.historical, Cohort) else 0.0
+    fits_history = needs_history(study, prior) and isinstance(study.historical, Cohort)
+    preparation = 0.4 if fits_history else 0.0
     with progress.span(0, preparation):
         problems = problems_of(study, prior, seed)
     with progress.span(preparation, 1, f"Sampling {METHOD_NAMES[prior.method]}"):
@@ -58,10 +69,19 @@ def fit_from(
     study: Study, samples: list[Sample], seed: int, started: float, **settings: Any
 ) -> BorrowingFit:
     """The result of `samples`, timed from `started`."""
-    fitted = assemble(study.current, samples, seed=seed, standardize=study.standardize, **settings)
-    checks = Diagnostics.worst(
-        [fitted.diagnostics, *history_diagnostics(study, fitted.prior, seed)]
+    uses_history = not settings.get("pooled") and needs_history(study, samples[0].target.prior)
+    history = historical_fit(study, seed=seed) if uses_history else None
+    error = None if history is None else HistoryError.of(history)
+    fitted = assemble(
+        study.current, samples, error, seed=seed, standardize=study.standardize, **settings
     )
+    # A historical fit that failed taints whatever borrows from it.
+    tainted = [] if history is None or history.diagnostics.ok else [history.diagnostics]
+    checks = Diagnostics.worst([fitted.diagnostics, *tainted])
+    has_other_errors = len(samples) > 1 or fitted.history_shifts is not None
+    if has_other_errors and checks.max_end_error is not None:
+        total = fitted.noise.effective_draws(fitted.parameters).min()
+        checks = replace(checks, min_ess_total=float(total))
     return replace(fitted, diagnostics=replace(checks, seconds=time.perf_counter() - started))
 
 
@@ -71,6 +91,7 @@ def fit_pooled(
     seed: int = DEFAULT_SEED,
     chains: int = DEFAULT_CHAINS,
     draws: int = DEFAULT_DRAWS,
+    checks_ends: bool = True,
 ) -> BorrowingFit:
     """The horseshoe on both data sets and the original predictors, with an intercept for each.
 
@@ -92,7 +113,9 @@ def fit_pooled(
         )
         for index in range(max(len(before), len(after)))
     ]
-    samples = sample_problems(problems, Prior("horseshoe"), seed=seed, chains=chains, draws=draws)
+    samples = sample_problems(
+        problems, Prior("horseshoe"), seed=seed, chains=chains, draws=draws, checks_ends=checks_ends
+    )
     fitted = fit_from(study, samples, seed, started, pooled=True)
     added = (0, len(new.terms) - p)
     return replace(

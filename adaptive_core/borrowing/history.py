@@ -3,6 +3,7 @@
 import numpy as np
 
 from adaptive_core import progress
+from adaptive_core.borrowing.carried import Carried
 from adaptive_core.borrowing.cohort_fit import sample_problems
 from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.problem import Problem
@@ -11,7 +12,7 @@ from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.historical import HistoricalModel
 from adaptive_core.data.study import Study
 from adaptive_core.engine.memo import memoized
-from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
 
 
@@ -26,7 +27,7 @@ def historical_fit(study: Study, *, seed: int = DEFAULT_SEED) -> Fit | None:
 def _fit_rows(rows: Cohort, standardize: bool, seed: int) -> Fit:
     with progress.span(0, 1, "Fitting the historical model"):
         problems = [Problem.of(x, rows.y, standardize=standardize) for x in rows.completed(seed)]
-        samples = sample_problems(problems, Prior("horseshoe"), seed=seed)
+        samples = sample_problems(problems, Prior("horseshoe"), seed=seed, checks_ends=False)
     return assemble(rows, samples, seed=seed, standardize=standardize)
 
 
@@ -42,18 +43,19 @@ def historical_model(study: Study, *, seed: int = DEFAULT_SEED) -> HistoricalMod
     )
 
 
-def history_diagnostics(study: Study, prior: Prior, seed: int) -> list[Diagnostics]:
-    """The historical fit's diagnostics if it failed, since that taints whatever borrows from it."""
-    history = historical_fit(study, seed=seed) if prior.borrows else None
-    return [] if history is None or history.diagnostics.ok else [history.diagnostics]
+def needs_history(study: Study, prior: Prior) -> bool:
+    """Even the horseshoe takes carried terms from the history."""
+    return prior.borrows or bool(study.carried)
 
 
 def problems_of(study: Study, prior: Prior, seed: int) -> list[Problem]:
     """One problem for each imputation of the current data."""
-    history = historical_model(study, seed=seed) if prior.borrows else None
-    return [
-        Problem.of(
-            x, study.current.y, history, standardize=study.standardize, n_original=study.n_original
-        )
-        for x in study.current.completed(seed)
-    ]
+    history = historical_model(study, seed=seed) if needs_history(study, prior) else None
+    y, standardize = study.current.y, study.standardize
+
+    def problem_of(x: Array) -> Problem:
+        if history is not None and study.carried:
+            return Problem.without(Carried.of(study, history, x), x, y, standardize=standardize)
+        return Problem.of(x, y, history, standardize=standardize, n_original=study.n_original)
+
+    return [problem_of(x) for x in study.current.completed(seed)]

@@ -18,8 +18,8 @@ from adaptive_core.borrowing.fit import fit_from
 from adaptive_core.borrowing.prior import DEFAULT_SEED, DEFAULT_SLAB, Prior
 from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.borrowing.reweighting import reweighted
-from adaptive_core.borrowing.sampling import Sample
-from adaptive_core.borrowing.shrinkage import resolve_c
+from adaptive_core.borrowing.sampling import Sample, Standard
+from adaptive_core.borrowing.shrinkage import study_c
 from adaptive_core.data.study import Study
 
 _DRAWS = DEFAULT_CHAINS * DEFAULT_DRAWS
@@ -87,9 +87,9 @@ def _reweighted_samples(family: Family, prior: Prior) -> list[Sample] | None:
     rows, slabs = family.study.current, _slabs_for(family, prior)
     if not slabs:
         return None
-    prior = prior.with_settings(c=resolve_c(prior, len(rows.terms), len(rows.y)))
+    prior = prior.with_settings(c=study_c(family.study, prior))
     imputations = len(rows.completed(family.seed))
-    samples = []
+    samples, standard = [], Standard(checks_ends=True, imputations=imputations)
     for index in range(imputations):
         levels = [mixture_at(family, (d,), index) for d in progress.track(slabs)]
         mixture = mixture_at(family, slabs, index)
@@ -99,7 +99,9 @@ def _reweighted_samples(family: Family, prior: Prior) -> list[Sample] | None:
         if len(slabs) > 1:
             log_ratio += slab_term_at(family, prior.d, index)
         size = max(_DRAWS // imputations, DEFAULT_DRAWS)
-        sample = reweighted(anchors_at(family, slabs, index), mixture, log_ratio, prior, size)
+        sample = reweighted(
+            anchors_at(family, slabs, index), mixture, log_ratio, prior, size, standard
+        )
         if sample is None:
             return None
         samples.append(sample)

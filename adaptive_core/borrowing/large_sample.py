@@ -27,7 +27,7 @@ def is_nearly_quadratic(problem: Problem) -> bool:
 def log_correction(target: Target, draws: Draws) -> Array:
     """The exact log likelihood of each draw, less the quadratic that stood in for it."""
     problem, quadratic, beta = target.problem, target.pilot.quadratic, draws.beta
-    parameters = np.column_stack([draws.intercepts, beta]).T.copy()
+    parameters = draws.parameters.T.copy()
 
     def log_normalizer(first_row: int) -> Array:
         rows, total = problem.design[first_row : first_row + _ROWS_A_TASK], np.zeros(len(draws))

@@ -1,15 +1,16 @@
 """One complete data set and its history, on the scale where the priors apply."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from adaptive_core.borrowing.carried import Carried
 from adaptive_core.borrowing.prior import INTERCEPT_SCALES
-from adaptive_core.borrowing.projection import imputed_projection, linear_projection
+from adaptive_core.borrowing.projection import imputed_projections, linear_projection
 from adaptive_core.data.historical import HistoricalModel
 from adaptive_core.numerics.logistic import LogisticFit, fit_logistic, with_intercept
-from adaptive_core.numerics.types import Array
+from adaptive_core.numerics.types import Array, IntArray
 
 _REFERENCE_PRIOR_SD = 2.5
 
@@ -18,7 +19,8 @@ _REFERENCE_PRIOR_SD = 2.5
 class Problem:
     """`design` holds the intercepts' columns, then `(x - centre) / scale`.
 
-    `m` and `S` are the history on that scale, and cover the first p predictors.
+    `m` and `S` are the history on that scale, and cover the first p predictors. `carried`
+    holds the study's terms that were left out, if there are any.
     """
 
     design: Array
@@ -28,6 +30,7 @@ class Problem:
     m: Array
     S: Array
     n_original: int
+    carried: Carried | None = None
 
     @staticmethod
     def of(
@@ -55,6 +58,21 @@ class Problem:
             m, S = history.mean * units, history.covariance * np.outer(units, units)
         originals = n_original or len(m) or x.shape[1]
         return Problem(with_intercept(design), np.asarray(y, float), centre, scale, m, S, originals)
+
+    @staticmethod
+    def without(carried: Carried, x: Array, y: Array, *, standardize: bool) -> "Problem":
+        """`x` has all of the study's terms."""
+        old, kept = carried.history, carried.sampled_originals
+        history = HistoricalModel(
+            tuple(old.terms[at] for at in kept), old.mean[kept], old.covariance[np.ix_(kept, kept)]
+        )
+        problem = Problem.of(carried.left_out_of(x), y, history, standardize=standardize)
+        return replace(problem, carried=carried)
+
+    @property
+    def original_positions(self) -> IntArray:
+        """Where the first p predictors are among the study's terms."""
+        return self.carried.sampled_originals if self.carried else np.arange(self.p)
 
     @property
     def n(self) -> int:
@@ -106,11 +124,12 @@ class Problem:
         x = with_intercept(self.x[:, : self.p])
         return fit_logistic(x, self.y, prior_precision=_REFERENCE_PRIOR_SD**-2)
 
-    def projection(self, kind: str, seed: int) -> Array:
+    def projections(self, kind: str, seed: int) -> Array:
+        """P is the mean of these."""
         original, added = self.x[:, : self.p], self.x[:, self.p :]
         if kind == "imputed":
-            return imputed_projection(original, added, self.S, seed)
-        return linear_projection(original, added)
+            return imputed_projections(original, added, self.S, seed)
+        return linear_projection(original, added)[None]
 
     def in_natural_units(self, intercepts: Array, beta: Array) -> tuple[Array, Array]:
         """The current rows' intercept and the coefficients, from draws on this scale."""

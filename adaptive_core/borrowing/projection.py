@@ -16,10 +16,11 @@ def linear_projection(original: Array, added: Array) -> Array:
     return np.linalg.lstsq(centred, added - added.mean(axis=0), rcond=1e-10)[0]
 
 
-def imputed_projection(original: Array, added: Array, covariance: Array, seed: int) -> Array:
-    """The paper's P: impute the added predictors at zero and at each eigenvector of `covariance`.
+def imputed_projections(original: Array, added: Array, covariance: Array, seed: int) -> Array:
+    """The paper's P is the mean of these, which are (imputations, p, q).
 
-    Each is imputed by predictive mean matching, given the original and the earlier added ones.
+    The added predictors are imputed at zero and at each eigenvector of `covariance`: each
+    by predictive mean matching, given the original and the earlier added ones.
     """
     rng = np.random.default_rng(seed)
     vectors = np.linalg.eigh(covariance)[1].T
@@ -32,8 +33,8 @@ def imputed_projection(original: Array, added: Array, covariance: Array, seed: i
         imputed = _match_predictive_means(known, column, probes, rng)
         probes = np.concatenate([probes, imputed[..., None]], axis=2)
         known = np.column_stack([known, column])
-    means = probes[..., 1 + len(vectors) :].mean(axis=0)
-    return vectors.T @ (means[1:] - means[0])
+    added_at = probes[..., 1 + len(vectors) :]
+    return vectors.T @ (added_at[:, 1:] - added_at[:, :1])
 
 
 def _match_predictive_means(x: Array, y: Array, probes: Array, rng: np.random.Generator) -> Array:

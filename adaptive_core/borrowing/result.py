@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from adaptive_core.borrowing.chains import Draws, Target
+from adaptive_core.borrowing.history_error import HistoryError, prior_shifts
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.borrowing.sampling import Sample
 from adaptive_core.borrowing.shrinkage import kappa, resolve_c
@@ -20,6 +21,8 @@ from adaptive_core.results.summary import describe
 
 SHARES = ("data", "history", "zero")
 _DRAWS_FOR_SHARES = 500
+# Keeps the random numbers used here apart from those that gave the draws.
+_OWN_STREAM = 1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,32 +66,52 @@ class BorrowingFit(Fit):
         return super().to_dict() | extras | {"patients_borrowed": self.patients_borrowed}
 
 
-def assemble(cohort: Cohort, samples: Sequence[Sample], **settings: Any) -> BorrowingFit:
+@dataclass(frozen=True, eq=False)
+class _Imputation:
+    """One imputation's results for all of the study's terms, in natural units."""
+
+    intercept: Array
+    coefficients: Array
+    kappa: Array
+    shares: Array
+    patients_borrowed: float
+    history_shifts: Array
+
+
+def assemble(
+    cohort: Cohort,
+    samples: Sequence[Sample],
+    error: HistoryError | None = None,
+    *,
+    seed: int,
+    **settings: Any,
+) -> BorrowingFit:
     """Pool one sample for each imputation, in natural units."""
     # A retry may have lengthened one imputation's chains; each must weigh the same.
     size, chains = min(len(sample.draws) for sample in samples), samples[0].chains
     parts = [(s.target, s.draws[np.arange(size) * len(s.draws) // size]) for s in samples]
     problem, prior = parts[0][0].problem, parts[0][0].prior
     prior = prior.with_settings(c=resolve_c(prior, problem.K, problem.n))
-    natural = [target.problem.in_natural_units(d.intercepts, d.beta) for target, d in parts]
+    rng = np.random.default_rng([seed, _OWN_STREAM])
+    results = [_results(target, draws, error, rng) for target, draws in parts]
     pooled = Draws.join([draws for _, draws in parts])
 
     def by_chain(values: Array) -> Array:
         return values.reshape(chains * len(parts), -1, *values.shape[1:])
 
-    kappas = kappa(1 / (pooled.pull + prior.d**-2), problem.n)
+    kappas = np.concatenate([each.kappa for each in results])
     hyperparameters = {
         **({"phi": pooled.phi} if prior.samples_phi else {}),
         **({"eta": pooled.eta} if prior.borrows else {}),
         "tau": np.exp(pooled.log_tau),
-        "effective_parameters": (1 - kappas).sum(axis=1),
+        "effective_parameters": (1 - kappa(1 / (pooled.pull + prior.d**-2), problem.n)).sum(axis=1),
     }
-    shares, borrowed = zip(*(_borrowing(target, draws) for target, draws in parts), strict=True)
+    inherited = np.hstack([each.history_shifts for each in results])
     shifts = [sample.resampling for sample in samples if sample.resampling is not None]
     return BorrowingFit(
         encoder=cohort.encoder,
-        intercept=by_chain(np.concatenate([intercept for intercept, _ in natural])),
-        coefficients=by_chain(np.concatenate([coefficients for _, coefficients in natural])),
+        intercept=by_chain(np.concatenate([each.intercept for each in results])),
+        coefficients=by_chain(np.concatenate([each.coefficients for each in results])),
         hyperparameters={name: by_chain(values) for name, values in hyperparameters.items()},
         diagnostics=Diagnostics.worst([sample.diagnostics for sample in samples]),
         settings={
@@ -99,13 +122,41 @@ def assemble(cohort: Cohort, samples: Sequence[Sample], **settings: Any) -> Borr
             "chains": chains,
             "draws": size // chains,
             "imputations": len(parts),
+            "seed": seed,
             **settings,
         },
         prior=prior,
         kappa=by_chain(kappas),
-        shares=np.mean(shares, axis=0),
-        patients_borrowed=float(np.mean(borrowed)),
+        shares=np.mean([each.shares for each in results], axis=0),
+        patients_borrowed=float(np.mean([each.patients_borrowed for each in results])),
         resampling=np.hstack(shifts) if shifts else None,
+        history_shifts=inherited if len(inherited) else None,
+    )
+
+
+def _results(
+    target: Target, draws: Draws, error: HistoryError | None, rng: np.random.Generator
+) -> _Imputation:
+    problem, carried = target.problem, target.problem.carried
+    intercept, coefficients = problem.in_natural_units(draws.intercepts, draws.beta)
+    kappas = kappa(1 / (draws.pull + target.prior.d**-2), problem.n)
+    shares, borrowed = _borrowing(target, draws)
+    shifts = prior_shifts(target, draws, error, rng)
+    if carried is None:
+        return _Imputation(intercept, coefficients, kappas, shares, borrowed, shifts)
+    tested = slice(len(carried.tested))
+    old = draws.beta @ target.structure.A.T if target.prior.borrows else draws.beta
+    implied = old[:, tested] / problem.scale[tested]
+    drawn = carried.draw(implied, rng)
+    if error is not None:
+        shifts[: len(error.mean)] += error.through_carried(carried, implied, drawn)
+    return _Imputation(
+        intercept - drawn @ carried.values,
+        carried.put_back(coefficients, drawn),
+        carried.put_back(kappas, 0.0),
+        carried.put_back(shares.T, np.eye(len(SHARES))[:, [SHARES.index("history")]]).T,
+        borrowed if len(carried.tested) else 0.0,
+        shifts,
     )
 
 

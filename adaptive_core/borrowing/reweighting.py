@@ -8,18 +8,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, logsumexp
 
 from adaptive_core.borrowing.chains import Draws, Target
 from adaptive_core.borrowing.phi import LOGIT_GRID, Tilt, log_phi_density
 from adaptive_core.borrowing.prior import Prior
-from adaptive_core.borrowing.sampling import Sample
+from adaptive_core.borrowing.sampling import Sample, Standard
 from adaptive_core.borrowing.shrinkage import log_half_t_density
-from adaptive_core.numerics.types import Array, IntArray
+from adaptive_core.numerics.batches import PooledBatches
+from adaptive_core.numerics.types import Array
 from adaptive_core.numerics.weights import (
     MAX_PARETO_K,
     mixture_offsets,
-    offset_shifts,
     resample,
     smoothed_weights,
     weighted_ess,
@@ -36,27 +36,13 @@ _BATCHES = 32
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """The density of the anchors' pooled draws: at each draw, and on a grid of phi and c * tau.
-
-    `shares`, `batches` and `offset_shifts` are as in the function of that name.
-    """
+    """The density of the anchors' pooled draws: at each draw, and on a grid of phi and c * tau."""
 
     logit_phi: Array
     log_global: Array
     log_density: Array
     log_density_on_grid: Array
-    shares: Array
-    batches: IntArray
-    offset_shifts: Array
-
-    def shifts(self, rows: IntArray) -> Array:
-        """What each batch does to these resampled draws, directly and through the offsets.
-
-        So the errors count the chains' autocorrelation, the weights and the anchors' linking.
-        """
-        direct = self.batches[rows] == np.arange(_BATCHES)[:, None]
-        linked = self.offset_shifts @ self.shares[:, rows]
-        return (direct - linked) * np.sqrt(_BATCHES / (_BATCHES - 1))
+    batches: PooledBatches
 
     def log_ratio(self, prior: Prior) -> Array:
         """The log weight of each draw under `prior`, but for its slab."""
@@ -115,12 +101,8 @@ def mix(anchors: Sequence[Sample]) -> Mixture:
         for source, offset in zip(sources, offsets, strict=True)
     ]
     at_draws = logsumexp(densities + offsets[:, None], axis=0)
-    shares = softmax(densities + offsets[:, None], axis=0)
-    batches = np.concatenate([np.arange(count) * _BATCHES // count for count in counts])
-    moved = offset_shifts(shares, np.repeat(np.arange(len(anchors)), counts), batches)
-    return Mixture(
-        logit_phi, log_global, at_draws, logsumexp(on_grid, axis=0), shares, batches, moved
-    )
+    batches = PooledBatches.of(densities + offsets[:, None], counts, _BATCHES)
+    return Mixture(logit_phi, log_global, at_draws, logsumexp(on_grid, axis=0), batches)
 
 
 def trusted_weights(log_ratio: Array) -> Array | None:
@@ -130,7 +112,12 @@ def trusted_weights(log_ratio: Array) -> Array | None:
 
 
 def reweighted(
-    anchors: Sequence[Sample], mixture: Mixture, log_ratio: Array, prior: Prior, size: int
+    anchors: Sequence[Sample],
+    mixture: Mixture,
+    log_ratio: Array,
+    prior: Prior,
+    size: int,
+    standard: Standard,
 ) -> Sample | None:
     """`size` equally weighted draws under `prior`, or None if they fail their checks."""
     assert prior.c is not None
@@ -149,8 +136,10 @@ def reweighted(
         parts.append(part)
     like = anchors[0].target
     target = Target(like.problem, prior, like.structure)
-    draws, shifts = Draws.join(parts), mixture.shifts(rows)
-    noise = Noise(resampling=shifts)
-    ess = float(noise.effective_draws(target.monitored(draws)[None]).min())
-    diagnostics = Diagnostics(0, checks.max_rhat, ess)
+    draws, shifts = Draws.join(parts), mixture.batches.shifts(rows)
+    noise, monitored = Noise(resampling=shifts), target.monitored(draws)[None]
+    ess = float(noise.effective_draws(monitored).min())
+    effects = draws.parameters[None]
+    end_error = standard.end_error(effects, noise.errors(effects)[:, 2:])
+    diagnostics = Diagnostics(0, checks.max_rhat, ess, max_end_error=end_error)
     return Sample(target, draws, 1, diagnostics, shifts) if diagnostics.ok else None

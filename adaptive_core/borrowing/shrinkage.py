@@ -5,7 +5,9 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy.optimize import brentq
 
+from adaptive_core.borrowing.carried import sampled_terms
 from adaptive_core.borrowing.prior import DEFAULT_SLAB, Prior
+from adaptive_core.data.study import Study
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.types import Array
 
@@ -77,3 +79,8 @@ def solve_c(
 def resolve_c(prior: Prior, terms: int, n: int) -> float:
     """The prior's own c, or the automatic one."""
     return prior.c or solve_c(terms, n, local_df=prior.local_df, global_df=prior.global_df)
+
+
+def study_c(study: Study, prior: Prior) -> float:
+    """The c of a fit to this study. Carried terms do not count."""
+    return resolve_c(prior, len(sampled_terms(study)), len(study.current.y))

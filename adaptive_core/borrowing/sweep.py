@@ -12,7 +12,7 @@ import pandas as pd
 from adaptive_core.borrowing.anchors import Family
 from adaptive_core.borrowing.instant import posterior
 from adaptive_core.borrowing.prior import DEFAULT_SEED, SLIDER_RANGES, Prior
-from adaptive_core.borrowing.shrinkage import resolve_c
+from adaptive_core.borrowing.shrinkage import study_c
 from adaptive_core.data.study import Study
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.errors import InputError
@@ -192,7 +192,7 @@ def curves_through(
 ) -> Curves:
     """Move one setting at a time over its range, from `prior`. `others` are swept as well."""
     own = {name: getattr(prior, name) for name in SETTINGS}
-    own["c"] = resolve_c(prior, len(study.terms), len(study.current.y))
+    own["c"] = study_c(study, prior)
     rows, points = {prior: 0}, {}
     for name in SETTINGS if prior.borrows else ("c", "d"):
         values = sorted({*axis(name, affordable_count(study, prior)), own[name]})

@@ -24,7 +24,7 @@ from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
 from adaptive_core.results.loo import leave_one_out
 
-# A fold needs posterior means only, and these still pass the usual checks.
+# A fold needs posterior means only, and these pass the usual checks of mixing.
 FOLD_CHAINS, FOLD_DRAWS, FOLD_IMPUTATIONS = 2, 750, 3
 _ROWS_AT_ONCE = 500
 
@@ -85,7 +85,12 @@ def cross_validated(
 @memoized
 def _fold_risks(split: _Split, method: Method, seed: int) -> tuple[Array, bool]:
     training = split.training
-    run: dict[str, Any] = {"seed": seed, "chains": FOLD_CHAINS, "draws": FOLD_DRAWS}
+    run: dict[str, Any] = {
+        "seed": seed,
+        "chains": FOLD_CHAINS,
+        "draws": FOLD_DRAWS,
+        "checks_ends": False,
+    }
     model: Fit | Equation
     if method.prior is not None:
         model = fit(training, method.prior, **run)

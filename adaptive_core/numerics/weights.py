@@ -66,18 +66,5 @@ def mixture_offsets(log_densities: Array, counts: Array) -> Array:
     return minimize(objective, start, jac=True, method="BFGS", options={"gtol": 1e-5}).x
 
 
-def offset_shifts(shares: Array, sources: IntArray, batches: IntArray) -> Array:
-    """How far each batch of the pooled draws moves the offsets, as (batches, sources).
-
-    `shares` (sources, draws) holds each source's share of the mixture's density at each draw, and
-    `sources` and `batches` say where each draw belongs.
-    """
-    surplus = shares - (sources == np.arange(len(shares))[:, None])
-    by_batch = np.array([np.bincount(batches, row) for row in surplus])
-    curvature = np.diag(shares.sum(axis=1) + 1e-9) - shares @ shares.T
-    # Only differences between offsets matter, so the first stays where it is.
-    return np.pad(-np.linalg.solve(curvature[1:, 1:], by_batch[1:]), [(1, 0), (0, 0)]).T
-
-
 def _log_mean_exp(values: Array) -> float:
     return float(logsumexp(values) - np.log(len(values)))

@@ -24,7 +24,8 @@ class Diagnostics:
     """`seconds` covers the whole call, and `attempts` counts the first run and its retries.
 
     `max_end_error` is the largest Monte Carlo error of an interval's end, in posterior SDs. It is
-    None where the ends were not checked.
+    None where the ends were not checked. The checks judge the sampler alone. `min_ess_total` also
+    counts the error of imputing and of fitting the history, where there is any.
     """
 
     divergences: int
@@ -33,6 +34,7 @@ class Diagnostics:
     seconds: float = 0.0
     attempts: int = 1
     max_end_error: float | None = None
+    min_ess_total: float | None = None
 
     def mixing_faults(self, max_rhat: float = MAX_RHAT, min_ess: float = MIN_ESS) -> list[str]:
         checks = [
@@ -41,14 +43,17 @@ class Diagnostics:
         ]
         return [fault for passed, fault in checks if not passed]
 
+    def run_faults(self, max_rhat: float = MAX_RHAT, min_ess: float = MIN_ESS) -> list[str]:
+        diverged = [f"{self.divergences} divergent transitions"] if self.divergences else []
+        return diverged + self.mixing_faults(max_rhat, min_ess)
+
     @property
     def has_precise_ends(self) -> bool:
         return self.max_end_error is None or self.max_end_error <= MAX_END_ERROR
 
     @property
     def faults(self) -> list[str]:
-        faults = [f"{self.divergences} divergent transitions"] if self.divergences else []
-        faults += self.mixing_faults()
+        faults = self.run_faults()
         if not self.has_precise_ends:
             faults.append(
                 f"an interval's end uncertain by {self.max_end_error:.2f} SD, over {MAX_END_ERROR}"
@@ -72,10 +77,17 @@ class Diagnostics:
 
     @property
     def verdict(self) -> str:
-        return self.problem or (
+        ess = min(self.min_ess_bulk, self.min_ess_total or np.inf)
+        passed = (
             f"Checks passed: R-hat at most {self.max_rhat:.3f}, "
-            f"at least {self.min_ess_bulk:,.0f} effective draws."
+            f"at least {ess:,.0f} effective draws."
         )
+        if ess < MIN_ESS:
+            passed += (
+                " That counts the error of imputing and of fitting any history, "
+                "which longer chains do not reduce."
+            )
+        return self.problem or passed
 
     def to_dict(self) -> dict[str, Any]:
         return {**asdict(self), "ok": self.ok}

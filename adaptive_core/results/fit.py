@@ -44,17 +44,18 @@ class Fit:
         return Noise(self.settings.get("imputations", 1))
 
     @property
-    def _parameters(self) -> Array:
+    def parameters(self) -> Array:
+        """The intercept's draws, then the coefficients'."""
         return np.concatenate([self.intercept[..., None], self.coefficients], axis=-1)
 
     def summary(self) -> pd.DataFrame:
         """One row for the intercept and one for each term."""
-        return self._summarize(self._parameters, [INTERCEPT, *self.terms])
+        return self._summarize(self.parameters, [INTERCEPT, *self.terms])
 
     def errors(self) -> pd.DataFrame:
         """The Monte Carlo standard errors of `summary`'s mean, SD and interval ends."""
         index = pd.Index([INTERCEPT, *self.terms], name="term")
-        return pd.DataFrame(self.noise.errors(self._parameters), index, list(ERRORS))
+        return pd.DataFrame(self.noise.errors(self.parameters), index, list(ERRORS))
 
     def monte_carlo_errors(self, draws: Array) -> Array:
         """`errors` as an array, for any (draws, quantities) computed from this fit's draws."""

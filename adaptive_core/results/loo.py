@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from adaptive_core import progress
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.errors import InputError
+from adaptive_core.numerics.arviz import array_stats
+from adaptive_core.numerics.logistic import pointwise_log_likelihood
 from adaptive_core.numerics.types import Array
 from adaptive_core.numerics.weights import MAX_PARETO_K, smoothed_weights
 from adaptive_core.results.fit import Fit
@@ -19,7 +22,11 @@ _TOLERATED_SHARE = 0.01
 
 @dataclass(frozen=True, eq=False)
 class LeaveOneOut:
-    """Each patient's risk had they been left out. `pareto_k` is 0 where no tail was smoothed."""
+    """Each patient's risk had they been left out, or their mean under the identity link.
+
+    `log_score` is minus the mean log probability, or density, of the outcomes. `pareto_k` is 0
+    where no tail was smoothed.
+    """
 
     risks: Array
     pareto_k: Array
@@ -35,16 +42,39 @@ def leave_one_out(fit: Fit, cohort: Cohort) -> LeaveOneOut:
     """`cohort` is the data that `fit` was fitted to."""
     if cohort.has_gaps:
         raise InputError("Leave-one-out needs complete data, since imputation used the outcomes.")
-    observed, pareto_k = np.empty(len(cohort.y)), np.zeros(len(cohort.y))
-    for start in progress.track(range(0, len(cohort.y), _ROWS_AT_ONCE)):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        linear = cohort.matrix[rows] @ fit.flat_coefficients.T + fit.intercept.ravel()
-        linear *= 1 - 2 * cohort.y[rows, None]
-        ratios = 1 + np.exp(np.minimum(linear, 300))
-        totals = ratios.sum(axis=1)
-        observed[rows] = ratios.shape[1] / totals
-        for row in np.flatnonzero(ratios.max(axis=1) > _LIGHT_WEIGHT * totals):
-            weights, pareto_k[start + row] = smoothed_weights(np.log(ratios[row]))
-            observed[start + row] = weights @ (1 / ratios[row])
-    risks = np.where(cohort.y == 1, observed, 1 - observed)
-    return LeaveOneOut(risks, pareto_k, -float(np.log(observed).mean()))
+    results = [
+        _left_out(*_by_draw(fit, cohort, slice(start, start + _ROWS_AT_ONCE)))
+        for start in progress.track(range(0, len(cohort.y), _ROWS_AT_ONCE))
+    ]
+    risks, pareto_k, log_density = np.hstack(results)
+    return LeaveOneOut(risks, pareto_k, -float(log_density.mean()))
+
+
+def _by_draw(fit: Fit, cohort: Cohort, rows: slice) -> tuple[Array, Array]:
+    """The outcomes' means and their log likelihoods, each (rows, draws)."""
+    linear = cohort.matrix[rows] @ fit.flat_coefficients.T + fit.intercept.ravel()
+    y = cohort.y[rows, None]
+    if fit.link == "logit":
+        return expit(linear), pointwise_log_likelihood(linear, y)
+    sigma = fit.hyperparameters["sigma"].ravel()
+    return linear, -0.5 * ((y - linear) / sigma) ** 2 - np.log(sigma * np.sqrt(2 * np.pi))
+
+
+def _left_out(means: Array, log_likelihood: Array) -> Array:
+    """Each row's mean, Pareto k and log density.
+
+    arviz-stats takes a millisecond a row, so it gets those whose weights have a tail to smooth.
+    """
+    lowest = log_likelihood.min(axis=1)
+    ratios = np.exp(lowest[:, None] - log_likelihood)
+    totals = ratios.sum(axis=1)
+    mean, pareto_k = np.einsum("ij,ij->i", ratios, means) / totals, np.zeros(len(means))
+    log_density = lowest + np.log(ratios.shape[1] / totals)
+    for row in np.flatnonzero(_LIGHT_WEIGHT * totals < 1):
+        weights, k = smoothed_weights(-log_likelihood[row])
+        log_weights = np.log(np.maximum(weights, np.finfo(float).tiny))[None]
+        log_density[row], pareto_k[row], _ = array_stats().loo(
+            log_likelihood[row][None], log_weights=log_weights, pareto_k=np.array(k)
+        )
+        mean[row] = array_stats().loo_expectation(means[row][None], log_weights, "mean")
+    return np.array([mean, pareto_k, log_density])

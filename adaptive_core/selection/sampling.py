@@ -112,10 +112,10 @@ def _judged(designs: Sequence[Design], traces: Sequence[Trace], sweeps: int) -> 
         {
             "mcse": np.sqrt(variance / len(designs)),
             "ess_bulk": len(designs) ** 2 / (1 / sizes).sum(axis=0),
-            "rhat": np.sqrt((ratios**2).mean(axis=0)),
+            "rhat": ratios.max(axis=0),
         }
     )
-    diagnostics = Diagnostics(0, float(checks["rhat"].max()), float(checks["ess_bulk"].min()))
+    diagnostics = Diagnostics(0, float(ratios.max()), float(checks["ess_bulk"].min(skipna=False)))
     return Sample(quantities, checks, diagnostics, sweeps)
 
 

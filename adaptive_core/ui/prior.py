@@ -8,6 +8,7 @@ import numpy as np
 import streamlit as st
 
 from adaptive_core.borrowing.anchors import Family
+from adaptive_core.borrowing.carried import sampled_terms
 from adaptive_core.borrowing.instant import prepare_anchors
 from adaptive_core.borrowing.prior import (
     DEFAULT_SEED,
@@ -104,7 +105,7 @@ def prior_controls(study: Study, methods: tuple[str, ...] = tuple(METHOD_NAMES))
             help=HELP[name],
             **_bound(name, value),
         )
-    _scale_controls(prior, len(study.terms), len(study.current.y))
+    _scale_controls(prior, len(sampled_terms(study)), len(study.current.y))
     with st.expander("More settings"):
         _more_settings(prior)
     return prior

@@ -10,7 +10,7 @@ from scipy import stats
 import adaptive_core as ac
 from adaptive_core.borrowing import large_sample, sampling
 from adaptive_core.borrowing.history import problems_of
-from adaptive_core.borrowing.projection import imputed_projection, linear_projection
+from adaptive_core.borrowing.projection import imputed_projections, linear_projection
 from adaptive_core.numerics.logistic import fit_logistic, with_intercept
 from adaptive_core.results.diagnostics import Diagnostics, mcse_mean
 from tests.borrowing.oracles import one_predictor_posterior, phi_prior
@@ -165,7 +165,8 @@ def test_both_projections_recover_linear_means():
     added = 2 + original @ P + 0.3 * rng.standard_normal((3000, 2))
     np.testing.assert_allclose(linear_projection(original, added), P, atol=0.03)
     covariance = np.linalg.inv(np.cov(original @ rng.standard_normal((3, 3)), rowvar=False))
-    np.testing.assert_allclose(imputed_projection(original, added, covariance, 1), P, atol=0.12)
+    imputed = imputed_projections(original, added, covariance, 1).mean(axis=0)
+    np.testing.assert_allclose(imputed, P, atol=0.12)
 
 
 @pytest.mark.parametrize(
