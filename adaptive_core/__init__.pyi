@@ -19,6 +19,7 @@ from .data.historical import HistoricalModel as HistoricalModel
 from .data.load import load_cohort as load_cohort
 from .data.load import load_like as load_like
 from .data.load import load_study as load_study
+from .data.papers.words import in_words as in_words
 from .data.questions import Question as Question
 from .data.responses import Responses as Responses
 from .data.responses import load_responses as load_responses

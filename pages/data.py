@@ -7,6 +7,7 @@ from adaptive_core.data.columns import Table
 from adaptive_core.data.examples import EXAMPLES, example_study, example_tables
 from adaptive_core.data.outcome import UnknownEvent
 from adaptive_core.data.overview import term_table
+from adaptive_core.data.papers.words import understood
 from adaptive_core.data.questions import Question
 from adaptive_core.data.study import Study
 from adaptive_core.errors import InputError
@@ -26,7 +27,7 @@ from adaptive_core.ui.study import (
     study_from,
     study_line,
 )
-from adaptive_core.ui.study_sources import file_inputs, keep_work, source_switch
+from adaptive_core.ui.study_sources import correct_table, file_inputs, keep_work, source_switch
 from adaptive_core.ui.text import on_page
 
 
@@ -74,6 +75,21 @@ def show_choices(
         history_options(controls, names, is_model)
 
 
+def show_understood(study: Study) -> None:
+    table = understood(study)
+    st.subheader("The old model, as understood", anchor=False)
+    st.caption("Odds ratios with 95% limits. Check them against the paper before you go on.")
+    shown = table[["words", "ratio"]].set_axis(["Effect", "Odds ratio"], axis=1)
+    show_table(shown.set_index("Effect"))
+    st.button(
+        "Correct this table",
+        icon=":material/edit:",
+        help="Opens it in a grid above, without any covariance. Your file is kept.",
+        on_click=correct_table,
+        args=(table,),
+    )
+
+
 def own_study(current: Opened | None, history: Opened | None) -> Study | None:
     controls = None
     if current is not None and isinstance(current.table, Table):
@@ -89,7 +105,11 @@ def own_study(current: Opened | None, history: Opened | None) -> Study | None:
         show_verdict(result, [file.table for file in (current, history) if file])
         if controls and isinstance(result, InputError):
             ask_about(result, controls)
+        if controls:
+            controls.answers()
     study = result if isinstance(result, Study) else None
+    if study and history and history.is_model:
+        show_understood(study)
     if controls and current:
         show_choices(controls, current, history, study)
     return study
@@ -103,7 +123,7 @@ def show_study(study: Study) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Predictors", anchor=False)
-        st.caption("Original terms can borrow from the history. Any odds ratio (OR) is per unit.")
+        st.caption("Original terms can borrow from the history.")
         show_table(term_table(study))
     with right:
         st.subheader("Patients", anchor=False)

@@ -40,7 +40,7 @@ class _OneValueEach(TyperCommand):
         given = collecting.make_parser(ctx).parse_args(list(args))[0]
         for option in single:
             if len(set(given.get(option.name or "", ()))) > 1:
-                raise typer.BadParameter("it takes one value, and has two.", ctx, option)
+                ctx.fail(f"{option.opts[0]} is given twice, and takes one value.")
         return super().parse_args(ctx, args)
 
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 _READING_SHARE = 0.1
+_MOST_EFFECTS = 40
+_FILES = {"current", "outcome", "historical", "historical_model"}
 
 
 def _option(help_text: str, metavar: str | None = None, *names: str, panel: str = "Data") -> Any:
@@ -55,6 +57,13 @@ def _pairs(items: list[str] | None, option: str, *separators: str) -> dict[str, 
         if pairs.setdefault(key(name), (name, value))[1] != value:
             raise InputError(f"{option} is given twice for '{name}'. Keep one.")
     return dict(pairs.values())
+
+
+def _loads(inputs: "Inputs") -> bool:
+    try:
+        return bool(inputs.study())
+    except InputError:
+        return False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,7 +163,7 @@ class StudyFiles(_Columns):
         from adaptive_core.results.analysis import load_analysis
 
         if self.analysis is not None:
-            return load_analysis(self.analysis).inputs.answered(self._added())
+            return self._answering(load_analysis(self.analysis).inputs)
         for option, value in (("--current FILE", self.current), ("--outcome COL", self.outcome)):
             if value is None:
                 raise InputError(f"Missing option {option}.")
@@ -164,17 +173,23 @@ class StudyFiles(_Columns):
         # A shell reads an unquoted > as a redirection, so OLD=NEW serves for columns.
         return super()._keywords() | {"match": _pairs(self.match, "--match", "->", "=")}
 
-    def _added(self) -> dict[str, Any]:
-        """The options beside --analysis, with which a question about it can be answered."""
+    def _answering(self, saved: "Inputs") -> "Inputs":
+        """Beside --analysis, options can only answer a question about it."""
         unset = StudyFiles(analysis=self.analysis)._keywords()
         given = {name: v for name, v in self._keywords().items() if v != unset.get(name)}
-        if given.keys() & {"current", "outcome", "historical", "historical_model"}:
-            raise InputError("--analysis holds the data, so it takes no other files or outcome.")
-        return given
+        if given.keys() - {"answers"} and (given.keys() & _FILES or _loads(saved)):
+            raise InputError("--analysis holds the data, so it takes no other data options.")
+        return saved.answered(given)
 
     def load(self) -> "Study":
+        from adaptive_core.data.papers.words import in_words
+
         with progress.span(0, _READING_SHARE):
             study = self.inputs.study()
+        if effects := in_words(study):
+            more = [f"and {len(effects) - _MOST_EFFECTS} more"] * (len(effects) > _MOST_EFFECTS)
+            title = "The old model, as understood (odds ratios with 95% limits):"
+            warn("\n  ".join([title, *effects[:_MOST_EFFECTS], *more]))
         for note in study.notes:
             warn(f"{'Warning' if note in study.warnings else 'Note'}: {note}")
         return study

@@ -20,8 +20,6 @@ GAP_WORDS = frozenset(
 )
 _TEXTS_AT_ONCE = 50_000
 _MARKS = (".", ",")
-# For a model's table, where 1,045 and 1.045 are both an odds ratio near one.
-EITHER_MARK = "either"
 
 
 def _number_pattern(mark: str) -> str:
@@ -133,8 +131,6 @@ class TextCells:
         unclear = (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
         mark = next(iter(marks)) if len(marks) == 1 else usual or "."
         first, second = (comma, point) if mark == "," else (point, comma)
-        if mark == EITHER_MARK:
-            first, marks = np.where(np.abs(comma) < np.abs(point), comma, point), set()
         if len(marks) == 1:
             unclear[:] = False
         elif not marks and usual:

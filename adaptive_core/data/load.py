@@ -12,17 +12,17 @@ from adaptive_core.data.choices import DEFAULT_IMPUTATIONS, Choices
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.columns import Table
 from adaptive_core.data.event_rate import event_rate_warning
-from adaptive_core.data.from_model import study_from_model
 from adaptive_core.data.from_rows import study_from_rows
 from adaptive_core.data.historical import HistoricalModel
 from adaptive_core.data.leaks import confirm_use, with_follow_up_found, without_leaks
-from adaptive_core.data.model_table import is_model_table
 from adaptive_core.data.names import quote, require
 from adaptive_core.data.new_rows import new_row_notes, read_values
 from adaptive_core.data.options import load_options
 from adaptive_core.data.origin import mark_of
 from adaptive_core.data.outcome import UnknownEvent
 from adaptive_core.data.overlap import confirm_unmarked, kept_apart
+from adaptive_core.data.papers.paper import Paper, as_model, open_paper
+from adaptive_core.data.papers.study import study_from_model
 from adaptive_core.data.patients import Patients, read_patients
 from adaptive_core.data.predictors import Predictors, predictor_kinds
 from adaptive_core.data.questions import ask
@@ -83,15 +83,18 @@ def _with_own_patients(study: Study, choices: Choices, history_name: str) -> Stu
     return replace(study, current=kept["current"], historical=kept["historical"])
 
 
-def build_study(current: Table, history: Table, choices: Choices, *, is_model: bool) -> Study:
-    _check_names(choices, current, *([] if is_model else [history]))
-    if not is_model and not history.get(choices.outcome) and is_model_table(history):
+def build_study(current: Table, history: Table | Paper, choices: Choices) -> Study:
+    _check_names(choices, current, *([history] if isinstance(history, Table) else []))
+    if isinstance(history, Table) and not history.get(choices.outcome) and as_model(history):
         raise InputError(f"{history.name} holds a model, not patients (--historical-model).")
     if history.name == current.name:
         current = replace(current, name=f"{current.name} (current)")
         history = replace(history, name=f"{history.name} (historical)")
     patients = without_leaks(read_patients(current, choices), choices)
-    study = (study_from_model if is_model else study_from_rows)(patients, history, choices)
+    if isinstance(history, Paper):
+        study = study_from_model(patients, history, choices)
+    else:
+        study = study_from_rows(patients, history, choices)
     confirm_use(patients, study.current.design.positions, choices)
     study = _with_own_patients(study, choices, history.name)
     doubts = list(history_warnings(study.current, study.historical))
@@ -218,15 +221,19 @@ def load_study(
     with progress.span(0, 0.4):
         table = open_table(current, sheet=sheet, decimal=decimal, name="Current data")
     with progress.span(0.4, 0.8):
-        history = open_table(
-            source.to_frame() if isinstance(source, HistoricalModel) else source,
-            sheet=historical_sheet,
-            sheet_keyword="historical_sheet",
-            decimal=decimal,
-            name="Historical model" if is_model else "Historical data",
-            patients=not is_model,
+        source = source.to_frame() if isinstance(source, HistoricalModel) else source
+        history = (
+            open_paper(source, historical_sheet)
+            if is_model
+            else open_table(
+                source,
+                sheet=historical_sheet,
+                sheet_keyword="historical_sheet",
+                decimal=decimal,
+                name="Historical data",
+            )
         )
-    study = build_study(table, history, choices, is_model=is_model)
+    study = build_study(table, history, choices)
     role = "historical_model" if is_model else "historical"
     files = {"current": _file_name(current, "current"), role: _file_name(source, role)}
     reading = {"sheet": sheet, "historical_sheet": historical_sheet, "decimal": decimal}

@@ -7,7 +7,6 @@ from adaptive_core.data.categories import labels_of, yes_level
 from adaptive_core.data.choices import Choices
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.columns import Column, Table
-from adaptive_core.data.historical import HistoricalModel
 from adaptive_core.data.measurements import recorded
 from adaptive_core.data.patients import with_declared_gaps
 from adaptive_core.data.roles import CHOSEN, Role, role_of
@@ -49,7 +48,7 @@ def column_roles(table: Table, choices: Choices, cohort: Cohort | None = None) -
 
 
 def term_table(study: Study) -> pd.DataFrame:
-    """Each term: original or added, its reference level, and a published odds ratio."""
+    """Each term: original or added, and its reference level."""
     design = study.current.design
     table = pd.DataFrame(
         {
@@ -58,12 +57,6 @@ def term_table(study: Study) -> pd.DataFrame:
         },
         index=pd.Index(study.terms, name="Term"),
     )
-    if isinstance(study.historical, HistoricalModel):
-        mean, margin = study.historical.mean, 1.96 * study.historical.standard_errors
-        with np.errstate(over="ignore"):
-            ratios = np.exp([mean, mean - margin, mean + margin]).T
-        shown = [f"{ratio:.3g} ({low:.3g} to {high:.3g})" for ratio, low, high in ratios]
-        table["Old OR (95% interval)"] = shown + [""] * (len(table) - len(shown))
     if study.truth:
         table["True OR"] = [f"{np.exp(study.truth[t]):.3f}" for t in study.terms]
     return table if any(design.references) else table.drop(columns="Reference")

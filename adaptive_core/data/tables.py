@@ -15,10 +15,9 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from adaptive_core.data.cells import EITHER_MARK
 from adaptive_core.data.columns import Table
 from adaptive_core.data.formats import excel
-from adaptive_core.data.formats.delimited import read_delimited, read_delimited_grid
+from adaptive_core.data.formats.delimited import read_delimited
 from adaptive_core.data.formats.encodings import as_text
 from adaptive_core.data.formats.frames import frame_bytes, frame_grid, read_frame, read_parquet
 from adaptive_core.data.formats.packages import read_package_file
@@ -204,10 +203,9 @@ def open_table(
     sheet: str | None = None,
     decimal: str | None = None,
     name: str = "The table",
-    patients: bool = True,
     sheet_keyword: str = "sheet",
 ) -> Table:
-    """`name` stands in for a DataFrame's. A table not of `patients` keeps all its filled rows.
+    """`name` stands in for a DataFrame's.
 
     `sheet_keyword` is what the caller's user knows `sheet` as, should they have to be asked.
     """
@@ -215,13 +213,11 @@ def open_table(
         raise InputError(f"The decimal mark must be '.' or ',', not {quote(decimal)}.")
     if isinstance(source, Table):
         return source
-    if not patients:
-        decimal = EITHER_MARK
     if isinstance(source, pd.DataFrame):
         return read_frame(source, name, decimal)
     name, kind, content, catalog = _contents(source, sheet)
     if kind == "text":
-        table = read_delimited(content, name, decimal, ragged=not patients)
+        table = read_delimited(content, name, decimal)
     else:
         with damage_reported(name, _FORMAT_NAMES[kind]):
             if kind == "parquet":
@@ -229,36 +225,24 @@ def open_table(
             if kind != "excel":
                 return read_package_file(content, name, kind, decimal, catalog)
             table = excel.read_excel(content, name, sheet, sheet_keyword, decimal)
-    table = without_empty_rows(table)
-    return patient_rows(table) if patients else table
-
-
-def read_text(source: Source) -> str | None:
-    """All of a small text file, unpacked and decoded; None for any other format."""
-    if isinstance(source, pd.DataFrame | Table):
-        return None
-    name, kind, content, _ = _contents(source, None)
-    if kind != "text":
-        return None
-    check_bytes(len(content), name, MAX_GRID_BYTES)
-    return as_text(content, name)[0]
+    return patient_rows(without_empty_rows(table))
 
 
 def read_grid(
     source: Source, sheet: str | None = None, *, sheet_keyword: str = "sheet"
-) -> list[list[str]]:
-    """Every row of a small table as text, with no header found and nothing read as a number."""
+) -> list[list[str]] | str:
+    """Every cell of a small table as text, with no header found; or all of a text file, uncut."""
     if isinstance(source, pd.DataFrame):
         check_shape(len(source), len(source.columns), "The table", MAX_GRID_CELLS)
         return frame_grid(source)
     if not isinstance(source, Table):
         name, kind, content, _ = _contents(source, sheet)
-        if kind == "text":
-            return read_delimited_grid(content, name)
         if kind == "excel":
             with damage_reported(name, _FORMAT_NAMES[kind]):
                 return excel.read_excel_grid(content, name, sheet, sheet_keyword)
         check_bytes(len(content), name, MAX_GRID_BYTES)
+        if kind == "text":
+            return as_text(content, name)[0]
         source = open_table(source)
     check_shape(len(source), len(source.columns), source.name, MAX_GRID_CELLS)
     columns = [["" if c.is_unnamed else c.name, *c.as_typed()] for c in source.columns]

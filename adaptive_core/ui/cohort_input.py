@@ -78,6 +78,7 @@ def cohort_input(key: str, example: Cohort, *, continuous_outcome: bool = False)
                 )
             elif isinstance(result, InputError):
                 show_problem(result)
+            controls.answers()
             show_notes(cohort.notes if cohort else ())
         if st.toggle(
             "Columns, terms and gaps", key=f"{key}_more", help="Change what was inferred."

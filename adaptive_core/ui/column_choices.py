@@ -160,6 +160,23 @@ class ChoiceControls:
                 on_click=lambda: self.change(references={}),
             )
 
+    def answers(self) -> None:
+        """The answers given so far. Removing one asks its question again."""
+        given = {
+            f"{topic}: {value}": (topic, value) for topic, value in self.latest().answers.items()
+        }
+
+        def keep(shown: list[str]) -> None:
+            self.change(answers=dict(given[each] for each in shown))
+
+        if given:
+            st.multiselect(
+                "Your answers",
+                given,
+                help="Remove one to be asked again.",
+                **bound(f"{self.key}_answers", list(given), keep),
+            )
+
     def text_list(self, name: str, label: str, placeholder: str, help_text: str) -> None:
         items = list(getattr(self.latest(), name))
         st.multiselect(

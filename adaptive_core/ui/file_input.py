@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import streamlit as st
 
 from adaptive_core.data.columns import Table
-from adaptive_core.data.model_table import is_model_table
 from adaptive_core.data.names import counted
+from adaptive_core.data.papers.paper import Paper, as_model, open_paper
 from adaptive_core.data.tables import Upload, open_table, sheet_names
 from adaptive_core.errors import InputError
 from adaptive_core.ui.binding import bound
@@ -15,8 +15,8 @@ from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.text import on_page, plain
 
 FORMATS = "CSV, Excel, SPSS, Stata, SAS or Parquet"
-# A covariance of 500 terms at full precision takes about 6 MB.
-_LARGEST_MODEL_BYTES = 8 * 2**20
+# The old model as the user typed or pasted it, which no file's name can be mistaken for.
+TYPED_NAME, PASTED_NAME = "Typed table", "Pasted table"
 
 
 @dataclass(frozen=True)
@@ -24,24 +24,21 @@ class Opened:
     """A file's table or the reason why it has none, and its sheets either way."""
 
     fingerprint: str
-    table: Table | InputError
+    table: Table | Paper | InputError
     sheets: Sequence[str] = ()
-    is_model: bool = False
 
-
-def _as_model(file: Upload, sheet: str | None, decimal: str | None) -> Table | None:
-    if len(file.content) > _LARGEST_MODEL_BYTES:
-        return None
-    table = open_table(file, sheet=sheet, decimal=decimal, patients=False)
-    return table if is_model_table(table) else None
+    @property
+    def is_model(self) -> bool:
+        return isinstance(self.table, Paper)
 
 
 def _open(file: Upload, sheet: str | None, decimal: str | None, may_be_model: bool) -> Opened:
     fingerprint, sheets = f"{file.fingerprint} {sheet} {decimal} {may_be_model}", []
     try:
         sheets = sheet_names(file)
-        if may_be_model and (model := _as_model(file, sheet, decimal)):
-            return Opened(fingerprint, model, sheets, is_model=True)
+        read = open_paper if file.name in (TYPED_NAME, PASTED_NAME) else as_model
+        if may_be_model and (model := read(file, sheet)):
+            return Opened(fingerprint, model, sheets)
         return Opened(fingerprint, open_table(file, sheet=sheet, decimal=decimal), sheets)
     except InputError as error:
         return Opened(fingerprint, error.with_traceback(None), sheets)
@@ -91,6 +88,8 @@ def file_status(
     size = ""
     if isinstance(table, Table):
         size = f" · {counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
+    elif isinstance(table, Paper):
+        size = " · a published model"
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.markdown(f":material/description: **{plain(file.name.strip())}**{size}", width="stretch")
         st.button(
@@ -105,7 +104,9 @@ def file_status(
             "Sheet",
             result.sheets,
             index=None,
-            placeholder="Found automatically" if isinstance(table, Table) else "Choose a sheet",
+            placeholder="Choose a sheet"
+            if isinstance(table, InputError)
+            else "Found automatically",
             help="The sheet that holds the table.",
             **bound(f"{key}_sheet", sheet if sheet in result.sheets else None, choose_sheet),
         )

@@ -57,9 +57,9 @@ def open_history(inputs: Inputs) -> Opened | None:
 
 
 def _build(current: Opened, history: Opened, inputs: Inputs) -> Study | InputError:
-    assert isinstance(current.table, Table) and isinstance(history.table, Table)
+    assert isinstance(current.table, Table) and not isinstance(history.table, InputError)
     try:
-        study = build_study(current.table, history.table, inputs.choices, is_model=history.is_model)
+        study = build_study(current.table, history.table, inputs.choices)
     except InputError as error:
         return error.with_traceback(None)
     return replace(study, options=replace(inputs, is_model=history.is_model).options)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pandas as pd
 import streamlit as st
 
 from adaptive_core.data.choices import Choices
@@ -20,6 +21,8 @@ from adaptive_core.ui.column_choices import with_outcome
 from adaptive_core.ui.downloads import download
 from adaptive_core.ui.file_input import (
     FORMATS,
+    PASTED_NAME,
+    TYPED_NAME,
     Opened,
     file_status,
     show_problem,
@@ -34,10 +37,12 @@ from adaptive_core.ui.study import (
     set_inputs,
 )
 from adaptive_core.ui.text import plain
-from adaptive_core.ui.typed_model import TYPED_NAME, forget_typing, typed_model
+from adaptive_core.ui.typed_model import as_typed_file, forget_typing, typed_model
 
 _OWN = "own"
 _TYPING, _MESSAGE = "history_is_typed", "analysis_message"
+# The history that is not in use: the file while a table is typed, and the other way round.
+_FILE, _TYPED = "history_file_set_aside", "history_typed_set_aside"
 
 
 def source_switch() -> None:
@@ -61,6 +66,8 @@ def _receive_current(file: Upload) -> None:
     before = current_inputs().current
     if before is not None and before.name != file.name:
         change_inputs(choices=Choices(outcome=""), sheet=None, decimal=None)
+    elif before != file:
+        change_inputs(choices=replace(current_inputs().choices, answers={}))
     change_inputs(current=file, example=None)
 
 
@@ -68,25 +75,60 @@ def _remove_current() -> None:
     change_inputs(current=None, choices=Choices(outcome=""), sheet=None, decimal=None)
 
 
+def _is_typed(file: Upload | None) -> bool:
+    return file is not None and file.name == TYPED_NAME
+
+
 def _set_history(file: Upload | None) -> None:
+    """An answer about one table says nothing of another, unless that is being typed."""
     inputs = current_inputs()
-    if file is None or inputs.history is None or inputs.history.name != file.name:
+    before, choices = inputs.history, inputs.choices
+    if file is None or before is None or before.name != file.name:
         choices = replace(
-            inputs.choices, match={}, drop_historical=(), historical_event=None, interval_level=None
+            choices, match={}, drop_historical=(), historical_event=None, interval_level=None
         )
-        change_inputs(choices=choices, historical_sheet=None)
-    change_inputs(history=file, example=None)
+        change_inputs(historical_sheet=None)
+    if file != before and not _is_typed(file):
+        choices = replace(choices, answers={})
+    for kept in filter(None, (before, file)):
+        st.session_state[_TYPED if _is_typed(kept) else _FILE] = kept
+    change_inputs(history=file, choices=choices, example=None)
 
 
 def _receive_history(file: Upload) -> None:
     st.session_state[_TYPING] = False
-    forget_typing()
     _set_history(file)
+
+
+def _paste_box() -> None:
+    with (
+        st.popover("Paste a table", icon=":material/content_paste:"),
+        st.form("paste", border=False),
+    ):
+        pasted = st.text_area(
+            "The old model's table",
+            height=220,
+            placeholder="Variable    OR (95% CI)\nAge, per 10 years    1.49 (1.28-1.75)",
+            help="From a paper, a spreadsheet, or the output of R, Stata, SAS or SPSS.",
+        )
+        if st.form_submit_button("Read it", help="Include the headings.") and pasted.strip():
+            _receive_history(Upload(PASTED_NAME, pasted.encode()))
+            st.rerun()
 
 
 def _start_typing(is_typing: bool) -> None:
     st.session_state[_TYPING] = is_typing
+    forget_typing()
+    if kept := st.session_state.get(_TYPED if is_typing else _FILE):
+        _set_history(kept)
     change_inputs(example=None)
+
+
+def correct_table(table: pd.DataFrame) -> None:
+    """Go on from the published table as it was understood, in the grid for typing."""
+    st.session_state[_TYPING] = True
+    forget_typing()
+    _set_history(as_typed_file(table))
 
 
 def _table(file: Opened | None) -> Table | None:
@@ -97,7 +139,7 @@ def file_inputs() -> tuple[Opened | None, Opened | None]:
     """The two uploaders, and the grid for a typed table. Returns the files that are in use."""
     inputs, current, history = current_inputs(), None, None
     is_own = inputs.example is None
-    is_typed = inputs.history is not None and inputs.history.name == TYPED_NAME
+    is_typed = _is_typed(inputs.history)
     is_typing = is_own and st.session_state.get(_TYPING, is_typed)
     left, right = st.columns(2, border=True)
     with left:
@@ -124,11 +166,13 @@ def file_inputs() -> tuple[Opened | None, Opened | None]:
             _receive_history,
         )
         status = st.container()
-        st.toggle(
-            "Type a published table",
-            help="For a model that you know only from a paper's odds ratios.",
-            **bound("typing_switch", is_typing, _start_typing),
-        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _paste_box()
+            st.toggle(
+                "Type a published table",
+                help="For a model that you know only from a paper's odds ratios.",
+                **bound("typing_switch", is_typing, _start_typing),
+            )
     if not is_own:
         return None, None
     if table := _table(current):
@@ -154,15 +198,18 @@ def file_inputs() -> tuple[Opened | None, Opened | None]:
             )
         if history is not None:
             change_inputs(is_model=history.is_model)
-    if table and (old := _table(history)):
-        change_inputs(choices=inputs.choices.limited_to([*table.names, *old.names]))
+    if table and history and not isinstance(history.table, InputError):
+        old = history.table.names if isinstance(history.table, Table) else ()
+        change_inputs(choices=inputs.choices.limited_to([*table.names, *old]))
     return current, history
 
 
 def _remove_history() -> None:
+    was_typed = _is_typed(current_inputs().history)
     forget_typing()
     st.session_state[_TYPING] = False
-    _set_history(None)
+    _set_history(st.session_state.get(_FILE) if was_typed else None)
+    del st.session_state[_TYPED if was_typed else _FILE]
 
 
 def _reopen(file: Upload) -> None:
@@ -173,7 +220,8 @@ def _reopen(file: Upload) -> None:
         st.session_state[_MESSAGE] = error
         return
     forget_typing()
-    st.session_state.pop(_TYPING, None)
+    for name in (_TYPING, _TYPED, _FILE):
+        st.session_state.pop(name, None)
     if analysis.inputs.example is None:
         set_inputs(analysis.inputs)
     else:

@@ -9,8 +9,8 @@ from adaptive_core.data.choices import Choices
 from adaptive_core.data.columns import Table
 from adaptive_core.data.overview import suggested_terms
 from adaptive_core.data.tables import Upload
+from adaptive_core.ui.file_input import TYPED_NAME
 
-TYPED_NAME = "Typed table"
 _KEY, _START = "typed_model", "typed_model_start"
 _COLUMNS = {
     "term": ("Term", "A column, `sex=male`, `log(crp)`, `age>65`, or `(Intercept)`."),
@@ -55,6 +55,11 @@ def typed_model(typed: Upload | None, table: Table | None, choices: Choices) -> 
             for name, (label, help_text) in _COLUMNS.items()
         },
     ).fillna("")
+    return as_typed_file(grid)
+
+
+def as_typed_file(grid: pd.DataFrame) -> Upload | None:
+    grid = grid.reindex(columns=list(_COLUMNS), fill_value="")
     filled = grid[(grid[_NUMBERS].map(str.strip) != "").any(axis=1)]
     return Upload(TYPED_NAME, filled.to_csv(index=False).encode()) if len(filled) else None
 

@@ -73,6 +73,32 @@ def test_a_sheet_and_a_published_table(page):
     assert "Assumption" in said(page.info)
 
 
+def understood(page):
+    table = next(frame.value for frame in page.dataframe if "Effect" in frame.value)
+    return dict(zip(table["Effect"], table["Odds ratio"], strict=True))
+
+
+def test_a_pasted_table_is_asked_about_shown_in_words_and_corrected(page):
+    upload(page, "Current", "new.csv", patients())
+    page.text_area[0].set_value(
+        "Variable Adjusted OR (95% CI)\nAge, per 10 years 1.49 (1.28-1.74)\nSex 2.01 (1.50-2.70)"
+    )
+    next(button for button in page.button if button.label == "Read it").click()
+    settle(page)
+    assert "Which level" in said(page.warning) and "--" not in said(page.warning)
+    next(radio for radio in page.radio if radio.label == "Your answer").set_value(1)
+    expected = {
+        "Age, per 10 years": "1.49, 1.28 to 1.74",
+        "Sex, male against female": "2.01, 1.50 to 2.70",
+    }
+    assert understood(settle(page)) == expected
+
+    next(button for button in page.button if button.label == "Correct this table").click()
+    assert understood(settle(page)) == expected and "Typed table" in said(page.markdown)
+    page.toggle(key="typing_switch").set_value(False)
+    assert "Pasted table" in said(settle(page).markdown)
+
+
 def test_other_pages_show_no_results_for_unfinished_inputs(page):
     upload(page, "Current", "new.csv", patients())
     settle(page.switch_page("pages/posterior.py"))
@@ -148,10 +174,9 @@ def test_an_odds_ratio_typed_without_its_zero_and_a_changed_role(dashboard, brow
     wait_until_drawn(page)
     type_in_grid(page, page.get_by_test_id("stDataFrame").first, 1, [".85", ".5", "1.445"])
     page.get_by_text("1 original and 4 added terms").wait_for()
-    page.get_by_text("Old OR").wait_for(state="attached")
-    assert page.get_by_text("0.85 (0.5 to 1.4").count() == 1
+    page.get_by_text("0.85, 0.50 to 1.4").wait_for(state="attached")
 
-    roles = page.get_by_test_id("stDataFrame").nth(1)
+    roles = page.get_by_test_id("stDataFrame").nth(2)
     select_row(page, roles, 1)
     edit_next_cell(page)
     page.locator("#portal").get_by_text("Ignored").click()

@@ -69,6 +69,7 @@ def test_estimates_other_levels_and_decreases():
     for study in [
         study_with("term,odds_ratio,lower,upper\nage,2,1,4", interval_level=90),
         study_with("term,OR,90% CI\nage,2,1-4"),
+        study_with("term,estimate,5%,95%\nage,2,1,4"),
         study_with("term,odds_ratio,lower,upper,level\nage,2,1,4,0.9"),
         study_with(
             "term,odds_ratio,lower,upper\nage per 1 year decrease,0.5,0.25,1", interval_level=0.9
@@ -162,7 +163,6 @@ RATIOS = "term,odds_ratio,lower,upper\n"
         (RATIOS + "severity=Mild,2,1,4", "one reference level for 'severity'"),
         (RATIOS + "sex=1,2,1,4", "reference level for 'sex'|do not match"),
         (RATIOS + "severity=Mild,2,1,4\nseverity=Sever,2,1,4", "'Sever' the current 'Severe'"),
-        ("term,estimate,lower,upper\nage,2,1,4", "looks like an odds ratio"),
         ("term,estimate,se\nage,1,0", "'age'.*above zero"),
         ("term,estimate,age,crp\nage,1,1,2\ncrp,1,2,1", "not positive definite.*'crp'"),
         ("term,estimate,age,crp\nage,1,1,.5\ncrp,1,0,1", "not symmetric"),

@@ -14,6 +14,7 @@ from adaptive_core.data.load import load_cohort, load_study
 from adaptive_core.data.tables import Upload, open_table, read_table
 from adaptive_core.errors import InputError
 from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.results.export import export_historical_model
 from adaptive_core.results.fit import Fit
 from adaptive_core.results.saving import load_fit, save_fit
 from tests.data.clinic import FORMS, saved_as, text, workbook
@@ -92,6 +93,15 @@ def test_predict_keeps_cells_as_typed_in_the_table_json_and_csv(tmp_path):
 def test_a_table_read_as_a_frame_keeps_its_codes():
     rows = pd.DataFrame({"id": ["007", "12"], "dx": ["250.10", "V45"]})
     pd.testing.assert_frame_equal(read_table(as_csv(rows)), rows)
+
+
+def test_an_exported_history_keeps_its_codes(tmp_path):
+    encoder, rows = encoder_of(CODES), as_csv(coded(CODES))
+    fit = load_fit(saved_model(encoder, tmp_path / "model.json"))
+    export_historical_model(fit, tmp_path / "history.csv")
+    study = load_study(rows, "died", historical_model=tmp_path / "history.csv")
+    assert study.historical.terms == encoder.terms
+    np.testing.assert_allclose(study.historical.mean, fit.flat_coefficients.mean(axis=0))
 
 
 def test_long_identifiers_are_no_predictor():

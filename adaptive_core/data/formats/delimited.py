@@ -18,11 +18,8 @@ from adaptive_core.data.formats.encodings import as_text, guess_notes
 from adaptive_core.data.layout import HEAD_ROWS, assemble, find_header
 from adaptive_core.data.limits import (
     MAX_BYTES,
-    MAX_GRID_BYTES,
-    MAX_GRID_CELLS,
     MAX_ROWS,
     SPARE_ROWS,
-    check_bytes,
     check_shape,
 )
 from adaptive_core.data.names import counted, tidy
@@ -55,11 +52,9 @@ def _lines(content: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(content), "utf-8", errors="ignore", newline="")
 
 
-def _records(
-    content: bytes, name: str, separator: str, *, keep_spaces: bool = False
-) -> Iterator[list[str]]:
+def _records(content: bytes, name: str, separator: str) -> Iterator[list[str]]:
     lines = chain(_lines(content), [_END])
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=not keep_spaces)
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for line, row in enumerate(rows, start=1):
         if row and row[-1].endswith(_END):
             if row != [_END]:
@@ -102,23 +97,7 @@ def _separator(content: bytes) -> str:
     return " " if len(spaced) > 2 and _regularity(spaced) > 0.9 else "\t"
 
 
-def read_delimited_grid(content: bytes, name: str) -> list[list[str]]:
-    """Text with no separator gives one cell a line."""
-    check_bytes(len(content), name, MAX_GRID_BYTES)
-    content, _ = _as_utf8(content, name)
-    separator = _separator(content)
-    # Spaces between cells, or before a cell's quote, are layout and not text.
-    is_spaced = separator == " " or re.search(rf'[{separator}] +"[^"]'.encode(), content)
-    rows, width = [], 0
-    for row in _records(content, name, separator, keep_spaces=not is_spaced):
-        rows.append(row)
-        width = max(width, len(row), 1)
-        check_shape(len(rows), width, name, MAX_GRID_CELLS)
-    return rows
-
-
-def read_delimited(content: bytes, name: str, decimal: str | None, *, ragged: bool) -> Table:
-    """With `ragged`, a row may leave out its last cells."""
+def read_delimited(content: bytes, name: str, decimal: str | None) -> Table:
     content, guessed = _as_utf8(content, name)
     if max(content.count(b"\n"), content.count(b"\r")) > MAX_ROWS + SPARE_ROWS:
         filled = re.finditer(rb"(?:^|[\r\n])[,;\t |]*+[^\r\n]", content)
@@ -129,14 +108,14 @@ def read_delimited(content: bytes, name: str, decimal: str | None, *, ragged: bo
     at = find_header(head, name)
     header = head[at]
     widths = Counter(len(row) for row in head[at + 1 :] if len(row) > 1 and any(row))
-    width = widths.most_common(1)[0][0] if widths and not ragged else len(header)
+    width = widths.most_common(1)[0][0] if widths else len(header)
     # The header and the rows may differ by a separator at the end, and by nothing else.
     common = [row for row in head[at + 1 :] if len(row) == width]
     if any(header[width:]) or any(any(row[len(header) :]) for row in common):
         width = len(header)
     header = [*header, *[""] * width][:width]
     with progress.span(0, 0.6, f"Reading {name}"):
-        chunks, lines = _body(content, name, separator, at + 1, width, ragged)
+        chunks, lines = _body(content, name, separator, at + 1, width)
     cells = []
     with progress.span(0.6, 1, f"Reading {name}"):
         for _ in progress.track(header):
@@ -147,7 +126,7 @@ def read_delimited(content: bytes, name: str, decimal: str | None, *, ragged: bo
 
 
 def _body(
-    content: bytes, name: str, separator: str, skip: int, width: int, ragged: bool
+    content: bytes, name: str, separator: str, skip: int, width: int
 ) -> tuple[list[list[pa.Array]], list[int]]:
     """Each column's cells in chunks, and each row's number."""
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
@@ -173,14 +152,12 @@ def _body(
         if len(row) != width:
             if not any(map(tidy, row)) or row == ["```"]:
                 continue
-            if len(row) == 1 and not ragged and len(row[0].split()) > 2:
+            if len(row) == 1 and len(row[0].split()) > 2:
                 footnote = footnote or line
                 continue
-            if any(map(tidy, row[width:])) or not (
-                ragged or (separator == " " and len(row) > width)
-            ):
+            if any(map(tidy, row[width:])) or not (separator == " " and len(row) > width):
                 raise uneven(line, len(row))
-            row = [*row, *[""] * width][:width]
+            row = row[:width]
         if footnote and any(row):
             raise uneven(footnote, 1)
         cells += row

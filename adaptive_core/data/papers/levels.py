@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaptive_core.data.categories import default_reference, level_key, match_level, yes_level
+from adaptive_core.data.categories import default_reference, match_level, yes_level
 from adaptive_core.data.design import Expression, Term
 from adaptive_core.data.historical import HistoricalModel
 from adaptive_core.data.matching import Unmatched, check_unmatched_levels, level_matches
 from adaptive_core.data.names import find, listing, quote
-from adaptive_core.data.paper_terms import Line
+from adaptive_core.data.papers.terms import Line
 from adaptive_core.data.predictors import Predictors
 from adaptive_core.data.terms import term_of
 from adaptive_core.errors import InputError
@@ -27,7 +27,7 @@ class Levels:
 
     def spelled(self, column: str, text: str) -> str:
         given, labels = self.given.get(column, {}), self.categories[column]
-        text = next((new for old, new in given.items() if level_key(old) == level_key(text)), text)
+        text = given.get(match_level(text, list(given)) or "", text)
         absent = self.absent.setdefault(column, [])
         level = match_level(text, labels.levels, labels.aliases) or match_level(text, absent)
         if level is None:

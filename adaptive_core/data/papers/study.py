@@ -6,43 +6,25 @@ from functools import reduce
 
 import numpy as np
 
-from adaptive_core.data.categories import labels_of, match_level
 from adaptive_core.data.choices import Choices
 from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.columns import Table
 from adaptive_core.data.design import Term
 from adaptive_core.data.historical import HistoricalModel
-from adaptive_core.data.matching import column_matches
 from adaptive_core.data.names import listing, quote
 from adaptive_core.data.paper_covariance import assumed_covariance, with_shared_reference
-from adaptive_core.data.paper_levels import Levels, against_level
-from adaptive_core.data.paper_terms import Line, PaperTerms, map_leaves
+from adaptive_core.data.papers.coding import models_the_other_outcome, with_reference_coding
+from adaptive_core.data.papers.labels import Names, map_leaves
+from adaptive_core.data.papers.levels import Levels, against_level
+from adaptive_core.data.papers.paper import Paper
+from adaptive_core.data.papers.published import Published, read_published
+from adaptive_core.data.papers.terms import Line, paper_lines
 from adaptive_core.data.patients import Patients
 from adaptive_core.data.predictors import Predictors, kinds_needed, predictor_kinds
-from adaptive_core.data.published import Published, read_published
 from adaptive_core.data.roles import CHOSEN
+from adaptive_core.data.steps import Step
 from adaptive_core.data.study import Study
 from adaptive_core.data.terms import identity, term_of
 from adaptive_core.errors import InputError
-
-
-def _with_implied_level(line: Line, patients: Patients) -> Line:
-    """`diabetes` means its yes; `sex` with the reference female means the other level."""
-    if line.expression[0] != "column" or not line.row.reference:
-        return line
-    name, reference = line.expression[1], line.row.reference
-    column = patients.table[name]
-    if column.distinct_count < 20:
-        labels = labels_of(column)
-        known = match_level(reference, labels.levels, labels.aliases)
-        if labels.levels == ("0", "1") and known == "0":
-            return line
-        if len(labels.levels) == 2 and known:
-            return replace(line, expression=("level", name, min(set(labels.levels) - {known})))
-    raise InputError(
-        f"The published term {quote(line.row.term)} has the reference {quote(reference)}, but does "
-        f"not say which level it is for. Write it as {name}=LEVEL."
-    )
 
 
 def _read_predictors(current: Patients, lines: list[Line], choices: Choices) -> Predictors:
@@ -75,7 +57,7 @@ def _without_reference(predictors: Predictors, terms: Sequence[Term], name: str)
 
 
 def _history(
-    predictors: Predictors, lines: Sequence[Line], model: Published
+    predictors: Predictors, lines: Sequence[Line], model: Published, sign: int
 ) -> tuple[Cohort, HistoricalModel, list[str]]:
     """The current patients under the paper's terms, the paper's model, and what was assumed."""
     terms = _distinct_terms(lines, model.name)
@@ -87,20 +69,24 @@ def _history(
         for name in predictors.references
         if (levels := _without_reference(predictors, terms, name))
     }
-    mean = np.array([line.row.estimate for line in lines], float)
-    covariance, remarks = model.covariance, []
-    if covariance is None:
+    sizes = sign * np.array([line.size for line in lines])
+    mean, remarks = np.array([line.row.estimate for line in lines], float) / sizes, []
+    if model.covariance is not None:
+        covariance = model.covariance / np.outer(sizes, sizes)
+    else:
         covariance, assumption = assumed_covariance(
             predictors.bare_cohort(terms),
             terms,
             mean,
-            np.array([line.row.se for line in lines]),
+            np.array([line.row.se for line in lines]) / np.abs(sizes),
             uncorrelated=[*constant, *(terms[at] for own in unanchored.values() for at in own)],
             from_current=predictors.choices.correlations == "current",
         )
         covariance = reduce(with_shared_reference, unanchored.values(), covariance)
         remarks.append(assumption)
-    history = HistoricalModel(tuple(t.name for t in terms), mean, covariance, model.intercept)
+    intercept = None if model.intercept is None else sign * model.intercept
+    names = tuple(term.name for term in terms)
+    history = HistoricalModel(names, mean, covariance, intercept, model.origin)
     for name, levels in unanchored.items():
         old, new = predictors.references[name], terms[levels[0]].expression[2]
         history, terms = against_level(history, terms, levels, old)
@@ -113,15 +99,25 @@ def _history(
     return predictors.cohort(used), history, remarks
 
 
-def study_from_model(current: Patients, table: Table, choices: Choices) -> Study:
+def _steps(lines: Sequence[Line]) -> dict[str, Step]:
+    return {
+        term_of(line.expression).name: Step(abs(line.size), line.step.unit)
+        for line in lines
+        if line.step and line.expression[0] != "level"
+    }
+
+
+def study_from_model(current: Patients, paper: Paper, choices: Choices) -> Study:
     if choices.drop_historical:
         raise InputError(
             f"{listing(choices.drop_historical)} cannot be dropped from a published model, because "
             "its other terms are adjusted for it. That needs the historical rows."
         )
-    paper = PaperTerms(current.table, column_matches(choices, current.table))
-    model = read_published(table, paper, choices.interval_level)
-    lines = [_with_implied_level(line, current) for line in paper.lines(model.rows, model.name)]
+    names = Names(current.table, choices)
+    model = read_published(paper, names.is_predictor, choices)
+    names = replace(names, has_dummies="exp b" in model.headings)
+    lines = paper_lines(names, model.rows, model.name, is_typed=model.covariance is None)
+    lines, model = with_reference_coding(lines, model, choices)
     predictors = _read_predictors(current, lines, choices)
     levels = Levels(predictors)
     lines = [replace(line, expression=map_leaves(line.expression, levels.bind)) for line in lines]
@@ -132,16 +128,18 @@ def study_from_model(current: Patients, table: Table, choices: Choices) -> Study
     }
     predictors = replace(predictors, references=references, unseen=levels.absent)
     lines = [line for line in lines if line.row.estimate is not None]
-    cohort, history, remarks = _history(predictors, lines, model)
+    sign = -1 if models_the_other_outcome(model, current, choices) else 1
+    cohort, history, remarks = _history(predictors, lines, model, sign)
+    if "diff" in model.headings:
+        remarks.append(
+            "Assumption: each published effect between two values holds in a straight line. If "
+            "the model had curves, give its coefficients instead."
+        )
     return Study(
         cohort,
-        replace(history, origin=model.origin),
+        history,
         choices.standardize,
-        remarks=(*model.notes, *remarks),
+        remarks=tuple(remarks),
         warnings=(*model.warnings, *levels.warnings),
-        paper_steps={
-            line.expression[1]: line.row.step
-            for line in lines
-            if line.expression[0] == "column" and line.row.step
-        },
+        paper_steps=_steps(lines),
     )

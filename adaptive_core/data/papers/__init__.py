@@ -1,0 +1,1 @@
+"""A published model, from whatever printed it to a history."""
