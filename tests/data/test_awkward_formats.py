@@ -185,7 +185,7 @@ def test_checked_is_yes():
     plain = load_study(rows, "died", historical_model=paper)
     for study in (
         load_study(boxes, "died", historical_model=paper),
-        load_study(boxes, "died", historical=rows),
+        load_study(boxes, "died", historical=rows, answers={"shared-patients": "different"}),
         plain,
     ):
         np.testing.assert_array_equal(study.current.y, rows["died"])

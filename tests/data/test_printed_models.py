@@ -92,7 +92,7 @@ def test_a_workbook_with_a_title():
 
 @pytest.mark.parametrize("form", ["text", "csv", "second summary", "frame", "ratios"])
 def test_what_statsmodels_gives(form):
-    formula = "died ~ age + I(age**2) + sex*diabetes + C(stage, Treatment('II')) + np.log(crp)"
+    formula = "died ~ age + I((age/50)**2) + sex*diabetes + C(stage, Treatment('II')) + np.log(crp)"
     formula = formula.replace(", Treatment('II')", "") if form == "csv" else formula  # Unquoted.
     fitted = smf.logit(formula, ward(3000)).fit(disp=0)
     model = {

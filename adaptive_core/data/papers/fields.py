@@ -225,5 +225,7 @@ def read_fields(
         is_plain = field.mostly(lambda cell: cell.point and not cell.limits)
         if field.kind is None and (is_answered or not is_plain):
             field = replace(field, kind=asked_kind(field, choices, owner))
+        if covariance and field.kind is Holds.ESTIMATE:
+            field = replace(field, kind=Holds.LOG_ODDS)
         columns.append(field)
     return Fields(tuple(columns), covariance, origin.texts[0] if origin else "")

@@ -180,8 +180,8 @@ class Numbers:
     def effect(self) -> Effect:
         """The printed standard error is the best, unless it is rounded coarsely."""
         size = self.estimate.times(math.copysign(1, self.estimate.value))
-        tests = [z for z in (self.printed.z, self.z_from_p) if z and z.low > 0]
-        derived = [size.over(z) for z in tests]
+        z = self.printed.z or (None if self.errors else self.z_from_p)
+        derived = [size.over(z)] if z and z.low > 0 else []
         errors = [*self.errors.values(), *(e for e in derived if _relative_width(e) < 3 * _COARSE)]
         best = min(errors, key=lambda error: max(_relative_width(error), _COARSE), default=None)
         return Effect(self.estimate.value, max(best.value, 0.0) if best else math.nan)
