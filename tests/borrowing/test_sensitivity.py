@@ -104,6 +104,10 @@ def test_the_evidence_gives_the_posterior_of_phi():
     exact = np.interp(found.evidence["phi"], phi, np.log(weights / (phi * (1 - phi))))
     assert np.ptp(exact) > 6
     assert np.std(found.evidence["log_evidence"] - exact) < 0.35
+    misses = found.evidence["log_evidence"] - exact
+    misses -= misses[found.evidence["log_evidence"].idxmax()]
+    assert found.problem is None and 0.03 < found.evidence["mcse"].max() < 1
+    assert (misses.abs() < 4 * found.evidence["mcse"] + 0.1).all()
     assert found.disagreeing_terms == ["x0"]
     assert found.favoured_phi[1] < 0.1
 

@@ -94,6 +94,14 @@ def test_gaps_are_imputed_and_pooled(fit):
     assert pooled.predict(table)["mean"].between(0, 1).all()
 
 
+def test_one_imputation_that_mixed_badly_fails_the_run(monkeypatch):
+    table, ratios = patients(), iter([1.0] * 6 + [1.09] + [1.0] * 3)
+    table.loc[::9, "age"] = np.nan
+    monkeypatch.setattr(sampling, "rhat", lambda draws: np.full(draws.shape[-1], next(ratios)))
+    pooled = select(load_cohort(table, "died"), draws=200, doublings=0)
+    assert "R-hat 1.090" in pooled.diagnostics.problem
+
+
 def test_a_constant_term_stays_out():
     x = np.column_stack([patients()["age"], np.ones(len(patients()))])
     chosen = select(Cohort.from_arrays(x, patients()["died"], ["age", "same"]), **SHORT)
