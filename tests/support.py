@@ -14,7 +14,9 @@ from tests.app.conventions import faults
 
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+CHROMIUM = (
+    os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+)
 QUIET_SECONDS = 0.7
 
 
@@ -42,8 +44,13 @@ def serving(command=None, port=None, cwd=ROOT, env=None):
     """Run a dashboard server; yields its URL and its process."""
     port = port or free_port()
     command = command or [sys.executable, "-m", "streamlit", "run", "app.py", "--server.port"]
-    env = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true", **(env or {})}
-    server = subprocess.Popen([*command, str(port)], cwd=cwd, env=env, stdout=subprocess.DEVNULL)
+    settings = {"STREAMLIT_SERVER_HEADLESS": "true"}
+    if command[-1].endswith("port"):
+        command = [*command, str(port)]
+    else:
+        settings["STREAMLIT_SERVER_PORT"] = str(port)
+    env = os.environ | settings | (env or {})
+    server = subprocess.Popen(command, cwd=cwd, env=env, stdout=subprocess.DEVNULL)
     url = f"http://127.0.0.1:{port}"
     try:
         for _ in range(1200):
