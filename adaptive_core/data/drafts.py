@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
@@ -67,21 +67,22 @@ def _fill(file: BinaryIO, draft: Path, target: Path, content: bytes) -> None:
 def _guarded_draft(target: Path) -> Iterator[Path]:
     """A path that replaces `target` afterwards. A second process deletes it if we are killed."""
     draft = draft_name(target.parent)
-    with subprocess.Popen(
-        [sys.executable, "-I", "-S", "-c", _DELETE_AFTER_US, draft],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        # Apart from our terminal, so that what kills us spares it.
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    ) as guard:
-        try:
-            yield draft
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-            guard.kill()
+    with ExitStack() as afterwards:
+        # A system that allows no further process is no reason to lose the user's work.
+        with suppress(OSError):
+            guard = subprocess.Popen(
+                [sys.executable, "-I", "-S", "-c", _DELETE_AFTER_US, draft],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                # Apart from our terminal, so that what kills us spares it.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+            afterwards.callback(afterwards.enter_context(guard).kill)
+        afterwards.callback(draft.unlink, missing_ok=True)
+        yield draft
+        draft.replace(target)
 
 
 @lru_cache(maxsize=64)

@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -76,5 +77,9 @@ def _is_protected(file: Path) -> bool:
         os.close(os.open(file, os.O_WRONLY))
     except PermissionError:
         return True
+    about, folder = file.stat(), file.parent.stat()
+    # In a folder such as /tmp, only an owner may replace a file.
+    if folder.st_mode & stat.S_ISVTX and os.geteuid() not in (0, about.st_uid, folder.st_uid):
+        return True
     # An administrator can open anything.
-    return not file.stat().st_mode & 0o222
+    return not about.st_mode & 0o222

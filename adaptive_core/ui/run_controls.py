@@ -111,9 +111,8 @@ def _manage(run: SavedRun, done: int, choice: str) -> None:
             st.caption("Results so far. The run goes on if you close this tab.", width="content")
         else:
             is_whole = done >= run.total
-            state = (
-                f"{asked:,} data sets a cell" if is_whole else f"Stopped at {done / run.total:.0%}"
-            )
+            size = f"{asked:,} data set{'s' * (asked > 1)} a cell"
+            state = size if is_whole else f"Stopped at {done / run.total:.0%}"
             wanted = min(2 * asked, MAX_REPLICATES) if is_whole else asked
             st.caption(f"{state}.", width="content")
             st.button(

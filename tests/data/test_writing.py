@@ -159,6 +159,21 @@ def test_an_input_is_recognized_under_another_name(tmp_path, monkeypatch):
         assert "already an input" in result.stderr
 
 
+def test_someone_elses_file_in_a_public_folder_is_refused_ahead(tmp_path, monkeypatch):
+    tmp_path.chmod(0o1777)
+    (tmp_path / "a").touch()
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    with pytest.raises(InputError, match="Choose another name"):
+        check_writable(tmp_path / "a")
+
+
+def test_a_file_is_replaced_even_if_no_process_can_be_started(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
+    for content in (b"old", b"new"):
+        write_atomically(tmp_path / "a", content)
+    assert contents(tmp_path) == {"a": b"new"}
+
+
 def test_the_check_leaves_nothing(tmp_path):
     check_writable(tmp_path / "a")
     assert not contents(tmp_path)
