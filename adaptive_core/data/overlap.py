@@ -9,6 +9,7 @@ from scipy.special import stdtr
 
 from adaptive_core.data import coincidence
 from adaptive_core.data.categories import level_key
+from adaptive_core.data.checks import in_other_units
 from adaptive_core.data.choices import Choices
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.columns import Column
@@ -81,6 +82,15 @@ def _same_rows(columns: list[tuple[Array, Array]]) -> tuple[np.ndarray, np.ndarr
     return (in_theirs, in_ours) if is_shared else None
 
 
+def _is_recorded_alike(ours: Array, theirs: Array) -> bool:
+    """False if one file has the column empty, rounded or in other units."""
+    ours, theirs = (values[~np.isnan(values)] for values in (ours, theirs))
+    if not len(ours) or not len(theirs):
+        return False
+    found = (pd.Series(a).isin(pd.unique(b)).mean() for a, b in ((ours, theirs), (theirs, ours)))
+    return min(found) > 0.05 and not in_other_units(ours, theirs, 3.0)
+
+
 def _partners(ours: Column, theirs: Column) -> IntArray:
     """For each of our rows, one of theirs with the same identifier, or -1. 007 is 7."""
     rows = np.arange(len(theirs.numbers))
@@ -136,6 +146,9 @@ def _shared_patients(first: Cohort, second: Cohort) -> tuple[np.ndarray, np.ndar
     """The rows of each that seem to be in the other, and the evidence in words."""
     columns = _common_columns(first, second)
     by_values = _same_rows(columns)
+    if by_values is None:
+        alike = [pair for pair in columns if _is_recorded_alike(*pair)]
+        by_values = _same_rows(alike) if 2 < len(alike) < len(columns) else None
     for ours in first.identifiers:
         for theirs in second.identifiers:
             are_people = names_a_person(ours.name) and names_a_person(theirs.name)

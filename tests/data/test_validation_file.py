@@ -90,6 +90,14 @@ def test_historical_patients_may_not_test_the_model():
         validation_patients(study, OTHERS[200:])
 
 
+def test_shared_patients_are_found_though_one_column_was_recorded_otherwise():
+    both = pd.concat([OTHERS, CURRENT[:14]])
+    for rows in (both.eval("lactate = lactate * 9"), both.eval("crp = crp + 0.03")):
+        # Without that column, another row may coincide.
+        with pytest.raises(Question, match=r"1[45] of the 614 validation patients"):
+            validation_patients(example(), rows, answers={"validation-lactate-units": "impute"})
+
+
 def test_sampling_by_outcome_and_censoring_are_warned_of():
     matched = pd.concat([OTHERS[OTHERS["died"] == 1], OTHERS[OTHERS["died"] == 0][:70]])
     assert "chosen by outcome" in validation_patients(example(), matched).warnings[0]
