@@ -188,6 +188,22 @@ DIABETES = "2.01 (1.50-2.70)"
         ),
         ("term\tOR\tWho\nSex\t1.49 (1.11-2.00)\tmale", {"Who": "level"}, "sex"),
         ("term,OR,lower,upper,Schritt\nage,1.49,1.28,1.75,10", {"Schritt": "per"}, "age"),
+        ("term,OR,lower,upper,SD\nage,1.616,1.339,1.951,12", {"SD": "per"}, "age"),
+        (
+            "term,estimate,se\ndiabetes,2.01,.15\nsexmale,1.49,.15",
+            {"scale": "ratio"},
+            "sex diabetes",
+        ),
+        (
+            f"Univariable analysis\n{HEAD}Diabetes\t{DIABETES}",
+            {"effects": "OR (95% CI)"},
+            "diabetes",
+        ),
+        (
+            f"{HEAD}Univariable\nAge\t1.06 (1.04-1.08)\nMultivariable\nDiabetes\t{DIABETES}",
+            {"model": "Multivariable"},
+            "diabetes",
+        ),
         (HEAD + "Sex\t1.49 (1.11-2.00)", {"sex": "male"}, "sex"),
         (HEAD + "Age\t1.04 (1.02-1.06)\nEffects are per SD.", {"steps": "as-listed"}, "age"),
         (
@@ -214,6 +230,28 @@ def test_what_could_change_the_meaning_is_a_question(table, answers, names):
     if answers:
         assert {"answers": answers} in [answer.keywords for answer in asked.value.answers]
         assert_is_the_model(read(table, answers=answers), names.split())
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Odds ratios\nVariable\tCrude\tAdjusted\nAge (10 years)\t2 (1-4)\t1.49 (1.28-1.75)",
+        HEAD + "Age (75 vs. 65 years)\t1.49\n\t(1.28-1.75)\nTotal\t200",
+        "term,OR,p\nage,1.0408,5.7e-7",
+        '"","","2.5 %","97.5 %"\n"age",1.0408,1.0246,1.0573',
+        "  term estimate std.error\n1  age   1.0408     0.008\n   2.5 % 97.5 %\n1 1.0246 1.0573",
+    ],
+)
+def test_smaller_habits(table):
+    assert_is_the_model(read(table), ["age"])
+
+
+def test_a_contrast_in_a_count_is_asked_about():
+    rows, table = ward().assign(nodes=np.arange(200) % 9), HEAD + "Nodes (5 vs 1)\t2 (1-4)"
+    with pytest.raises(Question, match="a number or a category"):
+        read(table, rows)
+    study = read(table, rows, answers={"nodes": "number"})
+    assert study.historical.mean == pytest.approx([np.log(2) / 4])
 
 
 def test_a_column_coded_1_and_2_is_asked_about():
@@ -281,6 +319,8 @@ def test_bands_and_products_as_papers_name_them(rows, terms):
         (["Grade", "I\tRef", "II\t2 (1-4)", "III\t2 (1-4)"], "no column 'Grade'"),
         (["Sex", "Female\tRef", "Male\t2 (1-4)", "Weight\t2 (1-4)"], "'Weight'.*What is it"),
         (["Diabetes", "No\tRef", "Yes\t2 (1-4)", "Smoker", "No\tRef", "Yes\t2 (1-4)"], "'Smoker'"),
+        (["stageII\t2 (1-4)", "stageIII\tNA"], "one reference level"),
+        (["stage", "II\t2 (1-4)", "III\t1 (empty)"], "one reference level"),
         (["age=77\t2 (1-4)"], "is a measurement"),
     ],
 )

@@ -1,25 +1,19 @@
-"""How a program coded a category or the event, where its table's numbers cannot show it."""
+"""How a program coded a category, which its table's numbers cannot show."""
 
 import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from adaptive_core.data.categories import match_level
 from adaptive_core.data.choices import Choices
 from adaptive_core.data.design import leaves
-from adaptive_core.data.names import find, key, listing, quote
+from adaptive_core.data.names import find, listing, quote
 from adaptive_core.data.papers.published import Published
 from adaptive_core.data.papers.terms import Line
-from adaptive_core.data.patients import Patients
 from adaptive_core.data.questions import ask
 from adaptive_core.errors import InputError
 
 _SAS_HEADING = re.compile(r"(wald|pr|prob) chi ?sq")
-_MODELLED = re.compile(
-    r"probability modeled is [^=]+= ?'?([^'.]+)|log odds of \"[^=\"]+= ?([^\"]+)\""
-    r"|level '([^']+)' coded as class 1"
-)
 
 
 def _categories(lines: Sequence[Line]) -> dict[str, list[int]]:
@@ -102,25 +96,3 @@ def with_reference_coding(
         raise InputError(f"{model.name} has products under effect coding. Fit it with PARAM=REF.")
     intercept = None if model.intercept is None else model.intercept + shift
     return changed, replace(model, intercept=intercept)
-
-
-def models_the_other_outcome(model: Published, current: Patients, choices: Choices) -> bool:
-    """Whether the printout says that it is a model of survival where the event is death."""
-    stated = _MODELLED.search(key(model.prose[:20_000]))
-    if not stated or current.labels is None:
-        return False
-    value = next(filter(None, stated.groups())).strip()
-    level = match_level(value, current.labels.levels, current.labels.aliases)
-    if level in (None, current.event):
-        return False
-    answer = ask(
-        choices,
-        "direction",
-        f"{model.name} says that it models the outcome {quote(value)}, but the current event is "
-        f"{quote(current.event)}.",
-        {
-            "reverse": "It models the opposite event, so reverse its effects",
-            "same": "It is the same event under another code",
-        },
-    )
-    return answer == "reverse"

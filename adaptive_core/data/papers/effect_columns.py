@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from adaptive_core.data.choices import Choices
-from adaptive_core.data.names import key, listing, quote
+from adaptive_core.data.names import listing, quote
 from adaptive_core.data.papers.cells import Cell
 from adaptive_core.data.papers.fields import Field, Fields
 from adaptive_core.data.papers.headings import (
@@ -16,10 +16,12 @@ from adaptive_core.data.papers.headings import (
     Holds,
     words_of,
 )
+from adaptive_core.data.papers.paper import Paper
 from adaptive_core.data.questions import ask
 
 _RATIOS = (Holds.ODDS_RATIO, Holds.OTHER_RATIO)
 _BARE_RATIO = re.compile(r"(or|odds ratios?)( ci| c i| confidence interval)*")
+_ONLY_CRUDE = re.compile(r"(?!.*(multi|\badj|\baor\b)).*\b(crude|unadjusted|univari\w+)\b.*")
 _OTHER_MODEL = re.compile(
     r"hazard ratio|\bcox\b(?! ?(&|and|-) ?snell)|\b(coxph|probit|cloglog|poisson|gaussian|ols)\b"
     r"|log-binomial|risk ratio|relative risk|linear regression|\blm\(formula"
@@ -84,12 +86,12 @@ def _adjusted(models: Sequence[EffectColumns]) -> EffectColumns | None:
 
 
 def choose_columns(
-    fields: Fields, choices: Choices, owner: str
+    fields: Fields, paper: Paper, choices: Choices
 ) -> tuple[EffectColumns, list[Field]]:
     """The model to use, and the other models' estimates."""
-    models = _models(fields)
+    models, owner = _models(fields), paper.name
     chosen = _adjusted(models)
-    if chosen is None:
+    if chosen is None or (len(models) == 1 and _ONLY_CRUDE.fullmatch(paper.words)):
         titles = [model.point.title for model in models]
         names = [
             title if titles.count(title) == 1 else f"column {model.point.position + 1}"
@@ -99,8 +101,9 @@ def choose_columns(
             f"{owner} has several sets of effects that do not agree: {listing(titles)}. Which "
             "belongs to the model that you want to update?"
             if len(models) > 1
-            else f"{owner} has only {quote(titles[0])}. Effects that were estimated one at a time "
-            "do not make a model, so use the adjusted ones if the paper has them."
+            else f"{owner} seems to have only crude effects, under {quote(titles[0])}. Effects "
+            "estimated one at a time do not make a model, so use the adjusted ones if the paper "
+            "has them."
         )
         labels = {
             name: f"Use {quote(title)}, which starts with {model.point.values[0]:g}"
@@ -111,16 +114,15 @@ def choose_columns(
     return chosen, [column for model in models if model is not chosen for column in model.points]
 
 
-def other_kind_warnings(
-    model: EffectColumns, prose: Sequence[str], choices: Choices, owner: str
-) -> list[str]:
+def other_kind_warnings(model: EffectColumns, paper: Paper, choices: Choices) -> list[str]:
     """Ask before the effects of a Cox or another model pass as odds ratios."""
+    owner = paper.name
     kinds = {column.kind: column for column in model.points}
     if Holds.OTHER_RATIO in kinds:
         sign = f"has the column {quote(kinds[Holds.OTHER_RATIO].title)}"
     elif re.search(r"\b(a?or|odds)\b", model.words):
         return []
-    elif mention := _OTHER_MODEL.search(key(" ".join(prose)[:20_000])):
+    elif mention := _OTHER_MODEL.search(paper.words):
         sign = f"mentions {quote(mention[0])}"
     else:
         return []

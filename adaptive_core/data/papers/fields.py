@@ -17,7 +17,7 @@ from adaptive_core.data.papers.headings import (
     holds,
     words_of,
 )
-from adaptive_core.data.papers.paper import PrintedTable
+from adaptive_core.data.papers.paper import Paper, PrintedTable
 from adaptive_core.data.questions import ask
 from adaptive_core.errors import InputError
 
@@ -111,6 +111,8 @@ def _by_heading(field: Field, others: set[str]) -> Holds | None:
         return Holds.VARIANCE if own == "t" else Holds.NOTHING_NEEDED
     if "diff" in others and own in ("low", "high", "effect"):  # A contrast between two values.
         return Holds.ESTIMATE if own == "effect" else Holds.NOTHING_NEEDED
+    if own in ("sd", "iqr") and not others & {"mean", "median"}:
+        return None  # It could be the step of each effect, or its error.
     kind = holds(field.heading[-1])
     is_qualified = kind is Holds.ESTIMATE and whole in {*EFFECTS, Holds.NOTHING_NEEDED}
     return whole if kind is None or is_qualified else kind
@@ -138,12 +140,13 @@ def _label_kind(field: Field, earlier: Sequence[Field]) -> Holds | None:
     if not earlier and _counts_rows(field):
         return Holds.NOTHING_NEEDED
     if not any(other.kind is Holds.TERM for other in earlier):
-        return Holds.TERM if field.mostly(lambda cell: cell.is_word) else None
+        return Holds.TERM if any(cell.is_word for cell in field.cells) else None
     return None if field.heading else Holds.LEVEL
 
 
 def _kind(field: Field, earlier: Sequence[Field], others: set[str]) -> Holds | None:
     kind, is_words = _by_heading(field, others), field.mostly(lambda cell: cell.is_word)
+    is_words |= not earlier and any(cell.is_word for cell in field.cells)  # Levels may be codes.
     before_numbers = not any(other.kind in STATISTICS for other in earlier)
     has_term = any(other.kind is Holds.TERM for other in earlier)
     if kind is Holds.TERM and has_term:
@@ -207,10 +210,10 @@ def _classified(table: PrintedTable) -> Iterator[Field]:
 
 
 def read_fields(
-    table: PrintedTable, is_intercept: Callable[[str], bool], choices: Choices, owner: str
+    table: PrintedTable, paper: Paper, is_intercept: Callable[[str], bool], choices: Choices
 ) -> Fields:
     """Only a column of plain numbers may stay unknown: it may yet turn out to repeat another."""
-    fields = list(_classified(table))
+    fields, owner = list(_classified(table)), paper.name
     terms = next((field for field in fields if field.kind is Holds.TERM), None)
     if terms is None:
         raise InputError(f"{owner} has no column that names its terms.")
@@ -223,6 +226,9 @@ def read_fields(
             continue
         is_answered = key(field.title) in map(key, choices.answers)
         is_plain = field.mostly(lambda cell: cell.point and not cell.limits)
+        is_effect = field.mostly(lambda cell: cell.point and cell.limits)
+        if field.kind is None and is_effect and not is_answered and "odds ratio" in paper.words:
+            field = replace(field, kind=Holds.ODDS_RATIO)
         if field.kind is None and (is_answered or not is_plain):
             field = replace(field, kind=asked_kind(field, choices, owner))
         if covariance and field.kind is Holds.ESTIMATE:

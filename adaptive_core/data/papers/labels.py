@@ -26,7 +26,8 @@ _LONGEST = 200
 _WITH_UNIT = re.compile(r"(.+?) ?(?:\(([^()]*)\)|\[([^\[\]]*)\])")
 _PER = re.compile(
     r"(.*(?:^|[ (\[,]))((?:per|for each|for every|each|every) .+)"
-    r"|(.*(?:^|, |[(\[]))((?:\+?\d[^()]* )(?:in|de)cre(?:ase|ment)s?[)\]]?|\+\d[^()]*[)\]]?)",
+    r"|(.*(?:^|, |[(\[]))((?:\+?\d[^()]* )(?:in|de)cre(?:ase|ment)s?[)\]]?|\+\d[^()]*[)\]]?"
+    r"|(?:5|10{1,3})[- ]?(?:y|yrs?|years?|mm ?hg|bpm|units?|kg|cm|%)[)\]]?)",
     re.IGNORECASE,
 )
 _REFERENCE = re.compile(

@@ -55,7 +55,11 @@ class Levels:
         """The paper's reference level of one category, whose `lines` have been bound."""
         levels = self.categories[name].levels
         stated = [line.row.reference for line in lines if line.row.reference]
-        stated += [line.expression[2] for line in lines if line.row.estimate is None]
+        # A blank row further down may be a level that could not be estimated.
+        blank = [line for line in lines if line.row.estimate is None]
+        stated += [
+            line.expression[2] for line in blank if line.row.is_reference or line is lines[0]
+        ]
         if not stated and (chosen := find(name, self.choices.references)):
             stated = [self.choices.references[chosen]]
         listed = {line.expression[2] for line in lines if line.row.estimate is not None}

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise, zip_longest
 
 from adaptive_core.data.columns import Table
@@ -29,6 +30,7 @@ from adaptive_core.errors import InputError
 
 _MOST_ROWS = 3 * MAX_TERMS
 _SCORED_ROWS = 60
+_SEARCHED_PROSE = 20_000
 # A cell between bars, which may hold those of P>|z|; and a name that has run on into the numbers.
 _PIPED = re.compile(r"((?:>\\?\|\w\\?\||[^|])*)\|")
 _SWALLOWED = re.compile(r"\d[.,]\d+[ ,;]+[-(]?\d*[.,]\d|\s-?\d*\.\d{3}")
@@ -51,6 +53,11 @@ class Paper:
     name: str
     tables: tuple[PrintedTable, ...]
     prose: tuple[str, ...]
+
+    @cached_property
+    def words(self) -> str:
+        """The prose in lower case, to search in."""
+        return key(" ".join(self.prose)[:_SEARCHED_PROSE])
 
     @property
     def is_model(self) -> bool:
@@ -190,8 +197,24 @@ def _upright(grid: Grid) -> Grid:
     return turned if _is_heading_row(turned[0]) else [["term", "estimate"], *turned]
 
 
+def _with_wrapped_intervals(grid: Grid) -> Grid:
+    """An interval that stands alone below its estimate, moved up beside it."""
+    for above, row in pairwise(grid):
+        filled = [at for at, cell in enumerate(row) if cell]
+        if (
+            filled
+            and 0 < filled[0] <= filled[-1] < len(above)
+            and all(
+                _is_effect(f"{above[at]} {row[at]}") and read_cell(row[at]).limits for at in filled
+            )
+        ):
+            for at in filled:
+                above[at], row[at] = f"{above[at]} {row[at]}", ""
+    return grid
+
+
 def _paper(grid: Grid, name: str) -> Paper:
-    grid = _upright([[_plain(cell) for cell in row] for row in grid])
+    grid = _upright(_with_wrapped_intervals([[_plain(cell) for cell in row] for row in grid]))
     tables = _joined(_tables(grid))
     effects = {
         line for t in tables for line, row in zip(t.lines, t.rows, strict=True) if _has_numbers(row)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,13 +23,11 @@ from adaptive_core.numerics.types import Array
 # Rows that describe the fit, or repeat the row above on the other scale.
 _NOT_A_TERM = re.compile(
     r"n|(num\w*\.? ?(of )?)?obs\w*\.?|(pseudo |nagelkerke |tjur'?s? )?r2.*|[ab]ic|deviance"
-    r"|auc|auroc"
+    r"|auc|auroc|total|events"
     r"|(-2 ?)?log ?-?lik\w*\.?|c[- ](statistic|index)|brier.*|hosmer.*|odds ratio|scale|\(scale\)"
 )
-_STEP_IN_PROSE = re.compile(
-    r"\b(per|for each|for every) (?!1[- ]?unit|1[- ]?year)"
-    r"(\d|one (sd|standard)|sd\b|standard dev|iqr|interquartile|decade|doubling|ten\b|five\b)[^,;]*"
-    r"|\bstandardi[sz]ed (variables|predictors)|\bz-scores?\b"
+_MODEL_SECTION = re.compile(
+    r"model \w\b|((uni|multi)vari\w+|(un)?adjusted|crude)( analys| model|$)"
 )
 
 
@@ -67,7 +65,6 @@ class Published:
     covariance: Array | None
     intercept: float | None
     headings: frozenset[str]
-    prose: str
     warnings: tuple[str, ...]
     origin: str
 
@@ -95,26 +92,35 @@ class _Reader:
         """The rows of one model, where a table lists several steps or models below each other."""
         models: dict[str, list[int]] = {}
         name = ""
-        for row in range(len(fields.columns[0].texts)):
-            has_numbers = any(column.cells[row].point for column in fields.of(*EFFECTS))
-            name = (has_numbers and fields.text(Holds.MODEL, row).strip()) or name
+        cells = zip(*(column.cells for column in fields.of(*EFFECTS)), strict=True)
+        has_numbers = [any(cell.point for cell in row) for row in cells]
+        for row in range(len(has_numbers)):
             term = fields.text(Holds.TERM, row)
+            if has_numbers[row]:
+                name = fields.text(Holds.MODEL, row).strip() or name
+            elif _MODEL_SECTION.match(key(term)) and not self.is_predictor(term):
+                name = term.strip()
             if self.is_predictor(term) or not _NOT_A_TERM.fullmatch(key(term)):
                 models.setdefault(name, []).append(row)
-        above = models.pop("", []) if len(models) > 1 else []
         terms = {
             name: [
-                term for row in rows if not self.is_intercept(term := fields.text(Holds.TERM, row))
+                term
+                for row in rows
+                if has_numbers[row] and not self.is_intercept(term := fields.text(Holds.TERM, row))
             ]
             for name, rows in models.items()
         }
         labels = {
-            name: f"{name}: {listing(filter(None, own))}" for name, own in terms.items() if any(own)
+            name or "first": f"{name or 'The first rows'}: {listing(filter(None, own))}"
+            for name, own in terms.items()
+            if own
         }
-        if len(labels) < 2:
-            return above + models.get(next(iter(labels), name), [])
-        text = f"{self.paper.name} lists several models. Which one do you want to update?"
-        return models[ask(self.choices, "model", text, labels)]
+        if len(labels) > 1:
+            text = f"{self.paper.name} lists several models. Which one do you want to update?"
+            name = ask(self.choices, "model", text, labels)
+            return models.get(name) or models[""]
+        name = next((name for name, own in terms.items() if own), name)
+        return sorted({*models.get("", []), *models.get(name, [])})
 
     def _covariance(self, fields: Fields, where: Callable[[int], str]) -> Array:
         rows, matrix = list(fields.covariance), []
@@ -147,13 +153,13 @@ class _Reader:
 
     def read(self, table: PrintedTable) -> Published:
         name, choices = self.paper.name, self.choices
-        fields = read_fields(table, self.is_intercept, choices, name)
+        fields = read_fields(table, self.paper, self.is_intercept, choices)
         if not fields.of(*EFFECTS):
             for unknown in fields.of(None):
                 asked_kind(unknown, choices, name)
             raise InputError(f"{name} has no column of odds ratios or of estimates.")
-        columns, rivals = choose_columns(fields, choices, name)
-        warnings = other_kind_warnings(columns, self.paper.prose, choices, name)
+        columns, rivals = choose_columns(fields, self.paper, choices)
+        warnings = other_kind_warnings(columns, self.paper, choices)
         labelled, chosen = list(self._labels(table, fields)), self._model_rows(fields)
         check_terms(len(chosen) // 2, name)
         intercepts = [at for at in chosen if self.is_intercept(labelled[at].term)]
@@ -186,6 +192,8 @@ class _Reader:
                 rows.append(replace(row, estimate=effect.estimate, se=effect.se, is_ratio=is_ratio))
             elif fields.covariance and at in fields.covariance:
                 rows.append(replace(row, estimate=_zero(columns.point.cells[at].point, row)))
+            elif re.search("omitted|empty", columns.point.texts[at] + fields.text(Holds.SE, at)):
+                continue  # Stata could not estimate it, so it is no reference either.
             elif row.term and not any(rival.cells[at].limits for rival in rivals):
                 is_marked = not all(column.cells[at].is_blank for column in columns.points)
                 rows.append(replace(row, is_reference=is_marked, is_optional=bool(rivals)))
@@ -195,7 +203,6 @@ class _Reader:
             self._covariance(fields, lambda at: labelled[at].where) if fields.covariance else None,
             intercept,
             frozenset(words_of(column.title) for column in fields.columns),
-            " ".join(self.paper.prose),
             tuple(warnings),
             fields.origin,
         )
@@ -246,39 +253,6 @@ def _one_table(reader: _Reader) -> Published:
     return model or reader.read(tables[int(ask(reader.choices, "table", text, labels)) - 1])
 
 
-def _with_footnotes(model: Published, prose: Sequence[str], choices: Choices) -> Published:
-    """A step that is stated outside the rows goes to the rows that it marks, or is a question."""
-    rows = model.rows
-    last = max((at for at, row in enumerate(rows) if row.estimate is not None), default=0)
-    labels = {key(row.label) for row in rows[:last]}
-    for line in prose:
-        for note in re.split(rf"(?<=[.;] )(?=[{FOOTNOTE_MARKS}])", line):
-            found = _STEP_IN_PROSE.search(key(note[:1000]))
-            if not found or any(label in key(note) and found[0] in label for label in labels):
-                continue
-            mark = note.removesuffix(note.lstrip(FOOTNOTE_MARKS))
-            marked = [
-                mark
-                and row.label.removesuffix(mark) == row.label.rstrip(FOOTNOTE_MARKS) != row.label
-                for row in rows
-            ]
-            if any(marked):
-                per = found[0].rstrip(". ")
-                rows = tuple(
-                    replace(row, per=per) if has else row
-                    for row, has in zip(rows, marked, strict=True)
-                )
-            elif not any(row.per for row in rows):
-                ask(
-                    choices,
-                    "steps",
-                    f"{model.name} says {quote(found[0].rstrip('. '))}, but not of which terms. "
-                    "Give each such term its step, as in 'Age, per 10 years', in its own units.",
-                    {"as-listed": "Each effect is per unit, unless its own row says otherwise"},
-                )
-    return replace(model, rows=rows)
-
-
 def read_published(
     paper: Paper, is_predictor: Callable[[str], bool], choices: Choices
 ) -> Published:
@@ -290,7 +264,7 @@ def read_published(
             f"ratios with their limits, or estimates with their standard errors. It starts with "
             f"{listing(paper.prose[:1]) or 'nothing'}."
         )
-    model = _with_footnotes(_one_table(_Reader(paper, is_predictor, choices)), paper.prose, choices)
+    model = _one_table(_Reader(paper, is_predictor, choices))
     effects = [row for row in model.rows if row.estimate is not None]
     if not effects:
         raise InputError(f"{paper.name} has no term with an estimate.")

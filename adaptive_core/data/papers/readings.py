@@ -16,7 +16,8 @@ from adaptive_core.data.questions import ask
 from adaptive_core.errors import InputError
 
 _USUAL_LEVELS = (95.0, 90.0, 99.0)
-_IMPLAUSIBLE_Z = 40.0
+# As log odds ratios, odds ratios would all lie far from zero, and those near 1 absurdly far.
+_LARGE_Z, _IMPLAUSIBLE_Z = 8.0, 40.0
 _SOURCES = {
     "coefficient": "the coefficient",
     "odds-ratio": "the odds ratio",
@@ -125,6 +126,8 @@ class Effects:
 
     def _is_plausibly_log(self, numbers: Sequence[Numbers]) -> bool:
         """Whether estimates that nothing contradicts may be taken as coefficients, as usual."""
+        if all(each.effect.estimate > max(0.3, _LARGE_Z * each.effect.se) for each in numbers):
+            return not all(each.effect.se for each in numbers)
         return not any(
             (row in self.intercepts and each.effect.estimate < 1)
             or each.effect.estimate > _IMPLAUSIBLE_Z * each.effect.se > 0
@@ -139,13 +142,13 @@ class Effects:
         options = {
             r: numbers for r, numbers in options.items() if faults[r] == min(faults.values())
         }
-        for measure in ("misfit", "p_misfit"):
+        for measure, noise in (("misfit", 0.005), ("p_misfit", 0.25)):
             totals = {
                 reading: sum(min(getattr(each, measure), 2) for each in numbers)
                 for reading, numbers in options.items()
             }
             options = {
-                r: options[r] for r in options if totals[r] <= 4 * min(totals.values()) + 0.25
+                r: options[r] for r in options if totals[r] <= 4 * min(totals.values()) + noise
             }
         distinct: dict[Reading, list[Numbers]] = {}
         for reading, numbers in options.items():

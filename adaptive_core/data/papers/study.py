@@ -12,7 +12,8 @@ from adaptive_core.data.design import Term
 from adaptive_core.data.historical import HistoricalModel
 from adaptive_core.data.names import listing, quote
 from adaptive_core.data.paper_covariance import assumed_covariance, with_shared_reference
-from adaptive_core.data.papers.coding import models_the_other_outcome, with_reference_coding
+from adaptive_core.data.papers.coding import with_reference_coding
+from adaptive_core.data.papers.footnotes import models_the_other_outcome, with_footnoted_steps
 from adaptive_core.data.papers.labels import Names, map_leaves
 from adaptive_core.data.papers.levels import Levels, against_level
 from adaptive_core.data.papers.paper import Paper
@@ -116,7 +117,8 @@ def study_from_model(current: Patients, paper: Paper, choices: Choices) -> Study
     names = Names(current.table, choices)
     model = read_published(paper, names.is_predictor, choices)
     names = replace(names, has_dummies="exp b" in model.headings)
-    lines = paper_lines(names, model.rows, model.name, is_typed=model.covariance is None)
+    rows = with_footnoted_steps(model.rows, paper, choices)
+    lines = paper_lines(names, rows, model.name, is_typed=model.covariance is None)
     lines, model = with_reference_coding(lines, model, choices)
     predictors = _read_predictors(current, lines, choices)
     levels = Levels(predictors)
@@ -128,7 +130,7 @@ def study_from_model(current: Patients, paper: Paper, choices: Choices) -> Study
     }
     predictors = replace(predictors, references=references, unseen=levels.absent)
     lines = [line for line in lines if line.row.estimate is not None]
-    sign = -1 if models_the_other_outcome(model, current, choices) else 1
+    sign = -1 if models_the_other_outcome(paper, current, choices) else 1
     cohort, history, remarks = _history(predictors, lines, model, sign)
     if "diff" in model.headings:
         remarks.append(
