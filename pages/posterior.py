@@ -7,6 +7,7 @@ from adaptive_core.ui.page import next_step, start_page, view_switch
 from adaptive_core.ui.posterior_views import VIEWS, headline
 from adaptive_core.ui.prior import current_seed, prepare_sliders, prior_controls
 from adaptive_core.ui.study import current_study, study_caption
+from adaptive_core.ui.units import current_units
 
 start_page("Posterior", "Set the prior, and see the updated model beside the old one.")
 study = current_study()
@@ -18,7 +19,9 @@ with controls:
     prior = prior_controls(study)
 with body:
     view = view_switch("posterior_view", list(VIEWS))
-    results = compute("posterior", overview, study, prior, current_seed(), label="Fitting")
+    results = compute(
+        "posterior", overview, study, prior, current_seed(), current_units(study), label="Fitting"
+    )
     results = results or partial_result("posterior")
     if results is not None:
         headline(results, prior)

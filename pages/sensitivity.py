@@ -13,7 +13,7 @@ wait_for_stan()
 
 controls, body = st.columns([1, 3], gap="large")
 with controls:
-    prior = prior_controls(study, methods=("nab", "sab"))
+    prior = prior_controls(study)
 with body:
     VIEWS[view_switch("sensitivity_view", list(VIEWS))](study, prior)
 prepare_sliders(study, prior, (prior.method,))

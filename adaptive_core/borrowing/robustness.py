@@ -1,22 +1,41 @@
 """Which conclusions hold under every prior in the sliders' range, and where the others tip."""
 
-import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from adaptive_core.borrowing.prior import DEFAULT_SEED, PRESETS, SLIDER_RANGES, Prior
-from adaptive_core.borrowing.sweep import NARROWEST_PHI_SD, Curves, curves_through
+from adaptive_core import progress
+from adaptive_core.borrowing import tipping
+from adaptive_core.borrowing.clearness import (
+    BORDERLINE,
+    CLEAR,
+    LIKELY,
+    SURE,
+    UNKNOWN,
+    UNTESTED,
+    chances_of_rise,
+    conclusions_from,
+    side,
+)
+from adaptive_core.borrowing.instant import posterior
+from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
+from adaptive_core.borrowing.sweep import (
+    NARROWEST_PHI_SD,
+    SETTINGS,
+    Curves,
+    affordable_count,
+    curves_through,
+)
+from adaptive_core.data.contrasts import Contrasts, Units, contrasts
 from adaptive_core.data.study import Study
+from adaptive_core.engine.cores import parallel_map
 from adaptive_core.numerics.types import Array
 
 PATIENT = "(This patient)"
-_TERM_WORDS = {1: "raises risk", 0: "unclear", -1: "lowers risk"}
-_PLURAL = {"raises risk": "raise risk", "lowers risk": "lower risk"}
-_PATIENT_WORDS = {1: "above the threshold", -1: "below the threshold"}
 _NAMED_IN_A_SENTENCE = 5
 
 
@@ -24,37 +43,58 @@ _NAMED_IN_A_SENTENCE = 5
 class Robustness:
     """The priors tried, and what they conclude.
 
-    `table` has a row for each term: its `conclusion` under the user's prior (by its 90% interval),
-    whether that `holds` under every prior tried, the `lowest` and `highest` odds ratio, and the
-    `tipping_points`. A patient's row has risks in place of odds ratios.
+    `table` has a row for each effect, with its `conclusion` under the user's prior (by its 90%
+    interval). It `holds` if every prior tried surely agrees, and `depends` on the prior if two
+    surely differ, at the `tipping_points`. `lowest` and `highest` are odds ratios for one unit,
+    and `lowest_odds_ratio` and `highest_odds_ratio` are for the change named in `effect`.
+    A patient's row has risks as `lowest` and `highest`.
     """
 
     curves: Curves
     table: pd.DataFrame
+    effects: Contrasts
+
+    @property
+    def kinds(self) -> pd.Series:
+        """For each effect: its conclusion if that holds, or "depends", borderline or untested."""
+        table = self.table.drop(PATIENT, errors="ignore")
+        is_settled = table["holds"] | table["conclusion"].isin([UNTESTED, UNKNOWN])
+        return table["conclusion"].where(is_settled, BORDERLINE).mask(table["depends"], "depends")
 
     @property
     def sentence(self) -> str:
         """The verdict in plain words."""
-        table, tried = self.table.drop(PATIENT, errors="ignore"), self.curves.sweep.points["ok"]
+        kinds, tried = self.kinds, self.curves.sweep.points["ok"]
         if not tried.iloc[0]:
             return "The fit failed its checks, so its dependence on the prior cannot be judged."
-        steady = table[table["holds"] & (table["conclusion"] != _TERM_WORDS[0])]
-        fragile = table.index[~table["holds"]]
+        named = {kind: group.index for kind, group in kinds.groupby(kinds, sort=False)}
         priors = f"all {tried.sum()} priors tried"
         if not tried.all():
             priors += f" ({(~tried).sum()} more could not be fitted reliably)"
         clauses = [
-            f"{in_words(group.index)} {words if len(group) == 1 else _PLURAL[words]}"
-            for words, group in steady.groupby("conclusion", sort=False)
+            f"{in_words(names)} {kind if len(names) == 1 else _plural(kind)}"
+            for kind, names in named.items()
+            if kind in CLEAR
         ]
-        opening = (
+        text = (
             f"Under {priors}, {', and '.join(clauses)}"
             if clauses
             else f"No predictor has a clear effect under {priors}"
         )
-        if not len(fragile):
-            return f"{opening}; no conclusion depends on the prior."
-        return f"{opening}; the conclusion for {in_words(fragile)} depends on the prior."
+        if "depends" in named:
+            text += f"; the conclusion for {in_words(named['depends'])} depends on the prior."
+        else:
+            text += "." if BORDERLINE in named else "; no conclusion depends on the prior."
+        if BORDERLINE in named:
+            text += (
+                f" The conclusion for {in_words(named[BORDERLINE])} is borderline under at least "
+                "one prior: a limit is within sampling error of 1."
+            )
+        return f"{text} {untested_sentence(named.get(UNTESTED, ()))}".strip()
+
+
+def _plural(conclusion: str) -> str:
+    return conclusion.replace("goes", "go").replace("s risk", " risk")
 
 
 def in_words(names: Iterable[str]) -> str:
@@ -65,72 +105,112 @@ def in_words(names: Iterable[str]) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
+def untested_sentence(names: Iterable[str]) -> str:
+    """What to say of effects that the current patients cannot test; "" if there are none."""
+    if not (names := list(names)):
+        return ""
+    return (
+        f"The effect of {in_words(names)} is untested: the current patients say nothing about it, "
+        "so it is carried over from the old model."
+    )
+
+
 def robustness(
     study: Study,
     prior: Prior = Prior(),
     *,
     patient: Any = None,
     threshold: float = 0.1,
+    units: Units | None = None,
     seed: int = DEFAULT_SEED,
 ) -> Robustness:
     """Move each setting over its range from `prior`, and try the corners of all four together.
 
     With a `patient`, also ask whether their mean risk stays on one side of `threshold`.
+    `units` sets the step of an odds ratio, as in `odds_ratios`.
     """
-    curves = curves_through(study, prior, _corners(prior), patient=patient, seed=seed)
-    swept = curves.sweep
-    mean, _, low, high = np.moveaxis(swept.coefficients, -1, 0)
-    rows = {
-        term: _judge(curves, low[:, j], high[:, j], np.exp(mean[:, j]), _TERM_WORDS)
-        for j, term in enumerate(swept.terms)
-    }
+    effects = contrasts(study, units)
+    firm = tipping.firm_trusts(prior, affordable_count(study, prior))
+    corners = tipping.corners(prior)
+    with progress.span(0, 0.9):
+        curves = curves_through(
+            study, prior, [*firm, *corners], patient=patient, contrasts=effects.matrix, seed=seed
+        )
+    swept, priors = curves.sweep, _priors_of(curves, prior)
+    with progress.span(0.9, 1):
+        chances = parallel_map(
+            lambda each: chances_of_rise(posterior(study, each, seed=seed), effects), priors
+        )
+    words = np.array(
+        [[conclusions_from(each, effects, errors) for each in chances] for errors in (SURE, LIKELY)]
+    )
+    judge = _Judge(curves, priors, firm, corners)
+    rows = {}
+    for at, effect in enumerate(effects.each):
+        ends = _ends(swept.contrasts[:, at, 0])
+        with np.errstate(over="ignore"):
+            per_unit, per_step = np.exp(ends / effect.size), np.exp(ends)
+        rows[effect.key] = judge.row(words[..., at], per_unit, effect.label, per_step)
     if patient is not None:
-        margin = swept.risk[:, 0] - threshold
-        rows[PATIENT] = _judge(curves, margin, margin, swept.risk[:, 0], _PATIENT_WORDS)
-    return Robustness(curves, pd.DataFrame.from_dict(rows, orient="index").rename_axis("term"))
+        risk = swept.risk[:, 0]
+        error = swept.risk_errors[:, 0]
+        sides = np.array([side(risk - threshold, error, errors) for errors in (SURE, LIKELY)])
+        answers = ["above the threshold", "below the threshold", BORDERLINE]
+        verdicts = np.select([sides > 0, sides < 0, sides == 0], answers, UNKNOWN)
+        rows[PATIENT] = judge.row(verdicts, _ends(risk), PATIENT, np.full(2, np.nan))
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("term")
+    return Robustness(curves, table, effects)
 
 
-def _corners(prior: Prior) -> list[Prior]:
-    ends = [{"phi_mean": end, "phi_sd": NARROWEST_PHI_SD} for end in SLIDER_RANGES["phi_mean"]]
-    trusts = [*ends, PRESETS["agnostic"]] if prior.borrows else [{}]
-    box = itertools.product(trusts, SLIDER_RANGES["c"], SLIDER_RANGES["d"])
-    fixed = [prior.with_settings(**end | {"phi_sd": 0}) for end in ends] if prior.borrows else []
-    return [prior.with_settings(**trust, c=c, d=d) for trust, c, d in box] + fixed
+def _priors_of(curves: Curves, own: Prior) -> list[Prior]:
+    """The prior at each point. The sweep has filled in an automatic c, which this undoes."""
+    points = curves.sweep.points[list(SETTINGS)].to_dict("records")
+    return [
+        own.with_settings(**point | ({"c": own.c} if point["c"] == points[0]["c"] else {}))
+        for point in points
+    ]
 
 
-def _judge(
-    curves: Curves,
-    low: Array,
-    high: Array,
-    shown: Array,
-    words: dict[int, str],
-) -> dict[str, Any]:
-    """One row of the table, for a quantity that is clear where `low` to `high` excludes zero."""
-    verdict = (low > 0).astype(int) - (high < 0)
-    known = ~np.isnan(low)
-    tipping = []
-    for name, curve in curves.points.items() if known[0] else ():
-        values, here = curves.sweep.points[name].to_numpy(), curve.index(0)
-        for direction, path in (("below", curve[here::-1]), ("above", curve[here:])):
-            path = [point for point in path if known[point]]
-            steps = (pair for pair in itertools.pairwise(path) if verdict[pair[1]] != verdict[0])
-            if step := list(next(steps, ())):
-                bound = low if (verdict[0] or verdict[step[1]]) > 0 else high
-                at = _crossing(values[step], bound[step], logarithmic=name in ("c", "d"))
-                tipping.append(f"{name} {direction} {at:.2g}")
-    holds = bool(known[0] and (verdict[known] == verdict[0]).all())
-    return {
-        "conclusion": words.get(verdict[0], "unclear") if known[0] else "unknown",
-        "holds": holds,
-        "lowest": shown[known].min(initial=np.inf) if known.any() else np.nan,
-        "highest": shown[known].max(initial=0) if known.any() else np.nan,
-        "tipping_points": "; ".join(tipping) or ("" if holds else "only at a corner of the range"),
-    }
+def _ends(values: Array) -> Array:
+    return np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
 
 
-def _crossing(settings: Array, bounds: Array, *, logarithmic: bool) -> float:
-    """Where a bound reaches zero, between two neighbouring settings."""
-    share = bounds[0] / (bounds[0] - bounds[1])
-    if logarithmic:
-        return float(settings[0] * (settings[1] / settings[0]) ** share)
-    return float(settings[0] + share * (settings[1] - settings[0]))
+@dataclass(frozen=True, eq=False)
+class _Judge:
+    curves: Curves
+    priors: list[Prior]
+    firm: list[Prior]
+    corners: list[Prior]
+
+    def row(
+        self, words: NDArray[np.str_], ends: Array, effect: str, ratios: Array
+    ) -> dict[str, Any]:
+        """One row of the table, from the sure and the likely conclusion under each prior."""
+        own, is_settled = str(words[0, 0]), ~np.isin(words, [BORDERLINE, UNTESTED, UNKNOWN])
+        sure, is_sure = words[0], is_settled[0]
+        return {
+            "conclusion": own,
+            "holds": bool(is_sure[0] and np.isin(sure, [own, UNKNOWN]).all()),
+            "lowest": ends[0],
+            "highest": ends[1],
+            "tipping_points": self._where(*(is_settled & (words != own))) if is_sure[0] else "",
+            "depends": own != UNKNOWN and len(set(sure[is_sure])) > 1,
+            "effect": effect,
+            "lowest_odds_ratio": ratios[0],
+            "highest_odds_ratio": ratios[1],
+        }
+
+    def _where(self, changed: NDArray[np.bool_], likely: NDArray[np.bool_]) -> str:
+        """Changes of one setting, then of phi's two, and the corners only if nothing less tips."""
+        curves, row_of = self.curves, self.priors.index
+        paths = [tipping.Path(name, rows) for name, rows in curves.points.items()]
+        if self.firm and not changed[curves.points["phi_mean"]].any():
+            held = f"phi_sd at {NARROWEST_PHI_SD:g}"
+            paths.append(tipping.Path("phi_mean", list(map(row_of, self.firm)), held))
+        clauses = [
+            clause
+            for path in paths
+            for clause in tipping.changes_along(path, curves.sweep.points, changed, likely)
+        ]
+        far = [corner for corner in self.corners if changed[row_of(corner)]]
+        return "; ".join(clauses or tipping.changes_at(far, self.priors[0]))

@@ -10,6 +10,7 @@ from adaptive_core.cli.export_options import ExportOptions
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
 from adaptive_core.cli.prior_options import PriorOptions
 from adaptive_core.cli.study_options import StudyFiles
+from adaptive_core.cli.units import PerOption, units_from
 
 
 @data_options
@@ -20,16 +21,22 @@ def command(
     chains: Annotated[int, typer.Option(help="Chains to run.")] = 4,
     draws: Annotated[int, typer.Option(help="Draws to keep from each chain.")] = 1000,
     prior_only: Annotated[bool, typer.Option("--prior-only", help="Ignore the outcomes.")] = False,
+    per: PerOption = None,
     seed: SeedOption = 1,
     output_format: FormatOption = Format.table,
 ) -> None:
-    """Fit the updated model. Coefficients are log odds ratios in your own units."""
+    """Fit the updated model. It prints old and updated odds ratios, then the coefficients."""
     with reporting():
         exports.check(files)
         prior, study = options.prior(), files.load()
 
         from adaptive_core.borrowing.fit import fit
+        from adaptive_core.borrowing.robustness import untested_sentence
+        from adaptive_core.data.contrasts import typed_steps
+        from adaptive_core.evaluation.effects import odds_ratios
+        from adaptive_core.report.tables import odds_ratio_table
 
+        typed_steps(study, units := units_from(per))
         run: dict[str, Any] = {
             "seed": seed,
             "chains": chains,
@@ -38,11 +45,16 @@ def command(
         }
         fitted = fit(study, prior, **run)
         exports.write(fitted, files, asdict(prior) | run)
+        effects = odds_ratios(study, fitted, units)
     if fitted.diagnostics.problem:
         warn(f"Warning: {fitted.diagnostics.problem}")
+    ratios = odds_ratio_table(effects, "Prior alone" if prior_only else "Updated model")
     tables = {
-        "Log odds ratios": fitted.summary(),
+        "Odds ratios (90% intervals)": ratios.rename_axis(None).replace("\u00a0", " ", regex=True),
+        "Untested": untested_sentence(effects.contrasts.untested_keys),
+        "Log odds ratios, for one unit of each term": fitted.summary(),
+        "Their Monte Carlo errors": fitted.errors(),
         "Hyperparameters": fitted.hyperparameter_summary(),
         "Checks": fitted.diagnostics.verdict,
     }
-    emit(output_format, fitted.to_dict(), tables)
+    emit(output_format, fitted.to_dict() | {"odds_ratios": effects.to_dict()}, tables)

@@ -10,6 +10,7 @@ from adaptive_core.cli.export_options import check_outputs
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
 from adaptive_core.cli.prior_options import PriorOptions
 from adaptive_core.cli.study_options import StudyFiles
+from adaptive_core.cli.units import PerOption, units_from
 from adaptive_core.cli.validate import SubgroupOption, ValidationOptions
 
 
@@ -19,10 +20,7 @@ def command(
     options: PriorOptions,
     how: ValidationOptions,
     out: Annotated[Path, typer.Option(metavar="FILE.html", help="The file to write.")],
-    per: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COL=STEP", help="An odds ratio's step: 'age=10 years'. Repeatable."),
-    ] = None,
+    per: PerOption = None,
     threshold: Annotated[
         float | None,
         typer.Option(metavar="RISK", help="Flag patients from this risk, such as 0.2."),
@@ -39,14 +37,11 @@ def command(
 
         from adaptive_core.report.document import write_report
 
-        units = {
-            name or step: step for item in per or () for name, _, step in [item.rpartition("=")]
-        }
         written = write_report(
             study,
             prior,
             out=out,
-            units=units,
+            units=units_from(per),
             threshold=threshold,
             subgroups=subgroups or (),
             seed=seed,

@@ -9,6 +9,7 @@ from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
 from adaptive_core.cli.prior_options import FixedPriorOptions, prior_option
 from adaptive_core.cli.study_options import StudyFiles
+from adaptive_core.cli.units import PerOption, units_from
 from adaptive_core.errors import InputError
 
 
@@ -40,6 +41,7 @@ def command(
     conflict: Annotated[
         bool, typer.Option("--conflict", help="Add measures of conflict, at the first values.")
     ] = False,
+    per: PerOption = None,
     seed: SeedOption = 1,
     output_format: FormatOption = Format.table,
 ) -> None:
@@ -55,19 +57,33 @@ def command(
         from adaptive_core.borrowing import conflict as conflicts
         from adaptive_core.borrowing.robustness import robustness
         from adaptive_core.borrowing.sweep import sensitivity
+        from adaptive_core.data.contrasts import contrasts
+        from adaptive_core.report.tables import conclusions_table, swept_odds_ratios
 
+        effects = contrasts(study, units := units_from(per))
         swept = sensitivity(study, prior, **axes, patient=patient, loo=loo, seed=seed)
-        payload, tables = swept.to_dict(), {"Posterior mean log odds ratios": swept.summary()}
+        payload, ratios = swept.to_dict(), swept_odds_ratios(swept, effects)
+        for point, row in zip(payload["points"], ratios.to_dict("records"), strict=True):
+            point["odds_ratios"] = {
+                each.key: {"effect": each.label, "odds_ratio": row[each.label]}
+                for each in effects.each
+            }
+        tables = {"Odds ratios": ratios}
         if patient is not None:
             tables["The patient's risk"] = swept.quantity("risk")
         if conclusions:
-            judged = robustness(study, prior, patient=patient, threshold=threshold, seed=seed)
+            judged = robustness(
+                study, prior, patient=patient, threshold=threshold, units=units, seed=seed
+            )
             payload["conclusions"] = judged.table.to_dict("index")
-            tables[judged.sentence] = judged.table
+            tables[judged.sentence] = conclusions_table(judged).rename_axis(None)
         if conflict:
             found = conflicts.conflict(study, prior, seed=seed)
             payload["conflict"] = found.to_dict()
-            tables["Conflict"] = found.power_scaling.assign(disagreement=found.disagreement)
+            measures = found.power_scaling.assign(disagreement=found.disagreement)
+            tables["Conflict"] = found.disagreement.to_frame() if found.problem else measures
+            if found.problem:
+                warn(f"Warning: {found.problem}")
     if failed := int((~swept.points["ok"]).sum()):
         warn(f"Warning: {failed} fits failed their checks, so their numbers are left out.")
     emit(output_format, payload, tables)

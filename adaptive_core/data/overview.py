@@ -7,6 +7,7 @@ from adaptive_core.data.categories import labels_of, yes_level
 from adaptive_core.data.choices import Choices
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.columns import Column, Table
+from adaptive_core.data.contrasts import contrasts
 from adaptive_core.data.measurements import recorded
 from adaptive_core.data.patients import with_declared_gaps
 from adaptive_core.data.roles import CHOSEN, Role, role_of
@@ -57,8 +58,11 @@ def term_table(study: Study) -> pd.DataFrame:
         },
         index=pd.Index(study.terms, name="Term"),
     )
-    if study.truth:
-        table["True OR"] = [f"{np.exp(study.truth[t]):.3f}" for t in study.terms]
+    effects = contrasts(study)
+    if truth := effects.of_truth(study):
+        table["True OR"] = pd.Series(
+            {each.key: f"{np.exp(truth[each.label]):.2f}, {each.change}" for each in effects.each}
+        )
     return table if any(design.references) else table.drop(columns="Reference")
 
 

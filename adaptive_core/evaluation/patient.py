@@ -9,12 +9,12 @@ from scipy.special import expit, ndtri
 from adaptive_core.borrowing.history import historical_fit, historical_model
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.contrasts import is_measurement, round_quantile, typical_values
 from adaptive_core.data.study import Study
 from adaptive_core.data.tables import Source
 from adaptive_core.data.variables import Variable
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.comparators import PUBLISHED, Equation
-from adaptive_core.evaluation.effects import is_measurement, round_quantile, typical_values
 from adaptive_core.evaluation.held_out import whole_fit
 from adaptive_core.evaluation.lineup import lineup
 from adaptive_core.numerics.types import Array
@@ -38,6 +38,7 @@ class PatientRisk:
     """`drivers` is how much each value adds to the updated risk, against the typical value.
 
     `outside` names the values beyond the range of the current data, and `unknown` those imputed.
+    `untested` names the carried terms by which the patient differs from every current one.
     """
 
     old: Risk
@@ -45,6 +46,7 @@ class PatientRisk:
     drivers: pd.Series
     outside: tuple[Variable, ...]
     unknown: tuple[str, ...]
+    untested: tuple[str, ...]
 
 
 def example_patient(cohort: Cohort) -> pd.DataFrame:
@@ -73,7 +75,14 @@ def patient_risk(study: Study, fit: Fit, patient: Source) -> PatientRisk:
         _drivers(study.current, fit, values[0], matrices),
         outside=tuple(v for v, value in described if _is_outside(v, value)),
         unknown=tuple(v.name for v, value in described if np.isnan(value)),
+        untested=_untested(study, matrices[0, 0]),
     )
+
+
+def _untested(study: Study, row: Array) -> tuple[str, ...]:
+    usual = study.current.design.matrix(typical_values(study.current)[None])[0]
+    differing = np.array(study.terms)[~np.isclose(row, usual)]
+    return tuple(term for term in study.carried if term in differing)
 
 
 def _is_outside(variable: Variable, value: float) -> bool:

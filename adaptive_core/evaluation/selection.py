@@ -9,6 +9,8 @@ import pandas as pd
 
 from adaptive_core import progress
 from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.contrasts import is_measurement
+from adaptive_core.data.steps import round_step
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.bootstrap import bootstrap_scores, with_interval
@@ -100,6 +102,21 @@ def validation_or_refusal(
         return cross_validate_selection(cohort, method, force, seed)
     except InputError as error:
         return str(error)
+
+
+def odds_ratios_by_step(
+    fit: Selection, cohort: Cohort, *, if_included: bool = False
+) -> pd.DataFrame:
+    """`Selection.odds_ratios`, with each measurement's for a round step and named so."""
+    table = fit.odds_ratios(if_included=if_included)
+    steps = {
+        variable.name: round_step(variable.name, column)
+        for variable, column in zip(cohort.variables, cohort.values.T, strict=True)
+        if is_measurement(variable) and variable.name in table.index
+    }
+    for name, step in steps.items():
+        table.loc[name, ["odds_ratio", "q05", "q95"]] **= step.size
+    return table.rename({name: f"{name}, per {step}" for name, step in steps.items()})
 
 
 def inclusion_table(fits: Mapping[Method, Selection | PenalizedFit | str]) -> pd.DataFrame:

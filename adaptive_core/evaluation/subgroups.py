@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from adaptive_core import progress
 from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.contrasts import round_quantile
+from adaptive_core.data.design import is_constant
 from adaptive_core.data.names import number_text, require
 from adaptive_core.data.variables import Variable
 from adaptive_core.evaluation.bootstrap import bootstrap_scores, with_interval
 from adaptive_core.evaluation.curves import SMALLEST_GROUP
-from adaptive_core.evaluation.effects import round_quantile
 from adaptive_core.evaluation.folds import rarer_count
 from adaptive_core.evaluation.validation import INTERVAL, Validation
 from adaptive_core.numerics.types import Array
@@ -27,8 +28,9 @@ _DEFAULT_COLUMNS = 5
 
 
 def default_subgroups(patients: Cohort) -> list[str]:
-    """The first predictor, which is often age, and the first few with two to four values."""
-    first, *rest = patients.variables
+    """The first predictor that varies, often age, and the first few with two to four values."""
+    columns = zip(patients.variables, patients.values.T, strict=True)
+    first, *rest = [v for v, column in columns if not is_constant(column)] or patients.variables
     coarse = [v.name for v in rest if v.binary or 0 < len(v.levels) <= 4]
     return [first.name, *coarse][:_DEFAULT_COLUMNS]
 

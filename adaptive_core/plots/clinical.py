@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from adaptive_core.evaluation.effects import Effects
 from adaptive_core.numerics.types import Array
-from adaptive_core.plots.common import WIDEST_LOG_RATIO, interval_plot, row_axis
+from adaptive_core.plots.common import interval_plot, with_rows
 from adaptive_core.plots.theme import BLUE, GREY, VERMILION, figure, label, translucent
 
 FOREST_ROWS = 18
@@ -20,20 +20,21 @@ def forest_plot(effects: Effects) -> go.Figure:
     shown = updated.index[updated.index.isin(clearness.nlargest(FOREST_ROWS).index)]
     part = f" (the clearest {len(shown)} of {len(updated)})" if len(shown) < len(updated) else ""
     tables = {"Old": effects.old.reindex(shown).dropna(), "Updated": updated.loc[shown]}
-    widest = WIDEST_LOG_RATIO
     # Unbreakable spaces keep "per 10 years" on one line.
     labels = {
         text: f"{name}, " + text.removeprefix(f"{name}, ").replace(" ", "\u00a0", 2)
         for text, name in effects.predictors.items()
     }
     chart = interval_plot(
-        {name: table.clip(-widest, widest).rename(labels) for name, table in tables.items()},
+        {name: table.rename(labels) for name, table in tables.items()},
         f"Old and updated odds ratios, with 90% intervals{part}",
         "Odds ratio",
         ratios=True,
         colors={"Old": GREY, "Updated": BLUE},
     )
-    return chart.update_layout(height=100 + 42 * len(shown), xaxis_showgrid=True)
+    return chart.update_layout(
+        height=max(chart.layout.height, 100 + 42 * len(shown)), xaxis_showgrid=True
+    )
 
 
 def _people(places: range) -> tuple[Array, Array]:
@@ -60,7 +61,7 @@ def icon_array(risk: float, event: str) -> go.Figure:
         chart.add_scatter(
             x=x, y=y, mode="none", fill="toself", fillcolor=color, name=name, hoverinfo="skip"
         )
-    hidden = {"visible": False, "fixedrange": True}
+    hidden = {"visible": False}
     return chart.update_layout(
         xaxis={**hidden, "range": [-0.5, 9.5], "constrain": "domain", "constraintoward": "left"},
         yaxis={**hidden, "range": [-9.5, 0.5], "scaleanchor": "x", "constrain": "domain"},
@@ -89,8 +90,7 @@ def driver_plot(drivers: pd.Series) -> go.Figure:
     )
     low, high = min(0, points.min()), max(0, points.max())
     room = 0.3 * (high - low)
-    return chart.update_layout(
+    return with_rows(chart, list(points.index)).update_layout(
         xaxis={"range": [low - room * (low < 0), high + room], "zeroline": True},
-        yaxis=row_axis(list(points.index)),
         margin_t=15,
     )

@@ -1,7 +1,7 @@
 """Charts that any fit can use."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 
 import numpy as np
@@ -10,13 +10,16 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
+from adaptive_core.data.steps import ratio_text
 from adaptive_core.numerics.types import Array
 from adaptive_core.plots.theme import COLORS, METHOD_DASHES, SERIES, figure, label, translucent
 
 SYMBOLS = ["square", "diamond", "triangle-up", "circle", "cross", "star"]
 DASHES = ["solid", "dash", "dot", "dashdot", "longdash", "longdashdot"]
-# On a log axis, one term's boundless interval would squeeze all the others to a point.
-WIDEST_LOG_RATIO = 12.0
+_WIDEST_LOG_RATIO = 12.0
+# An interval of ratios is cut off if it spans this many times the usual one, and a factor of 50.
+_HUGE_IN_MEDIANS, _HUGE_LOG_WIDTH = 4.0, np.log(50)
+_NAME_WIDTH, _NAME_LINES, _LINE_HEIGHT, _ROWS_MARGIN = 20, 4, 16, 110
 _DENSITY_BINS = 240
 _TRACE_POINTS = 1000
 
@@ -28,15 +31,29 @@ def series_colors(names: Sequence[str]) -> dict[str, str]:
     return {name: known.get(name) or next(spare) for name in names}
 
 
+def _lines(name: str) -> list[str]:
+    """A very long name loses its middle, since its end holds the level or the step."""
+    lines = textwrap.wrap(name, _NAME_WIDTH)
+    return lines if len(lines) <= _NAME_LINES else [lines[0], f"{lines[1]}…", *lines[-2:]]
+
+
 def row_axis(names: Sequence[str]) -> dict[str, object]:
     """A y axis with `names` at 0, 1, 2 and so on, from the top."""
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": ["<br>".join(map(label, textwrap.wrap(name, 20))) for name in names],
+        "ticktext": ["<br>".join(map(label, _lines(name))) for name in names],
         "range": [len(names) - 0.5, -0.5],
         "showgrid": False,
         "zeroline": False,
     }
+
+
+def with_rows(chart: go.Figure, names: Sequence[str]) -> go.Figure:
+    """`chart` with `row_axis`, and made taller if its names would overprint."""
+    lines = np.array([0, *(len(_lines(name)) for name in names), 0])
+    row_height = _LINE_HEIGHT * (lines[1:] + lines[:-1]).max() / 2 + 4
+    height = max(chart.layout.height, round(_ROWS_MARGIN + len(names) * row_height))
+    return chart.update_layout(yaxis=row_axis(names), height=height)
 
 
 def reference_line(*, x: float | None = None, y: float | None = None) -> dict[str, object]:
@@ -87,30 +104,51 @@ def interval_plot(
 ) -> go.Figure:
     """Mean and interval (`mean`, `q05`, `q95`) of each row, the tables side by side.
 
-    With `ratios`, the values are logs and are shown as ratios on a log axis.
+    With `ratios`, the values are logs and are shown as ratios on a log axis. An arrow then marks
+    an interval that is cut off so as not to squash the others.
     """
     terms = list(dict.fromkeys(term for table in summaries.values() for term in table.index))
     row_of = {term: row for row, term in enumerate(terms)}
-    shown = np.exp if ratios else np.asarray
+    everything = np.vstack([t[["mean", "q05", "q95"]].to_numpy(float) for t in summaries.values()])
+    start, end = _window(everything, (truth or {}).values()) if ratios else (-np.inf, np.inf)
+
+    def shown(values: ArrayLike) -> Array:
+        return np.exp(np.clip(values, start, end)) if ratios else np.asarray(values)
+
     colors = colors or series_colors(list(summaries))
     row_height = max(26, 8 + 9 * len(summaries))
-    chart = figure(title, x, height=max(300, 110 + len(terms) * row_height))
+    chart = figure(title, x, height=max(300, _ROWS_MARGIN + len(terms) * row_height))
     for index, (name, table) in enumerate(summaries.items()):
-        centre, low, high = shown(table[["mean", "q05", "q95"]].to_numpy(float).T)
+        values = table[["mean", "q05", "q95"]].to_numpy(float)
+        centre, low, high = shown(values.T)
         offset = 0.7 * ((index + 0.5) / len(summaries) - 0.5)
+        y = np.array([row_of[term] + offset for term in table.index])
         chart.add_scatter(
             x=centre,
-            y=[row_of[term] + offset for term in table.index],
+            y=y,
             error_x={"array": high - centre, "arrayminus": centre - low, "width": 0},
             mode="markers",
             marker={"color": colors[name], "size": 8, "symbol": SYMBOLS[index % len(SYMBOLS)]},
             name=label(name),
             hovertext=[
-                f"{label(term)}: {mid:.3g} ({lower:.3g} to {upper:.3g})"
-                for term, mid, lower, upper in zip(table.index, centre, low, high, strict=True)
+                f"{label(term)}: " + (ratio_text if ratios else _plain_text)(*row)
+                for term, row in zip(table.index, values, strict=True)
             ],
             hoverinfo="text+name",
+            legendgroup=name,
         )
+        rows, sides = np.nonzero((values[:, 1:] < start) | (values[:, 1:] > end))
+        if len(rows):
+            arrows = np.where(values[rows, 1 + sides] < start, "arrow-left", "arrow-right")
+            chart.add_scatter(
+                x=shown(values[rows, 1 + sides]),
+                y=y[rows],
+                mode="markers",
+                marker={"color": colors[name], "size": 11, "symbol": arrows},
+                hoverinfo="skip",
+                showlegend=False,
+                legendgroup=name,
+            )
     if truth:
         known = [term for term in terms if term in truth]
         chart.add_scatter(
@@ -125,13 +163,30 @@ def interval_plot(
             name="Truth",
             hoverinfo="x+name",
         )
-    chart.update_layout(yaxis=row_axis(terms), shapes=[reference_line(x=float(ratios))])
+    chart.update_layout(shapes=[reference_line(x=float(ratios))], legend_traceorder="normal")
     if ratios:
-        ends = shown(
-            np.concatenate([t[["q05", "q95"]].to_numpy(float) for t in summaries.values()])
-        )
-        chart.update_layout(xaxis=log_ticks(ends.min(), ends.max()))
-    return chart
+        chart.update_layout(xaxis=log_ticks(*np.exp([start, end])))
+    return with_rows(chart, terms)
+
+
+def _plain_text(mean: float, low: float, high: float) -> str:
+    return f"{mean:.3g} ({low:.3g} to {high:.3g})"
+
+
+def _window(intervals: Array, marks: Iterable[float]) -> tuple[float, float]:
+    """The log ratios to draw: zero, `marks`, every ordinary interval and part of a huge one."""
+    _, low, high = intervals[~np.isnan(intervals).any(axis=1)].T
+    width = np.sort(high - low)
+    widest = max(_HUGE_IN_MEDIANS * width[: (len(width) + 1) // 2].max(initial=0), _HUGE_LOG_WIDTH)
+    is_huge = high - low > widest
+    # A huge interval is drawn from its end nearest to 1, far enough to show which way it goes.
+    nearest = np.clip(0, low, high)[is_huge]
+    ends = np.r_[0, list(marks), low[~is_huge], high[~is_huge]]
+    ends = np.r_[
+        ends, np.maximum(nearest - 1, low[is_huge]), np.minimum(nearest + 1, high[is_huge])
+    ]
+    ends = ends.clip(-_WIDEST_LOG_RATIO, _WIDEST_LOG_RATIO)
+    return float(ends.min()), float(ends.max())
 
 
 def density_plot(

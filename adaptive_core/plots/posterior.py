@@ -10,11 +10,11 @@ from adaptive_core.borrowing.prior import METHOD_NAMES
 from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.numerics.types import Array
 from adaptive_core.plots.common import (
-    WIDEST_LOG_RATIO,
     density_plot,
     interval_plot,
+    log_ticks,
     reference_line,
-    row_axis,
+    with_rows,
 )
 from adaptive_core.plots.theme import COLORS, SKY, figure, label
 
@@ -30,29 +30,16 @@ def _rows_height(rows: int) -> int:
     return 120 + 30 * rows
 
 
-def coefficient_plot(
-    summaries: dict[str, pd.DataFrame],
-    steps: pd.Series,
-    title: str,
-    truth: dict[str, float] | None = None,
+def odds_ratio_plot(
+    summaries: dict[str, pd.DataFrame], title: str, truth: dict[str, float] | None = None
 ) -> go.Figure:
-    """Odds ratios for a step of `steps` in each term."""
-    scaled = {
-        name: table.mul(steps[table.index], axis=0).clip(-WIDEST_LOG_RATIO, WIDEST_LOG_RATIO)
-        for name, table in summaries.items()
-    }
-    return interval_plot(
-        scaled,
-        title,
-        "Odds ratio, per SD or yes vs no",
-        truth=truth and {term: value * steps[term] for term, value in truth.items()},
-        ratios=True,
-    )
+    """From log odds ratios by label."""
+    return interval_plot(summaries, title, "Odds ratio", truth=truth, ratios=True)
 
 
-def one_coefficient_plot(overview: Overview, term: str, truth: float | None) -> go.Figure:
+def one_effect_plot(overview: Overview, effect: str, truth: float | None) -> go.Figure:
     chart = density_plot(
-        overview.draws_of(term), f"{label(term)} under each method", "Log odds ratio for one unit"
+        overview.draws_of(effect), f"{label(effect)} under each method", "Log odds ratio"
     )
     chart.update_layout(shapes=[reference_line(x=0)])
     if truth is not None:
@@ -100,22 +87,21 @@ def shares_plot(fit: BorrowingFit) -> go.Figure:
             marker_color=color,
             hovertemplate="%{x:.0%}",
         )
-    return chart.update_layout(
+    return with_rows(chart, fit.terms).update_layout(
         barmode="stack",
         xaxis={"tickformat": ".0%", "range": [0, 1]},
-        yaxis=row_axis(fit.terms),
         legend_traceorder="normal",
     )
 
 
-def path_plot(overview: Overview, method: str, steps: pd.Series) -> go.Figure:
+def path_plot(overview: Overview, method: str) -> go.Figure:
     """An arrow from each current-only estimate to the updated one, with the history beside it."""
-    terms, name = list(steps.index), METHOD_NAMES[method]
-    means = {key: (table["mean"] * steps)[terms] for key, table in overview.summaries.items()}
+    terms, name = overview.effects.labels, METHOD_NAMES[method]
+    means = {key: np.exp(table["mean"].reindex(terms)) for key, table in overview.summaries.items()}
     rows = np.arange(len(terms))
     chart = figure(
         "From the current data alone to the updated model",
-        "Log odds ratio, per SD or yes vs no",
+        "Odds ratio",
         height=_rows_height(len(terms)),
     )
     gaps = np.full(len(terms), np.nan)
@@ -133,7 +119,9 @@ def path_plot(overview: Overview, method: str, steps: pd.Series) -> go.Figure:
         chart.add_scatter(
             x=means[key], y=rows, mode="markers", marker=marker, name=key, hoverinfo="x+name"
         )
-    return chart.update_layout(yaxis=row_axis(terms), shapes=[reference_line(x=0)])
+    ratios = pd.concat(means)
+    ticks = log_ticks(min(ratios.min(), 1), max(ratios.max(), 1))
+    return with_rows(chart, terms).update_layout(xaxis=ticks, shapes=[reference_line(x=1)])
 
 
 def rank_plot(draws: Array, title: str) -> go.Figure:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from adaptive_core.plots.common import interval_plot, log_ticks, reference_line, row_axis
+from adaptive_core.plots.common import interval_plot, log_ticks, reference_line, row_axis, with_rows
 from adaptive_core.plots.theme import COLORS, figure, label
 
 MAX_ROWS = 30
@@ -39,9 +39,8 @@ def inclusion_plot(summary: pd.DataFrame, forced: Collection[str] = ()) -> go.Fi
         hoverinfo="text",
     )
     names = [f"{name} (forced)" if name in forced else name for name in rows]
-    return chart.update_layout(
+    return with_rows(chart, names).update_layout(
         xaxis={"range": [0, 1.02], "showgrid": True},
-        yaxis=row_axis(names),
         shapes=[reference_line(x=0.5)],
     )
 
@@ -69,7 +68,7 @@ def inclusion_heat_map(inclusion: pd.DataFrame) -> go.Figure:
         ],
         hoverinfo="text",
     )
-    return chart.update_layout(xaxis={"side": "top"}, yaxis=row_axis(list(shown.index)))
+    return with_rows(chart, list(shown.index)).update_layout(xaxis={"side": "top"})
 
 
 def model_size_plot(shares: pd.Series) -> go.Figure:
@@ -102,7 +101,7 @@ def odds_ratio_plot(averaged: pd.DataFrame, if_included: pd.DataFrame) -> go.Fig
     return interval_plot(
         {name: table for name, table in tables.items() if len(table)},
         f"Model-averaged odds ratios, with 90% intervals{note}",
-        "Odds ratio per unit",
+        "Odds ratio",
         ratios=True,
     )
 

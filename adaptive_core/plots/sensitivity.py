@@ -10,8 +10,9 @@ from adaptive_core.borrowing.conflict import DISAGREEMENT_LIMIT, Conflict
 from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.borrowing.sweep import Curves, Sensitivity
 from adaptive_core.numerics.types import Array
-from adaptive_core.plots.common import band, log_ticks, reference_line, row_axis
+from adaptive_core.plots.common import band, log_ticks, reference_line, with_rows
 from adaptive_core.plots.theme import COLORS, SEQUENTIAL, figure, label
+from adaptive_core.results.summary import STATISTICS
 
 SETTING_NAMES = {
     "phi_mean": "Trust in history (phi_mean)",
@@ -31,16 +32,20 @@ _AXIS_TITLES = {"risk": "Risk (%)", "loo_log_score": "Log score (lower is better
 
 @dataclass(frozen=True)
 class Quantity:
-    """One of `QUANTITY_NAMES`. An odds ratio is for one unit of `term`; a risk has a threshold."""
+    """One of `QUANTITY_NAMES`. A risk has a threshold.
+
+    An odds ratio is that of the sweep's contrast number `row`, whose label is `effect`.
+    """
 
     kind: str
-    term: str = ""
+    effect: str = ""
+    row: int = 0
     threshold: float | None = None
 
     @property
     def title(self) -> str:
         is_ratio = self.kind == "odds_ratio"
-        return f"Odds ratio for {label(self.term)}" if is_ratio else QUANTITY_NAMES[self.kind]
+        return f"Odds ratio for {label(self.effect)}" if is_ratio else QUANTITY_NAMES[self.kind]
 
     @property
     def unit(self) -> str:
@@ -55,7 +60,8 @@ class Quantity:
     def values(self, swept: Sensitivity) -> pd.DataFrame:
         """`mean`, and `q05` and `q95` where there is an interval, on the scale shown."""
         if self.kind == "odds_ratio":
-            return np.exp(swept.coefficient(self.term)[["mean", "q05", "q95"]])
+            logs = pd.DataFrame(swept.contrasts[:, self.row], columns=list(STATISTICS))
+            return np.exp(logs.drop(columns="sd"))
         table = swept.quantity(self.kind).filter(["mean", "q05", "q95"])
         return table * (100 if self.kind == "risk" else 1)
 
@@ -69,7 +75,7 @@ def curve_plot(curves: Curves, setting: str, quantity: Quantity, color: str) -> 
     """`quantity` along one setting. All four settings' charts share one vertical range."""
     everywhere, rows = quantity.values(curves.sweep), curves.points[setting]
     shown, x = everywhere.iloc[rows], curves.sweep.points[setting].to_numpy()[rows]
-    title = f"{quantity.title} along {setting}"
+    title = f"{quantity.title}, along {setting}"
     chart = figure(title, SETTING_NAMES[setting], quantity.unit, height=260)
     if "q05" in shown:
         chart.add_trace(band(x, shown["q05"].to_numpy(), shown["q95"].to_numpy(), color))
@@ -82,7 +88,7 @@ def curve_plot(curves: Curves, setting: str, quantity: Quantity, color: str) -> 
         line={"color": color},
         marker={"size": np.where(is_own, 14, 7), "symbol": np.where(is_own, "diamond", "circle")},
         unselected={"marker": {"opacity": 1}},
-        hovertemplate=f"{setting} %{{x:.2g}}: %{{y:.3g}}<extra></extra>",
+        hovertemplate=f"{setting} %{{x:.2g}}: %{{y:.4g}}<extra></extra>",
     )
     ends = [np.nanmin(everywhere, initial=np.inf), np.nanmax(everywhere, initial=-np.inf)]
     if quantity.reference is not None:
@@ -98,7 +104,7 @@ def map_plot(swept: Sensitivity, x: str, y: str, quantity: Quantity) -> go.Figur
     """A heat map. Crosses mark where the 90% interval includes the reference value."""
     values = quantity.values(swept)
     grid = swept.points[[x, y]].assign(mean=values["mean"]).pivot(index=y, columns=x)["mean"]
-    title = f"{quantity.title} over {x} and {y}"
+    title = f"{quantity.title}, over {x} and {y}"
     chart = figure(title, SETTING_NAMES[x], SETTING_NAMES[y], height=480)
     # A colour scale stretched over a trivial range would show only Monte Carlo noise.
     notable = (
@@ -132,7 +138,7 @@ def map_plot(swept: Sensitivity, x: str, y: str, quantity: Quantity) -> go.Figur
             "line": {"color": "black", "width": 0.5},
             "opacity": np.asarray(unclear, float),
         },
-        hovertemplate=f"{x} %{{customdata[0]}}, {y} %{{customdata[1]}}: %{{customdata[2]:.3g}}"
+        hovertemplate=f"{x} %{{customdata[0]}}, {y} %{{customdata[1]}}: %{{customdata[2]:.4g}}"
         "<extra></extra>",
     )
 
@@ -172,7 +178,7 @@ def disagreement_plot(found: Conflict) -> go.Figure:
         hovertemplate="%{x:.1f}<extra></extra>",
     )
     limits = [reference_line(x=sign * DISAGREEMENT_LIMIT) for sign in (-1, 1)]
-    return chart.update_layout(yaxis=row_axis(list(differences.index)), shapes=limits)
+    return with_rows(chart, list(differences.index)).update_layout(shapes=limits)
 
 
 def prior_histogram(drawn: BorrowingFit, values: Array, title: str, x: str) -> go.Figure:

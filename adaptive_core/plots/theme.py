@@ -25,7 +25,7 @@ COLORS = {
 METHOD_DASHES = {"history": "dot", "nab": "dashdot"}
 SEQUENTIAL = "Cividis"
 PLOT_CONFIG = {"displayModeBar": "hover", "displaylogo": False, "showSendToCloud": False}
-PLOT_CONFIG["modeBarButtons"] = [["toImage", "resetScale2d"]]
+PLOT_CONFIG["modeBarButtons"] = [["toImage"]]
 
 
 def figure(title: str, x: str = "", y: str = "", *, height: int = 380) -> go.Figure:
@@ -34,10 +34,14 @@ def figure(title: str, x: str = "", y: str = "", *, height: int = 380) -> go.Fig
         layout={
             "template": {"layout": {"colorway": SERIES}},
             "title": {"text": title, "x": 0, "yref": "container", "y": 1, "yanchor": "top"},
-            "xaxis": {"title": {"text": x}, "automargin": True},
-            "yaxis": {"title": {"text": y}, "automargin": True},
+            "xaxis": {"title": {"text": x}, "automargin": True, "fixedrange": True},
+            "yaxis": {"title": {"text": y}, "automargin": True, "fixedrange": True},
+            # A swipe over a chart must scroll the page, and not zoom the chart.
+            "dragmode": False,
+            # The toolbar has the right margin to itself.
+            "modebar": {"orientation": "v"},
             "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
-            "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+            "margin": {"l": 10, "r": 32, "t": 30, "b": 10},
             "height": height,
         }
     )

@@ -17,13 +17,14 @@ from adaptive_core.borrowing.instant import posterior
 from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.robustness import Robustness, robustness
 from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.contrasts import Units, typed_steps
 from adaptive_core.data.study import Study
 from adaptive_core.data.tables import Source
 from adaptive_core.data.writing import check_writable, write_atomically
 from adaptive_core.evaluation import held_out
 from adaptive_core.evaluation.bootstrap import resample_count
 from adaptive_core.evaluation.curves import calibration_curves
-from adaptive_core.evaluation.effects import Units, odds_ratios, read_steps
+from adaptive_core.evaluation.effects import odds_ratios
 from adaptive_core.evaluation.folds import DEFAULT_FOLDS, DEFAULT_REPEATS
 from adaptive_core.evaluation.lineup import HORSESHOE
 from adaptive_core.evaluation.patient import example_patient, patient_risk
@@ -91,7 +92,7 @@ def build_report(
     The other keywords are those of `validate`.
     """
     # Every option is checked before the long work starts.
-    read_steps(study.current, units)
+    typed_steps(study, units)
     threshold = checked_threshold(threshold, study.current.y)
     subgroups = subgroup_columns(study.current, subgroups)
     patients = (
@@ -103,7 +104,8 @@ def build_report(
     with progress.span(0, 0.7):
         compared = validate(study, prior, validation=patients, **how)
     with progress.span(0.7, 0.95, "Trying other priors"):
-        fit, judged = posterior(study, prior, seed=seed), robustness(study, prior, seed=seed)
+        fit = posterior(study, prior, seed=seed)
+        judged = robustness(study, prior, units=units, seed=seed)
     options: dict[str, Any] = {"per": units, "threshold": threshold, "subgroup": subgroups}
     if validation is None:
         options |= how
@@ -149,12 +151,15 @@ def _performance_charts(compared: Validation, seed: int) -> dict[str, go.Figure]
 
 
 def _sensitivity_charts(judged: Robustness, color: str) -> list[go.Figure]:
-    """Along each setting, for the term whose mean moves furthest in posterior SDs."""
+    """Along each setting, for the effect whose mean moves furthest in posterior SDs."""
     swept = judged.curves.sweep
     if not swept.points["ok"].iloc[0]:
         return []
-    means, spread = swept.coefficients[swept.points["ok"], :, 0], swept.coefficients[0, :, 1]
-    quantity = Quantity("odds_ratio", swept.terms[np.argmax(np.ptp(means, axis=0) / spread)])
+    labels = judged.effects.labels
+    logs = swept.contrasts[swept.points["ok"], : len(labels)]
+    moves = np.ptp(logs[..., 0], axis=0) / logs[0, :, 1]
+    row = int(np.argmax(np.nan_to_num(moves) * ~np.isin(labels, judged.effects.untested)))
+    quantity = Quantity("odds_ratio", labels[row], row)
     return [curve_plot(judged.curves, name, quantity, color) for name in judged.curves.points]
 
 

@@ -1,18 +1,24 @@
 """What the results mean, for a clinician: no Greek letters and no sampler terms."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
+from adaptive_core.borrowing.clearness import BORDERLINE, CLEAR, LOWERS, RAISES, UNCLEAR, VARIES
 from adaptive_core.borrowing.result import BorrowingFit
-from adaptive_core.borrowing.robustness import Robustness, in_words
+from adaptive_core.borrowing.robustness import Robustness, in_words, untested_sentence
 from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.contrasts import Contrast
 from adaptive_core.data.names import counted
 from adaptive_core.data.study import Study
+from adaptive_core.evaluation import drift
 from adaptive_core.evaluation.effects import Effects
 from adaptive_core.evaluation.patient import PatientRisk, Risk
 from adaptive_core.evaluation.reclassification import Reclassification
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.report.tables import percent
+from adaptive_core.results.fit import Fit
 
 DISCLAIMER = "This is a research tool, not a medical device. Do not base a patient's care on it."
 UNRELIABLE = (
@@ -22,13 +28,27 @@ UNRELIABLE = (
 SOME_UNRELIABLE = "Some of the test calculations failed their own checks; tell a statistician."
 NOT_CAUSES = (
     "Over 1 means higher risk, and an interval that includes 1 leaves the effect unclear. The "
-    "updated odds ratios also allow for the added predictors, so an old one can change without "
-    "having been wrong. They describe who is at risk, not what a treatment would do."
+    "updated odds ratios also allow for the added predictors and are drawn towards 1, so an "
+    "old one can change without having been wrong. "
+    "They describe who is at risk, not what a treatment would do."
 )
 DRIVERS = (
     "Each bar is how far that value moves the updated risk, compared with a typical value. The "
     "bars need not add up."
 )
+_CANNOT_BE_JUDGED = "This cannot be judged, because the calculation failed its own checks."
+_ADDED = {
+    RAISES: "Risk rises with {}.",
+    LOWERS: "Risk falls with {}.",
+    VARIES: "Risk rises over one part of the range of {}, and falls over another.",
+    BORDERLINE: "The effect of {} is borderline.",
+    UNCLEAR: "No clear effect was found for {}.",
+}
+_CHANGES = {
+    drift.REVERSED: "The effect of {} now points the other way.",
+    drift.STRONGER: "The effect of {} is now stronger.",
+    drift.WEAKER: "The effect of {} is now weaker.",
+}
 
 
 def event_name(cohort: Cohort) -> str:
@@ -63,48 +83,51 @@ def who_was_studied(study: Study) -> str:
     return text
 
 
-def _direction(table: pd.DataFrame) -> pd.Series:
-    return (table["q05"] > 0).astype(int) - (table["q95"] < 0)
-
-
 def what_changed(study: Study, fit: BorrowingFit, effects: Effects) -> str:
-    names, updated = pd.Series(effects.predictors), effects.updated
-    direction, old = _direction(updated), effects.old
-    added = names[~names.isin(names[old.index])]
-    sentences = []
-    if len(added):
-        sentences.append(f"The update adds {counted(added.nunique(), 'predictor')}.")
-        clear = added[direction[added.index] != 0]
-        for sign, words in ((1, "rises"), (-1, "falls")):
-            if len(labels := clear.index[direction[clear.index] == sign]):
-                sentences.append(
-                    f"Risk {words} with {in_words(map(_as_change, labels, clear[labels]))}."
-                )
-        if len(unclear := added[~added.isin(clear)]):
-            sentences.append(f"No clear effect was found for {in_words(unclear)}.")
-    now = updated.loc[old.index]
-    # Apart when each estimate lies outside the other's interval.
-    moved = ~old["mean"].between(now["q05"], now["q95"]) & ~now["mean"].between(
-        old["q05"], old["q95"]
-    )
-    reversed_ = moved & (_direction(now) * _direction(old) < 0)
-    stronger = moved & (now["mean"] / old["mean"] > 1)
-    for which, words in [
-        (reversed_, "The effect of {} now points the other way."),
-        (stronger, "The effect of {} is now stronger."),
-        (moved & ~reversed_ & ~stronger, "The effect of {} is now weaker."),
-    ]:
-        if which.any():
-            sentences.append(words.format(in_words(names[old.index][which])))
-    if not moved.all():
-        others = "other " if moved.any() else ""
-        sentences.append(f"The {others}old predictors show no clear change.")
-    return " ".join([*sentences, _borrowed(study, fit)])
+    if not fit.diagnostics.ok:
+        return _CANNOT_BE_JUDGED
+    names = pd.Series(effects.predictors)
+    sentences = [
+        *_added_effects(effects),
+        *_old_effects(names, drift.changes(study, effects.contrasts, fit.settings["seed"])),
+        untested_sentence(effects.contrasts.untested_keys),
+        _borrowed(study, fit),
+    ]
+    return " ".join(filter(None, sentences))
 
 
-def _as_change(label: str, name: str) -> str:
-    change = label.removeprefix(f"{name}, ")
-    return f"higher {name}" if change.startswith("per ") else f"{name} ({change})"
+def _added_effects(effects: Effects) -> Iterator[str]:
+    each = effects.contrasts.each
+    old = {effect.predictor for effect in each if effect.label in effects.old.index}
+    added = [effect for effect in each if effect.predictor not in old]
+    if added:
+        yield f"The update adds {counted(len({each.predictor for each in added}), 'predictor')}."
+    told: set[str] = set()
+    for conclusion, words in _ADDED.items():
+        found = [effect for effect in added if effects.conclusions[effect.label] == conclusion]
+        names = [
+            _as_change(effect) if conclusion in (RAISES, LOWERS) else effect.predictor
+            for effect in found
+            if conclusion in CLEAR or effect.predictor not in told
+        ]
+        told |= {effect.predictor for effect in found}
+        if names:
+            yield words.format(in_words(names))
+
+
+def _as_change(effect: Contrast) -> str:
+    is_slope = effect.change.startswith("per ") or effect.halves
+    return f"higher {effect.predictor}" if is_slope else f"{effect.predictor} ({effect.change})"
+
+
+def _old_effects(names: pd.Series, changes: pd.Series) -> Iterator[str]:
+    """`changes` are from `drift.changes`."""
+    for change, words in _CHANGES.items():
+        if (changes == change).any():
+            yield words.format(in_words(names[changes.index[changes == change]]))
+    moved = names[changes.index[changes != drift.SAME]]
+    if not names[changes.index].isin(moved).all():
+        yield f"The {'other ' if len(moved) else ''}old predictors show no clear change."
 
 
 def _borrowed(study: Study, fit: BorrowingFit) -> str:
@@ -118,6 +141,8 @@ def _borrowed(study: Study, fit: BorrowingFit) -> str:
 
 def how_sure(validation: Validation) -> str:
     line, scores = validation.lineup, validation.scores()["estimate"]
+    if not validation.is_reliable(line.old, line.chosen):
+        return _CANNOT_BE_JUDGED
     old, updated = (round(100 * scores[key, "auc"]) for key in (line.old, line.chosen))
     _, lower, upper = 100 * validation.differences(line.old).loc[line.chosen, "auc"]
     tested = "patients whom it had not seen"
@@ -138,25 +163,29 @@ def how_sure(validation: Validation) -> str:
     )
 
 
-def dependence_on_prior(study: Study, found: Robustness) -> str:
-    tried, table = found.curves.sweep.points["ok"], found.table
+def dependence_on_prior(found: Robustness) -> str:
+    tried, kinds = found.curves.sweep.points["ok"], found.kinds
     if not tried.iloc[0]:
-        return "This cannot be judged, because the calculation failed its own checks."
-    names = pd.Series(study.current.encoder.groups, study.terms)[table.index]
-    fragile = names[~table["holds"]]
-    steady = names[table["holds"] & (table["conclusion"] != "unclear") & ~names.isin(fragile)]
-    opening = (
+        return _CANNOT_BE_JUDGED
+    names = pd.Series({effect.key: effect.predictor for effect in found.effects.each})
+    fragile = names[kinds == "depends"]
+    close = names[(kinds == BORDERLINE) & ~names.isin(fragile)]
+    steady = names[kinds.isin(CLEAR) & ~names.isin([*fragile, *close])]
+    sentences = [
         f"The update was redone under {tried.sum()} sets of starting assumptions (the “prior”), "
         "some of them extreme."
-    )
-    if not len(fragile):
-        return f"{opening} No predictor's effect went from clear to unclear, or the other way."
-    held = (
-        f" The effect of {in_words(steady)} stayed clear under all of them." if len(steady) else ""
-    )
-    return (
-        f"{opening}{held} Whether there is a clear effect of {in_words(fragile)} depends on them."
-    )
+    ]
+    if not tried.all():
+        sentences.append(f"{(~tried).sum()} more could not be calculated reliably.")
+    if not len(fragile) + len(close):
+        sentences.append("No predictor's effect went from clear to unclear, or the other way.")
+    elif len(steady):
+        sentences.append(f"The effect of {in_words(steady)} stayed clear under all of them.")
+    if len(fragile):
+        sentences.append(f"Whether there is a clear effect of {in_words(fragile)} depends on them.")
+    if len(close):
+        sentences.append(f"The effect of {in_words(close)} is borderline under at least one.")
+    return " ".join(sentences)
 
 
 def risk_range(risk: Risk) -> str:
@@ -166,14 +195,30 @@ def risk_range(risk: Risk) -> str:
 
 
 def patient_cautions(result: PatientRisk) -> list[str]:
-    return [
+    outside = [
         f"{variable.name} is outside the range in the data ({variable.low:g} to "
         f"{variable.high:g}). Check the value and its unit; the risk may be far off."
         for variable in result.outside
     ]
+    return [*outside, *filter(None, [untested_sentence(result.untested)])]
 
 
-def at_threshold(found: Reclassification) -> str:
+def against_threshold(fit: Fit, result: PatientRisk, threshold: float) -> str:
+    """Which side of the threshold a patient is on; "" if the fit failed its checks."""
+    if not fit.diagnostics.ok:
+        return ""
+    updated, old = (
+        "above" if risk.mean >= threshold else "below" for risk in (result.updated, result.old)
+    )
+    text = f"The updated risk is {updated} the threshold of {100 * threshold:g}%"
+    if result.updated.q05 < threshold < result.updated.q95:
+        text += ", but its interval includes the threshold"
+    return f"{text}. The old risk is {old} it{' too' if old == updated else ''}."
+
+
+def at_threshold(validation: Validation, found: Reclassification) -> str:
+    if not validation.is_reliable(validation.lineup.old, validation.lineup.chosen):
+        return _CANNOT_BE_JUDGED
     old, updated = found.per_100["old"], found.per_100["updated"]
     _, _, _, lower, upper = found.per_100.loc["net_benefit"]
     if not found.moves["patients"].iloc[:2].any():

@@ -2,15 +2,13 @@
 
 from dataclasses import asdict
 
-import numpy as np
 import pandas as pd
 
 from adaptive_core.borrowing.history import historical_fit
 from adaptive_core.borrowing.result import BorrowingFit
-from adaptive_core.borrowing.robustness import Robustness
 from adaptive_core.data.study import Study
 from adaptive_core.evaluation.validation import Validation
-from adaptive_core.report.tables import NOTHING, interval, number
+from adaptive_core.report.tables import interval, number
 
 
 def equation(fit: BorrowingFit) -> list[tuple[str, str]]:
@@ -23,11 +21,12 @@ def equation(fit: BorrowingFit) -> list[tuple[str, str]]:
 
 
 def coefficient_table(study: Study, fit: BorrowingFit) -> pd.DataFrame:
-    summary = fit.summary()
-    added = len(study.terms) - study.n_original
-    return _draws_table(summary).assign(
-        Role=["", *["original"] * study.n_original, *["added"] * added]
-    )[["Role", "Mean (90% interval)", "SD", "ESS", "R-hat"]]
+    old = ["untested" if term in study.carried else "original" for term in study.historical.terms]
+    table = _draws_table(fit.summary())
+    table.insert(0, "Role", ["", *old, *["added"] * (len(study.terms) - study.n_original)])
+    errors = fit.errors()[["mcse_mean", "mcse_q05", "mcse_q95"]].to_numpy()
+    table.insert(3, "Monte Carlo error", ["{:.2g} ({:.2g}, {:.2g})".format(*row) for row in errors])
+    return table
 
 
 def hyperparameter_table(fit: BorrowingFit) -> pd.DataFrame:
@@ -44,20 +43,6 @@ def _draws_table(summary: pd.DataFrame) -> pd.DataFrame:
         "R-hat": summary["rhat"].map("{:.3f}".format),
     }
     return pd.DataFrame(columns, summary.index).rename_axis("Term")
-
-
-def sensitivity_table(found: Robustness) -> pd.DataFrame:
-    table = found.table
-    ranges = zip(table["lowest"], table["highest"], strict=True)
-    columns = {
-        "Conclusion": table["conclusion"],
-        "Always holds": np.where(table["holds"], "yes", "no"),
-        "Odds ratio per unit, over all priors": [
-            f"{number(low, '.3f')} to {number(high, '.3f')}" for low, high in ranges
-        ],
-        "Tips at": table["tipping_points"].replace("", NOTHING),
-    }
-    return pd.DataFrame(columns).rename_axis("Term")
 
 
 def checks_table(study: Study, fit: BorrowingFit, seed: int) -> pd.DataFrame:

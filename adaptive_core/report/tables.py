@@ -3,6 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from adaptive_core.borrowing.clearness import BORDERLINE, UNKNOWN, UNTESTED
+from adaptive_core.borrowing.robustness import PATIENT, Robustness
+from adaptive_core.borrowing.sweep import Sensitivity
+from adaptive_core.data.contrasts import Contrasts
+from adaptive_core.data.steps import ratio_text, ratio_texts
 from adaptive_core.evaluation.accuracy import BLOCKS
 from adaptive_core.evaluation.curves import SMALLEST_GROUP
 from adaptive_core.evaluation.effects import Effects
@@ -27,6 +32,11 @@ DECISION_GUIDE = (
 SUBGROUP_GUIDE = (
     "Risks are each group's mean. A negative change in Brier score favours the update. A dash "
     "means too few patients or events to tell. Among many groups, some will differ by chance."
+)
+CONCLUSIONS_GUIDE = (
+    "An effect is clear when its 90% interval excludes 1, and borderline when a limit is within "
+    "sampling error of 1. A curved effect is also judged over each half of its range. The range is "
+    "over all priors tried, and a setting is named only where the change is beyond sampling error."
 )
 _PER_100 = {
     "caught": "Events caught",
@@ -113,20 +123,42 @@ def coefficient_error_table(errors: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, pd.Index(names, name="Model"))
 
 
-def odds_ratio_table(effects: Effects) -> pd.DataFrame:
-    def ratio(logs: pd.Series) -> str:
-        estimate, lower, upper = np.exp(logs.clip(-700, 700))
-        is_ordinary = lower >= 0.01 and upper < 1000
-        # A limit printed as 1.00 would hide which side of 1 it is on.
-        decimals = 3 if 1 in (round(lower, 2), round(upper, 2)) else 2
-        return interval(estimate, lower, upper, f".{decimals}f" if is_ordinary else ".3g")
+def odds_ratio_table(effects: Effects, updated: str = "Updated model") -> pd.DataFrame:
+    def texts(logs: pd.DataFrame) -> pd.Series:
+        each = [NOTHING if np.isnan(row[0]) else ratio_text(*row) for row in logs.to_numpy()]
+        return pd.Series(each, logs.index, dtype=object)
 
-    old = {name: ratio(row) for name, row in effects.old.iterrows()}
-    rows = {
-        name: [old.get(name, "not in it"), ratio(row)] for name, row in effects.updated.iterrows()
-    }
-    table = pd.DataFrame.from_dict(rows, orient="index", columns=["Old model", "Updated model"])
+    old = texts(effects.old).reindex(effects.updated.index, fill_value="not in it")
+    table = pd.DataFrame({"Old model": old, updated: texts(effects.updated)})
     return table.rename_axis("Odds ratio (90% interval)")
+
+
+def conclusions_table(found: Robustness) -> pd.DataFrame:
+    def describe(row: pd.Series) -> dict[str, str]:
+        if row["conclusion"] == UNKNOWN:
+            ends = None
+        elif row.name == PATIENT:
+            ends = [f"{row[end]:.1%}" for end in ("lowest", "highest")]
+        else:
+            ends = ratio_texts(*np.log([row["lowest_odds_ratio"], row["highest_odds_ratio"]]))
+        unsure = NOTHING if row["conclusion"] in (UNTESTED, UNKNOWN) else BORDERLINE
+        return {
+            "With your prior": row["conclusion"],
+            "Holds": "always" if row["holds"] else "not always" if row["depends"] else unsure,
+            "Range": " to ".join(ends) if ends else NOTHING,
+            "Changes for": row["tipping_points"] or NOTHING,
+        }
+
+    rows = {row["effect"]: describe(row) for _, row in found.table.iterrows()}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Effect")
+
+
+def swept_odds_ratios(swept: Sensitivity, effects: Contrasts) -> pd.DataFrame:
+    """The settings beside each odds ratio."""
+    ratios = pd.DataFrame(
+        np.exp(swept.coefficients[..., 0] @ effects.matrix.T), columns=effects.labels
+    )
+    return pd.concat([swept.points, ratios], axis=1)
 
 
 def per_100_table(found: Reclassification) -> pd.DataFrame:

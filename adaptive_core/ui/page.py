@@ -28,6 +28,9 @@ a:focus-visible, [role="tab"]:focus-visible, header button:focus-visible,
 :is([data-testid="stRadio"], [data-testid="stCheckbox"]) label:has(input:focus-visible) {
   outline: 2px solid #2F8FCB !important; outline-offset: -1px;
 }
+/* The dark theme's primary colour suits text, but is too light to carry white text. */
+[data-testid="stBaseButton-primary"]:enabled { background-color: #0072B2; border-color: #0072B2; }
+[data-testid="stBaseButton-primary"]:enabled:hover { background-color: #005A8C; }
 </style>"""
 
 

@@ -4,26 +4,39 @@ import pandas as pd
 import streamlit as st
 
 from adaptive_core.borrowing.fit import fit
-from adaptive_core.borrowing.overview import Overview, comparable_steps, odds_ratio_table
+from adaptive_core.borrowing.overview import Overview
 from adaptive_core.borrowing.prior import METHOD_NAMES, Prior
+from adaptive_core.borrowing.robustness import untested_sentence
+from adaptive_core.data.contrasts import Contrasts
 from adaptive_core.data.study import Study
+from adaptive_core.evaluation.effects import odds_ratios
 from adaptive_core.plots import posterior as plots
 from adaptive_core.plots.common import trace_plot
 from adaptive_core.plots.theme import label
+from adaptive_core.report.tables import odds_ratio_table
 from adaptive_core.results.summary import describe
-from adaptive_core.ui.downloads import fit_downloads
+from adaptive_core.ui.downloads import fit_downloads, table_download
 from adaptive_core.ui.fit_status import show_diagnostics
 from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.page import chart
 from adaptive_core.ui.prior import current_seed
-from adaptive_core.ui.tables import number_table
+from adaptive_core.ui.tables import number_table, text_table
+from adaptive_core.ui.text import plain
+from adaptive_core.ui.units import choose_units
 
 
-def choose_term(study: Study) -> str:
-    """The term in focus, which is the same on every page."""
-    return st.selectbox(
-        "Term", study.terms, key="term", persist_state="session", help="The coefficient to show."
+def choose_effect(effects: Contrasts) -> int:
+    """The position of the effect in focus, which is the same on every page."""
+    labels = {effect.key: effect.label for effect in effects.each}
+    chosen = st.selectbox(
+        "Effect",
+        labels,
+        format_func=labels.__getitem__,
+        key="term",
+        persist_state="session",
+        help="The odds ratio to show.",
     )
+    return list(labels).index(chosen)
 
 
 def headline(results: Overview, prior: Prior) -> None:
@@ -58,18 +71,24 @@ def headline(results: Overview, prior: Prior) -> None:
 
 def coefficients(study: Study, prior: Prior, results: Overview) -> None:
     name, title = METHOD_NAMES[prior.method], "Odds ratios with 90% intervals"
-    figure = plots.coefficient_plot(results.summaries, comparable_steps(study), title, study.truth)
-    chart(figure, key="coefficients")
-    st.markdown(f"**The {name} model, for one unit of each term**")
-    number_table(odds_ratio_table(results.summaries[name]))
+    truth = results.effects.of_truth(study)
+    chart(plots.odds_ratio_plot(results.summaries, title, truth), key="coefficients")
+    effects = odds_ratios(study, results.fits[name], choose_units(study))
+    table = odds_ratio_table(effects, f"Updated model ({name})")
+    text_table(table.assign(Conclusion=effects.conclusions))
+    if untested := untested_sentence(effects.contrasts.untested_keys):
+        st.caption(plain(untested))
     # An early answer is not the one that its seed gives elsewhere, so it is not for keeping.
     if not results.is_early:
-        fit_downloads(results.fits[name])
+        with st.container(horizontal=True):
+            table_download(effects.to_frame(), "odds_ratios", "Odds ratios")
+            fit_downloads(results.fits[name])
 
 
 def one_coefficient(study: Study, prior: Prior, results: Overview) -> None:
-    term = choose_term(study)
-    chart(plots.one_coefficient_plot(results, term, (study.truth or {}).get(term)), key="density")
+    effect = results.effects.labels[choose_effect(results.effects)]
+    truth = (results.effects.of_truth(study) or {}).get(effect)
+    chart(plots.one_effect_plot(results, effect, truth), key="density")
 
 
 def trust(study: Study, prior: Prior, results: Overview) -> None:
@@ -86,7 +105,7 @@ def trust(study: Study, prior: Prior, results: Overview) -> None:
 def shrinkage(study: Study, prior: Prior, results: Overview) -> None:
     fitted = results.fits[METHOD_NAMES[prior.method]]
     chart(plots.shares_plot(fitted), key="shares")
-    chart(plots.path_plot(results, prior.method, comparable_steps(study)), key="path")
+    chart(plots.path_plot(results, prior.method), key="path")
     kappa = describe(fitted.kappa, fitted.terms)
     chart(plots.kappa_plot(fitted, kappa, "The pull to zero (κ), with 90% intervals"), key="kappa")
     st.caption(
@@ -115,8 +134,14 @@ def diagnostics(study: Study, prior: Prior, results: Overview) -> None:
         chart(plots.rank_plot(draws, "Ranks: level lines mean the chains agree"), key="ranks")
     with right:
         chart(trace_plot(draws, "Trace", label(name)), key="trace")
-    table = pd.concat([fitted.summary(), fitted.hyperparameter_summary()]).astype({"ess_bulk": int})
-    number_table(table.set_axis(["Mean", "SD", "5%", "95%", "Bulk ESS", "R-hat"], axis=1))
+    summary = fitted.summary().join(fitted.errors().drop(columns="mcse_sd"))
+    table = pd.concat([summary, fitted.hyperparameter_summary()]).astype({"ess_bulk": int})
+    errors = ["Error of mean", "Error of 5%", "Error of 95%"]
+    number_table(table.set_axis(["Mean", "SD", "5%", "95%", "Bulk ESS", "R-hat", *errors], axis=1))
+    st.caption(
+        "These are the equation's coefficients: log odds for one unit of each term. The errors are "
+        "Monte Carlo standard errors, which say how far another seed would move a number."
+    )
 
 
 VIEWS = {

@@ -11,13 +11,12 @@ from adaptive_core.borrowing.instant import posterior
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.borrowing.robustness import robustness
-from adaptive_core.data.cohort import content_hash
 from adaptive_core.data.study import Study
 from adaptive_core.engine.jobs import content_key
 from adaptive_core.errors import InputError
-from adaptive_core.evaluation.effects import default_steps, odds_ratios, read_steps
+from adaptive_core.evaluation.effects import odds_ratios
 from adaptive_core.evaluation.patient import patient_risk
-from adaptive_core.evaluation.reclassification import default_threshold, reclassify
+from adaptive_core.evaluation.reclassification import reclassify
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.plots import clinical as plots
 from adaptive_core.report import plain_words as words
@@ -32,6 +31,8 @@ from adaptive_core.ui.patient_form import patient_form
 from adaptive_core.ui.prior import current_seed
 from adaptive_core.ui.tables import text_table
 from adaptive_core.ui.text import plain
+from adaptive_core.ui.threshold import choose_threshold, current_threshold
+from adaptive_core.ui.units import choose_units, current_units
 
 _FITTING, _VARYING = "Updating the model", "Trying other assumptions"
 _WAITING = "This appears when the models have been compared."
@@ -46,9 +47,9 @@ def _fit(study: Study, prior: Prior, seed: int) -> BorrowingFit:
         return posterior(study, prior, seed=seed)
 
 
-def _dependence(study: Study, prior: Prior, seed: int) -> str:
+def _dependence(study: Study, prior: Prior, units: dict[str, str], seed: int) -> str:
     with progress.span(0, 1, _VARYING):
-        return words.dependence_on_prior(study, robustness(study, prior, seed=seed))
+        return words.dependence_on_prior(robustness(study, prior, units=units, seed=seed))
 
 
 def updated_model(study: Study, prior: Prior) -> BorrowingFit | None:
@@ -61,7 +62,7 @@ def updated_model(study: Study, prior: Prior) -> BorrowingFit | None:
 def summary(study: Study, prior: Prior, fit: BorrowingFit, validation: Validation | None) -> None:
     who, changed = st.columns(2, gap="medium")
     who.markdown(f"**Who was studied.** {plain(words.who_was_studied(study))}")
-    effects = odds_ratios(study, fit)
+    effects = odds_ratios(study, fit, units := current_units(study))
     changed.markdown(f"**What changed.** {plain(words.what_changed(study, fit, effects))}")
     if validation is None:
         return
@@ -70,39 +71,15 @@ def summary(study: Study, prior: Prior, fit: BorrowingFit, validation: Validatio
     sure.markdown(f"**How sure we are.** {words.how_sure(validation)}{caution}")
     with depends:
         answer = st.empty()
-        text = compute("dependence", _dependence, study, prior, current_seed(), label=_VARYING)
+        text = compute(
+            "dependence", _dependence, study, prior, units, current_seed(), label=_VARYING
+        )
         answer.markdown(f"**Does it depend on the assumptions?** {plain(text or '')}")
-
-
-def _choose_units(study: Study) -> dict[str, str]:
-    """The valid steps that differ from the defaults."""
-    steps, units, problems = default_steps(study.current), {}, []
-    if not steps:
-        return {}
-    with st.expander("Set the units of the odds ratios"), st.container(horizontal=True):
-        for name, step in steps.items():
-            typed = st.text_input(
-                f"{plain(name)}, per",
-                str(step),
-                key=f"step_{content_hash(study.current.fingerprint, name)[:16]}",
-                persist_state="session",
-                help="A number in the column's own unit, then a word for it: 10 years.",
-                width=200,
-            )
-            if typed.strip() and typed != str(step):
-                try:
-                    read_steps(study.current, {name: typed})
-                    units[name] = typed
-                except InputError as error:
-                    problems.append(error)
-    for problem in problems:
-        show_problem(problem)
-    return units
 
 
 def odds_ratio_section(study: Study, fit: BorrowingFit) -> dict[str, str]:
     st.subheader("What raises or lowers risk", anchor=False, divider="gray")
-    units = _choose_units(study)
+    units = choose_units(study)
     effects = odds_ratios(study, fit, units)
     left, right = st.columns(2, gap="medium")
     with left:
@@ -125,6 +102,8 @@ def calculator(study: Study, fit: BorrowingFit) -> None:
         return
     for caution in words.patient_cautions(result):
         st.warning(plain(caution), icon=":material/warning:")
+    if side := words.against_threshold(fit, result, current_threshold(study)):
+        st.markdown(f"**{side}** You can set the threshold below.")
     risks, people, drivers = st.columns([2, 3, 4], gap="medium")
     with risks:
         for title, risk in (("Updated risk", result.updated), ("Old risk", result.old)):
@@ -148,20 +127,7 @@ def calculator(study: Study, fit: BorrowingFit) -> None:
 
 def threshold_section(study: Study, validation: Validation | None) -> float:
     st.subheader("If you act above a threshold", anchor=False, divider="gray")
-    percent = st.number_input(
-        "Flag patients from a risk of (%)",
-        0.1,
-        99.0,
-        100 * default_threshold(study.current.y),
-        1.0,
-        format="%g",
-        key=f"threshold_{study.current.fingerprint}",
-        persist_state="session",
-        help="The risk at which you would act. At 10%, you accept nine false alarms for each "
-        "event caught.",
-        width=240,
-    )
-    threshold = round(percent / 100, 8)
+    threshold = choose_threshold(study)
     if validation is None:
         st.caption(_WAITING)
         return threshold
@@ -169,7 +135,7 @@ def threshold_section(study: Study, validation: Validation | None) -> float:
         "moves", reclassify, validation, threshold, seed=current_seed(), label="Counting"
     )
     if found is not None:
-        st.markdown(words.at_threshold(found))
+        st.markdown(words.at_threshold(validation, found))
         left, right = st.columns(2, gap="medium")
         with left:
             text_table(tables.per_100_table(found))

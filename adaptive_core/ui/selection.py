@@ -101,13 +101,15 @@ def show_result(choice: Choice) -> None:
     with left:
         chart(plots.inclusion_plot(fit.inclusion_summary(), choice.force))
     with right:
-        chart(plots.odds_ratio_plot(fit.odds_ratios(), fit.odds_ratios(if_included=True)))
+        averaged = comparing.odds_ratios_by_step(fit, choice.cohort)
+        if_included = comparing.odds_ratios_by_step(fit, choice.cohort, if_included=True)
+        chart(plots.odds_ratio_plot(averaged, if_included))
     left, right = st.columns(2, gap="large")
     with left:
         _show_top_models(fit)
     with right:
         chart(plots.model_size_plot(fit.model_size()))
-    _show_numbers(fit)
+    _show_numbers(fit, averaged)
 
 
 def _show_top_models(fit: Selection) -> None:
@@ -122,13 +124,13 @@ def _show_top_models(fit: Selection) -> None:
     st.table(pd.DataFrame(table), border="horizontal", hide_index=True)
 
 
-def _show_numbers(fit: Selection) -> None:
+def _show_numbers(fit: Selection, odds_ratios: pd.DataFrame) -> None:
     with st.expander("The numbers, and downloads"):
         inclusion = fit.inclusion_summary()
         names = ["Probability", "Monte Carlo error", "Effective draws", "R-hat"]
         st.dataframe(inclusion.round({"ess_bulk": 0}).round(3).set_axis(names, axis=1))
         names = ["Median odds ratio", "5%", "95%", "Probability included"]
-        st.dataframe(fit.odds_ratios().round(3).set_axis(names, axis=1))
+        st.dataframe(odds_ratios.round(3).set_axis(names, axis=1))
         table_download(inclusion, "inclusion", "Download inclusion probabilities")
         fit_downloads(fit)
 

@@ -8,29 +8,32 @@ import streamlit as st
 
 from adaptive_core.borrowing.conflict import conflict
 from adaptive_core.borrowing.instant import posterior
-from adaptive_core.borrowing.overview import comparable_steps, prior_predictive, summaries_under
+from adaptive_core.borrowing.overview import prior_predictive, summaries_under, summary_of
 from adaptive_core.borrowing.prior import Prior
-from adaptive_core.borrowing.robustness import robustness
+from adaptive_core.borrowing.robustness import robustness, untested_sentence
 from adaptive_core.borrowing.sweep import (
     SETTINGS,
     affordable_count,
     axis,
     curves_through,
-    sensitivity,
+    sweep,
 )
+from adaptive_core.data.contrasts import Contrasts, contrasts
 from adaptive_core.data.study import Study
 from adaptive_core.plots import sensitivity as plots
-from adaptive_core.plots.posterior import coefficient_plot
+from adaptive_core.plots.posterior import odds_ratio_plot
 from adaptive_core.plots.theme import COLORS
-from adaptive_core.results.summary import describe
+from adaptive_core.report import tables
 from adaptive_core.ui.downloads import table_download
 from adaptive_core.ui.jobs import compute
 from adaptive_core.ui.page import chart
 from adaptive_core.ui.patient_form import patient_form
-from adaptive_core.ui.posterior_views import choose_term
+from adaptive_core.ui.posterior_views import choose_effect
 from adaptive_core.ui.prior import change_prior, current_seed
-from adaptive_core.ui.tables import number_table
+from adaptive_core.ui.tables import number_table, text_table
 from adaptive_core.ui.text import plain
+from adaptive_core.ui.threshold import choose_threshold
+from adaptive_core.ui.units import choose_units, current_units
 
 _MOST_PINS = 5
 _SWEEPING = "Trying other priors"
@@ -38,23 +41,19 @@ _SWEEPING = "Trying other priors"
 
 def _patient(study: Study) -> tuple[pd.DataFrame, float]:
     with st.expander("The patient, and the risk threshold"):
-        patient = patient_form(study)
-        threshold = st.number_input(
-            "Risk threshold (%)",
-            0.1,
-            99.9,
-            10.0,
-            1.0,
-            key="tipping_threshold",
-            persist_state="session",
-            help="The risk at which a decision about this patient would change.",
-        )
-    return patient, threshold / 100
+        return patient_form(study), choose_threshold(study)
 
 
-def _choose_quantity(study: Study) -> tuple[plots.Quantity, dict[str, Any]]:
+def _effects(study: Study) -> Contrasts:
+    return contrasts(study, current_units(study))
+
+
+def _choose_quantity(study: Study, prior: Prior) -> tuple[plots.Quantity, dict[str, Any]]:
     """The quantity to follow, and what a sweep needs in order to give it."""
-    kinds = [k for k in plots.QUANTITY_NAMES if k != "loo_log_score" or not study.current.has_gaps]
+    lacking = {"loo_log_score"} if study.current.has_gaps else set()
+    lacking |= set() if prior.borrows else {"phi", "patients_borrowed"}
+    kinds, effects = [kind for kind in plots.QUANTITY_NAMES if kind not in lacking], _effects(study)
+    needs: dict[str, Any] = {"contrasts": effects.matrix}
     left, right = st.columns(2)
     kind = left.selectbox(
         "Quantity",
@@ -66,11 +65,12 @@ def _choose_quantity(study: Study) -> tuple[plots.Quantity, dict[str, Any]]:
     )
     if kind == "odds_ratio":
         with right:
-            return plots.Quantity(kind, choose_term(study)), {}
+            row = choose_effect(effects)
+        return plots.Quantity(kind, effects.labels[row], row), needs
     if kind == "risk":
         patient, threshold = _patient(study)
-        return plots.Quantity(kind, threshold=threshold), {"patient": patient}
-    return plots.Quantity(kind), {"loo": True} if kind == "loo_log_score" else {}
+        return plots.Quantity(kind, threshold=threshold), needs | {"patient": patient}
+    return plots.Quantity(kind), needs | ({"loo": True} if kind == "loo_log_score" else {})
 
 
 def _clickable(key: str, settings: Sequence[str]) -> dict[str, Any]:
@@ -85,13 +85,14 @@ def _clickable(key: str, settings: Sequence[str]) -> dict[str, Any]:
 
 
 def curves(study: Study, prior: Prior) -> None:
-    quantity, needs = _choose_quantity(study)
+    quantity, needs = _choose_quantity(study, prior)
     found = compute(
         "view", curves_through, study, prior, **needs, seed=current_seed(), label=_SWEEPING
     )
     if found is None:
         return
-    for pair in (SETTINGS[:2], SETTINGS[2:]):
+    settings = list(found.points)
+    for pair in zip(settings[::2], settings[1::2], strict=True):
         for setting, column in zip(pair, st.columns(2), strict=True):
             with column:
                 figure = plots.curve_plot(found, setting, quantity, COLORS[prior.method])
@@ -103,23 +104,21 @@ def curves(study: Study, prior: Prior) -> None:
 
 
 def heat_map(study: Study, prior: Prior) -> None:
-    quantity, needs = _choose_quantity(study)
+    quantity, needs = _choose_quantity(study, prior)
     first, second, third = st.columns(3)
-    named = plots.SETTING_NAMES.__getitem__
+    named, settings = plots.SETTING_NAMES.__getitem__, SETTINGS if prior.borrows else ("c", "d")
     x = first.selectbox(
-        "Across", SETTINGS, format_func=named, help="The setting on the horizontal axis."
+        "Across", settings, format_func=named, help="The setting on the horizontal axis."
     )
     y = second.selectbox(
-        "Up", [s for s in SETTINGS if s != x], format_func=named, help="That on the vertical axis."
+        "Up", [s for s in settings if s != x], format_func=named, help="That on the vertical axis."
     )
     usual = affordable_count(study, prior)
     count = third.selectbox("Values on each", [usual, 2 * usual - 1], help="More take longer.")
     # The map does not depend on the two sliders that it sweeps, so a click need not redraw it.
     fixed = prior.with_settings(**{name: getattr(Prior(), name) for name in (x, y)})
-    axes: dict[str, Any] = {name: axis(name, count) for name in (x, y)}
-    swept = compute(
-        "view", sensitivity, study, fixed, **axes, **needs, seed=current_seed(), label=_SWEEPING
-    )
+    grid = [fixed.with_settings(**{x: a, y: b}) for a in axis(x, count) for b in axis(y, count)]
+    swept = compute("view", sweep, study, grid, **needs, seed=current_seed(), label=_SWEEPING)
     if swept is None:
         return
     chart(plots.map_plot(swept, x, y, quantity), **_clickable("map", [x, y]))
@@ -132,7 +131,7 @@ def heat_map(study: Study, prior: Prior) -> None:
         f"Click the middle of a cell to move the sliders there. A nearly even colour means "
         f"that these settings hardly matter.{crosses}"
     )
-    table_download(swept.summary(), "sensitivity")
+    table_download(tables.swept_odds_ratios(swept, _effects(study)), "sensitivity")
 
 
 def conclusions(study: Study, prior: Prior) -> None:
@@ -144,37 +143,34 @@ def conclusions(study: Study, prior: Prior) -> None:
         prior,
         patient=patient,
         threshold=threshold,
+        units=current_units(study),
         seed=current_seed(),
         label=_SWEEPING,
     )
     if judged is None:
         return
     st.info(plain(judged.sentence), icon=":material/fact_check:")
-    table = judged.table
-    columns = {
-        "With your prior": table["conclusion"],
-        "Holds": table["holds"].map({True: "always", False: "**not always**"}),
-        "Range": table["lowest"].map("{:.3f}".format) + table["highest"].map(" to {:.3f}".format),
-        "Tips at": table["tipping_points"].map(plain),
-    }
-    st.table(pd.DataFrame(columns).rename(index=plain).rename_axis("Term"))
+    text_table(tables.conclusions_table(judged))
     st.caption(
-        "An effect is clear when its 90% interval excludes 1. The range is of the odds ratio "
-        "for one unit, or of the patient's risk. Each slider is moved over its range from your "
-        "prior, and the corners of all four ranges are tried together."
+        f"{tables.CONCLUSIONS_GUIDE} Each slider is moved over its range from your prior, and the "
+        "corners of the ranges are tried together."
     )
+    choose_units(study)
     table_download(judged.table, "conclusions")
 
 
 def borrowing(study: Study, prior: Prior) -> None:
+    if not prior.borrows:
+        st.info("The horseshoe uses no history, so it has no conflict with it. Choose NAB or SAB.")
+        return
     fitted = compute("posterior", posterior, study, prior, seed=current_seed(), label="Fitting")
     found = compute(
         "view", conflict, study, prior, seed=current_seed(), label="Weighing the history"
     )
     if fitted is None or found is None:
         return
-    if fitted.diagnostics.problem:
-        st.warning(fitted.diagnostics.problem, icon=":material/warning:")
+    if problem := fitted.diagnostics.problem or found.problem:
+        st.warning(problem, icon=":material/warning:")
         return
     low, high = found.favoured_phi
     disagreeing = plain(", ".join(found.disagreeing_terms))
@@ -184,8 +180,9 @@ def borrowing(study: Study, prior: Prior) -> None:
         + (
             f"They disagree with the history on {disagreeing}."
             if disagreeing
-            else "No predictor disagrees with the history."
+            else "No predictor that the data can test disagrees with the history."
         )
+        + f" {plain(untested_sentence(study.carried))}"
     )
     st.caption(
         "φ is not a percentage. It scales the history's precision, and so does a second number, η, "
@@ -195,8 +192,9 @@ def borrowing(study: Study, prior: Prior) -> None:
     with left:
         chart(plots.evidence_plot(found, COLORS[prior.method]), key="evidence")
         st.caption("At the automatic c and the default d.")
-    with right:
-        chart(plots.disagreement_plot(found), key="disagreement")
+    if len(found.disagreement):
+        with right:
+            chart(plots.disagreement_plot(found), key="disagreement")
     st.markdown("**Power-scaling: what each coefficient responds to**")
     number_table(found.power_scaling.set_axis(["History", "Data", "Reading"], axis=1))
     st.caption(
@@ -211,8 +209,8 @@ def prior_alone(study: Study, prior: Prior) -> None:
         return
     drawn, risks = result
     title = "Odds ratios that the prior expects, before any current outcome"
-    summaries = {"Prior": describe(drawn.coefficients, drawn.terms)}
-    chart(coefficient_plot(summaries, comparable_steps(study), title), key="prior_coefficients")
+    summaries = {"Prior": summary_of(drawn, _effects(study))}
+    chart(odds_ratio_plot(summaries, title), key="prior_coefficients")
     left, right = st.columns(2)
     with left:
         chart(
@@ -239,7 +237,15 @@ def pinned(study: Study, prior: Prior) -> None:
         )
         st.button("Clear pins", disabled=not pins, on_click=pins.clear, help="Forget them all.")
     priors = list(dict.fromkeys([*pins, prior]))
-    result = compute("view", summaries_under, study, priors, current_seed(), label="Fitting")
+    result = compute(
+        "view",
+        summaries_under,
+        study,
+        priors,
+        current_seed(),
+        current_units(study),
+        label="Fitting",
+    )
     if result is None:
         return
     shown = {}
@@ -251,7 +257,7 @@ def pinned(study: Study, prior: Prior) -> None:
             shown[name] = summary
     if shown:
         title = "Odds ratios under each setting, with 90% intervals"
-        chart(coefficient_plot(shown, comparable_steps(study), title), key="pinned")
+        chart(odds_ratio_plot(shown, title), key="pinned")
 
 
 VIEWS = {

@@ -6,10 +6,10 @@ from typing import Any
 import streamlit as st
 
 from adaptive_core.borrowing.instant import posterior
-from adaptive_core.borrowing.overview import comparable_steps
+from adaptive_core.borrowing.overview import summary_of
 from adaptive_core.borrowing.prior import METHOD_NAMES
-from adaptive_core.plots.posterior import coefficient_plot
-from adaptive_core.results.summary import describe
+from adaptive_core.data.contrasts import contrasts
+from adaptive_core.plots.posterior import odds_ratio_plot
 from adaptive_core.simulation.design import Design, parse_sizes
 from adaptive_core.simulation.experiment import Experiment
 from adaptive_core.simulation.number_lists import listed, parse_numbers
@@ -24,6 +24,7 @@ from adaptive_core.ui.prior import HELP, PROJECTIONS, current_prior, current_see
 from adaptive_core.ui.run_controls import show_launch_problem
 from adaptive_core.ui.simulation_runs import start_and_show
 from adaptive_core.ui.study import current_study, study_caption
+from adaptive_core.ui.units import current_units
 
 _FIRST = {
     "name": "custom",
@@ -199,9 +200,11 @@ def plan_view() -> None:
         )
         if fitted is None:
             return
-        summaries = {METHOD_NAMES[method]: describe(fitted.coefficients, fitted.terms)}
+        summaries = {
+            METHOD_NAMES[method]: summary_of(fitted, contrasts(study, current_units(study)))
+        }
         title = "The truth to plan from: posterior means, with 90% intervals"
-        chart(coefficient_plot(summaries, comparable_steps(study), title))
+        chart(odds_ratio_plot(summaries, title))
         show_diagnostics(fitted.diagnostics)
 
     def experiment() -> tuple[Experiment, int]:

@@ -9,8 +9,8 @@ _ROWS_UNSCROLLED = 25
 
 
 def number_table(table: pd.DataFrame) -> None:
-    """One row a term, to three decimals."""
-    formats = st.column_config.NumberColumn(format="%.3f")
+    """One row a term, to four digits."""
+    formats = st.column_config.NumberColumn(format="%.4g")
     st.dataframe(
         table.rename_axis("Term"),
         column_config=dict.fromkeys(table.select_dtypes("float").columns, formats),

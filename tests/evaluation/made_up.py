@@ -46,7 +46,7 @@ def fit_around(study, truth=TRUTH, patients_borrowed=300.0):
     rng = np.random.default_rng(0)
     means = np.array([truth.get(term, 0.02) for term in study.terms])
     x = study.current.matrix
-    errors = rng.normal(0, 0.1, (2, 500, len(means))) / x.std(axis=0)
+    errors = rng.normal(0, 0.1, (2, 500, len(means))) / np.where(x.std(axis=0), x.std(axis=0), 1)
     return BorrowingFit(
         encoder=study.current.encoder,
         intercept=INTERCEPT - errors @ x.mean(axis=0),

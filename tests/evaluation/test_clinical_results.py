@@ -8,10 +8,11 @@ import pytest
 from scipy.special import expit, logit
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
+from adaptive_core.data.contrasts import default_steps
 from adaptive_core.data.load import load_study
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation import curves
-from adaptive_core.evaluation.effects import default_steps, odds_ratios
+from adaptive_core.evaluation.effects import odds_ratios
 from adaptive_core.evaluation.patient import example_patient, patient_risk
 from adaptive_core.evaluation.reclassification import reclassify
 from adaptive_core.evaluation.subgroups import by_subgroup
@@ -124,7 +125,7 @@ def test_a_certain_but_negligible_gain_is_no_gain(study):
 
 def test_odds_ratios_are_in_the_units_asked_for(study):
     fit = fit_around(study)
-    assert str(default_steps(study.current)["Age (years)"]) == "10 years"
+    assert str(default_steps(study)["Age (years)"]) == "10 years"
     table = odds_ratios(study, fit, {"age (years)": "5", "crp": "per 2,5 mg/L"}).summary()
     age = table.loc["Age (years), per 5 years"]
     assert age["old", "odds_ratio"] == pytest.approx(1.6**0.5)

@@ -15,11 +15,8 @@ from scipy.special import expit
 from adaptive_core.borrowing.fit import fit
 from adaptive_core.borrowing.prior import Prior
 from adaptive_core.data.load import load_study
-from adaptive_core.evaluation.effects import odds_ratios
-from adaptive_core.report import plain_words
 from adaptive_core.report.document import write_report
 from adaptive_core.report.reproduce import report_command
-from tests.evaluation.made_up import TRUTH, clinic_study, fit_around
 
 TAG, LINK = "</script><img src=x>", "**b** [a](b) $x$ {{7*7}}"
 OUTCOME = "<i>died</i> & 'gone'"
@@ -129,20 +126,3 @@ def test_the_command_spells_out_every_choice_safely(study):
     ]
     assert float(words[words.index("--c") + 1]) == prior.c and "imputed" in words
     assert "--quick" not in words and "'sex=$(f)'" in command
-
-
-@pytest.mark.parametrize(
-    ("age", "borrowed", "expected"),
-    [
-        (0.047, 312, ["The old predictors show no clear change", "about 310 more patients"]),
-        (-0.05, 2, ["Age (years) now points the other way", "almost nothing"]),
-        (0.11, 312, ["Age (years) is now stronger"]),
-        (0.0, 312, ["Age (years) is now weaker"]),
-    ],
-)
-def test_the_summary_is_generated_from_the_results(age, borrowed, expected):
-    study = clinic_study()
-    fitted = fit_around(study, TRUTH | {"Age (years)": age, "crp": 0.0}, borrowed)
-    text = plain_words.what_changed(study, fitted, odds_ratios(study, fitted))
-    assert "Risk rises with stage (II vs I)" in text and "No clear effect was found for crp" in text
-    assert all(words in text for words in expected), text

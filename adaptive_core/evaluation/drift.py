@@ -1,0 +1,63 @@
+"""Whether an old predictor's effect has changed, comparing like with like.
+
+The update adjusts for the added predictors and shrinks, so it can differ from the old model where
+nothing changed. Here the old model's own terms are refitted to the current patients instead.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from adaptive_core.data.cohort import Cohort
+from adaptive_core.data.contrasts import Contrasts
+from adaptive_core.data.historical import HistoricalModel
+from adaptive_core.data.study import Study
+from adaptive_core.engine.memo import memoized
+from adaptive_core.numerics.logistic import fit_logistic, with_intercept
+from adaptive_core.numerics.types import Array
+
+REVERSED, STRONGER, WEAKER, SAME = "reversed", "stronger", "weaker", "same"
+# The chance of naming any change at all, when nothing has changed.
+_FALSE_ALARMS = 0.05
+_PRIOR_SD_PER_SD = 2.5
+
+
+def changes(study: Study, effects: Contrasts, seed: int) -> pd.Series:
+    """By label, how each old effect that the current patients can test has changed."""
+    history, p = study.historical, study.n_original
+    if isinstance(history, Cohort):
+        history = _plain_fit(history, p, seed)
+    old, now = (
+        effects.of_model(model).drop(effects.untested, errors="ignore")
+        for model in (history, _plain_fit(study.current, p, seed))
+    )
+    old_error, now_error = ((table["q95"] - table["mean"]) / ndtri(0.95) for table in (old, now))
+    limit = ndtri(1 - _FALSE_ALARMS / 2 / max(len(old), 1))
+    moved = (now["mean"] - old["mean"]).abs() > limit * np.hypot(old_error, now_error)
+    was_clear, is_clear = (table["q05"] * table["q95"] > 0 for table in (old, now))
+    cases = {
+        SAME: ~moved,
+        REVERSED: was_clear & is_clear & (old["mean"] * now["mean"] < 0),
+        STRONGER: is_clear & (now["mean"].abs() > old["mean"].abs()),
+    }
+    return pd.Series(np.select(list(cases.values()), list(cases), WEAKER), old.index)
+
+
+@memoized
+def _plain_fit(cohort: Cohort, terms: int, seed: int) -> HistoricalModel:
+    """Logistic regression on the first `terms`, pooled over imputations by Rubin's rules."""
+    means, covariances = zip(
+        *(_slopes(x[:, :terms], cohort.y) for x in cohort.completed(seed)), strict=True
+    )
+    covariance = np.mean(covariances, axis=0)
+    if len(means) > 1:
+        covariance += (1 + 1 / len(means)) * np.cov(means, rowvar=False)
+    return HistoricalModel(cohort.terms[:terms], np.mean(means, axis=0), covariance)
+
+
+def _slopes(x: Array, y: Array) -> tuple[Array, Array]:
+    """A weak prior keeps a separated fit finite, and leaves a constant term unknown."""
+    spread = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1.0)
+    precision = np.r_[1e-4, np.full(x.shape[1], _PRIOR_SD_PER_SD**-2)]
+    fit = fit_logistic(with_intercept((x - x.mean(axis=0)) / spread), y, prior_precision=precision)
+    return fit.coefficients[1:] / spread, fit.covariance[1:, 1:] / np.outer(spread, spread)

@@ -1,0 +1,91 @@
+"""Every printed tipping point, against direct fits."""
+
+import itertools
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import adaptive_core as ac
+from adaptive_core.borrowing import tipping
+from adaptive_core.borrowing.prior import SLIDER_RANGES
+from tests.support import ROOT
+
+
+def named_priors(text, prior):
+    """The priors at the ends of each stretch that `text` names."""
+    for clause in filter(None, text.split("; ")):
+        values = {}
+        for part in re.split(" with | and ", clause):
+            name, where, *numbers = re.split(" to | or | ", part)
+            low, high = SLIDER_RANGES[name]
+            values[name] = [*map(float, numbers), *{"below": [low], "above": [high]}.get(where, [])]
+        for each in itertools.product(*values.values()):
+            yield prior.with_settings(**dict(zip(values, each, strict=True)))
+
+
+def assert_direct_fits_tip(study, judged):
+    """Returns how many priors were fitted. A fresh seed shares no draws with the sweep."""
+    fits = {}
+    for term, row in judged.table.iterrows():
+        for prior in named_priors(row["tipping_points"], ac.Prior()):
+            fits[prior] = fits.get(prior) or ac.fit(study, prior, seed=11, draws=2000)
+            _, _, low, high, *_ = fits[prior].summary().loc[term]
+            direct = "raises risk" if low > 0 else "lowers risk" if high < 0 else "unclear"
+            assert direct != row["conclusion"], (term, prior, low, high)
+    return len(fits)
+
+
+def test_a_stretch_is_named_by_values_at_which_the_change_was_seen():
+    points, path = pd.DataFrame({"d": [0.5, 2, 5, 15, 50]}), tipping.Path("d", [0, 1, 2, 3, 4])
+
+    def named(*sure, likely=()):
+        changed = (np.isin(range(5), rows) for rows in (sure, sure + likely))
+        return list(tipping.changes_along(path, points, *changed))
+
+    assert named(0, likely=(1, 3)) == ["d below 2"]
+    assert named(0, 1, 4) == ["d below 2", "d at 50"]
+    assert named(1, 2) == ["d from 2 to 5"] and named(3, 4) == ["d above 15"] and not named()
+
+
+def test_corners_are_named_in_full():
+    own = ac.Prior()
+    corners = [each for each in tipping.corners(own) if each.phi_mean == 0 and each.c != 10]
+    clauses = tipping.changes_at(corners, own)
+    assert clauses == [
+        "phi_mean at 0 with phi_sd at 0",
+        "phi_mean at 0 with phi_sd at 0.1 and c at 0.0001 and d at 0.5 or 50",
+    ]
+    assert list(named_priors("; ".join(clauses), own)) == corners
+
+
+@pytest.mark.slow
+def test_the_example_names_the_settings_at_which_heart_failure_tips():
+    folder = ROOT / "docs" / "example"
+    study = ac.load_study(folder / "current.csv", "died", historical_model=folder / "paper.csv")
+    judged = ac.robustness(study)
+    row, age = judged.table.loc["heart_failure=yes"], judged.table.loc["age"]
+    assert row["depends"] and "corner" not in row["tipping_points"]
+    assert row["conclusion"] == "borderline" or assert_direct_fits_tip(study, judged)
+    assert age["holds"] and age["effect"] == "age, per 10"
+    assert age["lowest"] ** 10 == pytest.approx(age["lowest_odds_ratio"])
+
+
+@pytest.mark.slow
+def test_under_conflict_no_tipping_point_is_noise():
+    study = ac.example_study("conflict")
+    judged = ac.robustness(study)
+    assert not re.search(r"\bd (below|above)", judged.table.loc["Age (years)", "tipping_points"])
+    assert assert_direct_fits_tip(study, judged)
+
+
+@pytest.mark.slow
+def test_a_spline_is_judged_as_one_predictor(shared_data):
+    folder = shared_data / "awkward" / "spline-conclusion"
+    study = ac.load_study(
+        folder / "current.csv", "dead5y", historical=folder / "historical.csv", terms=["rcs(age,4)"]
+    )
+    table = ac.robustness(study).table
+    assert [term for term in table.index if "age" in term] == ["age"]
+    assert table.loc["age", "conclusion"] == "raises risk"
