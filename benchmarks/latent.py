@@ -4,10 +4,12 @@ import argparse
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.signal import find_peaks
 
 from adaptive_core.latent import examples, irt_prior
@@ -58,6 +60,7 @@ def compile_samplers() -> None:
     answers = examples.vote_example().responses.values[::6, :6]
     started = time.process_time()
     fit_factors(answers, **quick)
+    fit_factors(examples.factor_example().values[:30], **quick)
     fit_irt(examples.irt_example().responses.values[:30, 5:9], "rasch-normal", **quick)
     for geometry in GEOMETRIES:
         fit_votes(answers, geometry, **quick)
@@ -123,15 +126,26 @@ def study_recovery(replicates: int) -> None:
         )
 
 
+def time_health_factors(items: Path, seeds: int) -> None:
+    """The probit factor model on slices of real items, whose number of factors is in doubt."""
+    table, answers = Table(*FIT_COLUMNS), pd.read_csv(items)
+    for start, seed in product((0, 500, 5000), range(1, seeds + 1)):
+        fit = partial(fit_factors, answers[start : start + 500], seed=seed)
+        measure(table, f"Rows {start + 1:,} to {start + 500:,}, seed {seed}", fit)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--recovery", type=int, metavar="N", help="recover the truth N times")
     parser.add_argument("--real", type=Path, help="holds health_items.csv and house116.ord")
     parser.add_argument("--dimensions", type=int, nargs="*", default=[1], help="for the House")
+    parser.add_argument("--factors", type=int, metavar="SEEDS", help="with --real: factors only")
     options = parser.parse_args()
     compile_samplers()
     if options.recovery:
         study_recovery(options.recovery)
+    elif options.real and options.factors:
+        time_health_factors(options.real / "health_items.csv", options.factors)
     elif options.real:
         compare("Health", item_models(options.real / "health_items.csv"))
         if options.dimensions:

@@ -62,9 +62,9 @@ def _why_sab_misses(table: pd.DataFrame) -> str:
     history, sab = table.loc["history"], table.loc["sab"]
     if abs(sab["flattening"]) < abs(sab["error"]) / 2:
         return (
-            f"Most of its error, {_signed(sab['error'] - sab['flattening'])}, comes from the "
-            "horseshoe, which shrinks both effects. SAB takes from the history only a sum of the "
-            "two, so the history cannot say how to divide it."
+            "The horseshoe shrinks both effects, and that accounts for "
+            f"{_signed(sab['error'] - sab['flattening'])} of the error. SAB takes from the history "
+            "only a sum of the two, so the history cannot say how to divide it."
         )
     expected = history["mean"] - history["flattening"]
     words = (
@@ -73,6 +73,6 @@ def _why_sab_misses(table: pd.DataFrame) -> str:
         f"{history['mean']:.2f}. SAB does not allow for that, and it accounts for "
         f"{_signed(sab['flattening'])} of the error."
     )
-    if abs(history["error"]) < abs(expected - OLD_EFFECT) - _NEGLIGIBLE:
-        words += " NAB is in luck: the flattening works against the old model's other bias."
+    if abs(history["error"]) < abs(expected - OLD_EFFECT) / 2:
+        words += " NAB is in luck: the flattening offsets the old model's other bias."
     return words

@@ -62,10 +62,10 @@ def pull_words(pulls: Mapping[str, Array]) -> str:
         f"{fixed:.2f} at an estimate of {SIGNALS[-1]:.0f}. "
     )
     if most < fixed / 4:
-        words += f"**Heavy tails let a large signal go:** the others move it by {most:.2f} at most."
+        words += f"**Heavy tails let a large signal go:** there the rest are within {most:.2f}."
     else:
         words += (
-            f"Heavy tails would let a lone signal go, yet here they move it by up to {most:.2f}. "
+            f"Heavy tails would let a lone signal go, yet there they move it by up to {most:.2f}. "
             "**The predictors are correlated, so slope 1 makes up for what is done to slope 2.**"
         )
     if min(pull.min() for pull in pulls.values()) < -_NEGLIGIBLE:

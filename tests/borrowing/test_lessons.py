@@ -93,7 +93,7 @@ def check_projection_words(correlation, effect, patients):
         assert table["flattening"]["sab"] / table["error"]["sab"] >= 0.5
     if "NAB is in luck" in words:
         assert table["flattening"]["history"] * correlation * effect < 0
-    if "comes from the horseshoe" in words:
+    if "horseshoe shrinks both" in words:
         assert abs(table["flattening"]["sab"]) < miss["sab"] / 2
     return words
 

@@ -114,16 +114,18 @@ def test_discriminations_miss_the_truth_by_as_much_as_their_sds_say():
 
 
 def test_left_out_score_agrees_with_a_refit():
+    """One fit's estimate has a Monte Carlo error of 0.05, so several are averaged."""
     values = irt_example().responses.values[:80, 3:9]
-    whole, rest = (fit_irt(x, "2pl-normal", chains=1, draws=1200) for x in (values, values[1:]))
+    rest = fit_irt(values[1:], "2pl-normal", chains=1, draws=4800)
     slopes, intercepts, means, sds, _ = (part[0] for part in rest.draws)
     nodes, widths = np.polynomial.hermite_e.hermegauss(40)
     logits = intercepts[:, None] + slopes[:, None] * (means + sds * nodes)[..., None]
     exact = np.log(
         np.mean(np.nanprod(expit(logits * (2 * values[0] - 1)), -1) @ widths) / widths.sum()
     )
-    estimate = whole.predictive.scores[Patterns.of(values).of_person[0]]
-    assert estimate == pytest.approx(exact, abs=0.1)
+    fits = (fit_irt(values, "2pl-normal", chains=1, draws=1200, seed=seed) for seed in range(8))
+    estimates = [fit.predictive.scores[Patterns.of(values).of_person[0]] for fit in fits]
+    assert np.mean(estimates) == pytest.approx(exact, abs=0.1)
 
 
 def test_an_item_that_runs_backwards_is_refused():
