@@ -271,7 +271,10 @@ def test_a_column_coded_1_and_2_is_asked_about():
         *[("2 decades", 20), ("two decades", 20), ("half a decade", 5), ("5-year decrease", -5)],
         *[("year", 1), ("1 unit", 1), ("2.5", 2.5), ("a hundred", 100), ("twenty years", 20)],
         *[(words, None) for words in ("zehn Jahre", "a dozen years", "10 to 20", "SD", "0")],
-        *[(words, None) for words in ("twenty-five years", "quartile", "1,000", "10^3")],
+        *[
+            (words, None)
+            for words in ("Jahrzehnt", "twenty-five years", "quartile", "1,000", "10^3")
+        ],
     ],
 )
 def test_a_step_is_read_rightly_or_named(per, size):

@@ -42,7 +42,7 @@ _NOT_IN_OWN_UNITS = re.compile(
     r"|log\d*|ln|z|[a-z]+[ntc]iles?|category|class|level|group)\b",
     re.IGNORECASE,
 )
-_AMOUNT = re.compile(r"([-−]?(?:\d+(?:[.,·]\d+)*|\.\d+)(?:e[-+]?\d+)?)[- ]?(.*)")
+_AMOUNT = re.compile(r"([-−]?(?:\d+(?:[.,·]\d+)*|\.\d+)(?:[eE][-+]?\d+)?)[- ]?(.*)")
 _TIMES = {
     "years": "y|yrs?|years?( old)?",
     "months": "mos?|months?",
@@ -80,8 +80,8 @@ def standard_unit(text: str) -> str | None:
     return unit.replace("beats/min", "bpm").replace("iu", "u")
 
 
-def read_step(text: str) -> Step:
-    """The step that `text` gives, which is negative for a decrease."""
+def read_step(text: str, name: str) -> Step:
+    """The step that `text` gives for the term `name`. It is negative for a decrease."""
     if _NOT_IN_OWN_UNITS.search(text):
         raise RowFault(f"give {quote(text)} as a number of the column's own units.")
     rest = tidy(_FILLER.sub(" ", _DECREASE.sub(" ", text))).strip(" -")
@@ -104,11 +104,15 @@ def read_step(text: str) -> Step:
     if words and key(words[0]) in ("decade", "decades"):
         size, words = size * 10, ["years", *words[1:]]
     unit = " ".join(words)
+    # With no number, an unknown word could be one, unless it is what the term counts.
+    is_noun = len(words) <= 2 if is_counted else key(unit)[:4] in key(name)
     is_clear = is_unit(unit) or (
-        not re.search(r"\d", unit)
-        and not _NUMBER_WORDS.keys() & set(key(unit).split())
-        and len(words) <= 1 + is_counted
+        is_noun
+        and not re.search(r"\d", unit)
+        and _NUMBER_WORDS.keys().isdisjoint(key(unit).split())
     )
+    if (time := standard_unit(unit)) in _TIMES:
+        unit = time if size != 1 else time.removesuffix("s")
     if not is_clear or not 0 < abs(size) < 1e100:
         raise RowFault(
             f"it is not clear how many units {quote(text)} is. Write a number other than zero, "

@@ -9,6 +9,8 @@ from adaptive_core.data.cells import parse_number
 from adaptive_core.data.names import key
 
 FOOTNOTE_MARKS = "*†‡§¶#ᵃᵇᶜᵈᵉ⁺"
+# Nearly every cell of a large table, which is worth knowing before anything else is tried.
+PLAIN_NUMBER = re.compile(r"-?[0-9]+\.[0-9]+(e[-+][0-9]{2})?")
 _DIGITS = r"(?:\d+(?:[.,·]\d+)?|[.·]\d+)(?:e[-+−]? ?\d{1,3})?"
 _NUMBER = rf"[-−–+]?{_DIGITS}"
 # A dash is tried as the separator before it is tried as a minus sign.
@@ -20,6 +22,7 @@ _POINT_AND_MORE = re.compile(rf"({_NUMBER})(?: ?(?=[(\[±])|[,;]? )(.+)")
 _IN_BRACKETS = re.compile(rf"[(\[] ?({_NUMBER}) ?%? ?[)\]]|± ?({_NUMBER})")
 _P_VALUE = re.compile(rf"[,;]? ?(?:\(p ?[<=>] ?{_NUMBER}\)|\bp ?[<=>] ?{_NUMBER})")
 _NAMED_LEVEL = re.compile(r"(?:(\d\d(?:\.\d)?) ?% ?)?\bci\b[:,=]? ?")
+_DECIMALS = re.compile(r"[.,·](\d*)$")
 _BLANK = re.compile(r"[.·…]*|<?n/?a>?|nan|n\.?s\.?|not (included|in (the )?model|selected)")
 _REFERENCE = re.compile(
     r"([01]([.,·]0*)? ?)?[(\[]?(ref(eren(ce|t))?( group| category| level)?|base(line)?|omitted"
@@ -29,7 +32,7 @@ _REFERENCE = re.compile(
 _COARSEST_SMALL = 0.05
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Rounded:
     """A `value` that was anywhere from `low` to `high` before it was printed."""
 
@@ -62,7 +65,7 @@ class Rounded:
         return max(0.0, self.low - other.high, other.low - self.high)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cell:
     """A `point` may have `limits`, at a stated `level`, or one `bracketed` number after it."""
 
@@ -85,12 +88,12 @@ class Cell:
 
 
 def rounded(text: str) -> Rounded | None:
-    text = re.sub(r"(?<=e[-+−]) ", "", text)
-    value = parse_number(text)
+    text = text.replace(" ", "") if "e" in text else text
+    value = float(text) if PLAIN_NUMBER.fullmatch(text) else parse_number(text)
     if value is None or not abs(value) < 1e100:
         return None
     digits, _, exponent = text.replace("−", "-").partition("e")
-    decimals = re.search(r"[.,·](\d*)$", digits)
+    decimals = _DECIMALS.search(digits)
     half = 0.5 * 10.0 ** (min(int(exponent or 0), 99) - (len(decimals[1]) if decimals else 0))
     if abs(value) < 10:
         half = min(half, _COARSEST_SMALL)
@@ -106,6 +109,8 @@ def _limits(text: str) -> tuple[Rounded, Rounded] | None:
 
 @lru_cache(maxsize=20_000)
 def read_cell(text: str) -> Cell:
+    if PLAIN_NUMBER.fullmatch(text):
+        return Cell(text, rounded(text))
     bare = key(re.sub(f"[{FOOTNOTE_MARKS}]", "", text)) if len(text) < 200 else "long"
     bare = re.sub(r"(?<=\d) ?× ?10\^?(?=[-−+]\d)", "e", bare)
     if point := rounded(bare):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress, pairwise
 
 from adaptive_core.data.choices import Choices
 from adaptive_core.data.historical import ORIGIN
@@ -39,11 +40,15 @@ _MEANINGS = {
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """One column. `kind` is None while it is not known what it holds."""
+    """One column, with those of its `texts` that are `beside_numbers` in their row.
+
+    `kind` is None while it is not known what it holds.
+    """
 
     position: int
     heading: tuple[str, ...]
     texts: tuple[str, ...]
+    beside_numbers: tuple[str, ...]
     kind: Holds | None = None
 
     @cached_property
@@ -119,8 +124,8 @@ def _by_heading(field: Field, others: set[str]) -> Holds | None:
 
 
 def _counts_rows(field: Field) -> bool:
-    numbers = [text.strip().rstrip(":") for text in field.texts]
-    return any(numbers == [str(n + first) for n in range(len(numbers))] for first in (0, 1))
+    numbers = field.values
+    return numbers[:1] in ([0], [1]) and all(b == a + 1 for a, b in pairwise(numbers))
 
 
 def _describes_patients(field: Field) -> bool:
@@ -134,10 +139,10 @@ def _describes_patients(field: Field) -> bool:
 
 def _label_kind(field: Field, earlier: Sequence[Field]) -> Holds | None:
     """For a column that stands before the numbers and has no telling heading."""
-    named = [text for text in map(key, field.texts) if text and len(text) < 12]
+    named = [text for text in map(key, field.beside_numbers) if text and text != "total"]
     if named and all(map(_MODEL_NAME.fullmatch, named)) and not earlier:
         return Holds.MODEL
-    if not earlier and _counts_rows(field):
+    if not earlier and _counts_rows(field) and not any(read_cell(t).is_word for t in named):
         return Holds.NOTHING_NEEDED
     if not any(other.kind is Holds.TERM for other in earlier):
         return Holds.TERM if any(cell.is_word for cell in field.cells) else None
@@ -158,7 +163,8 @@ def _kind(field: Field, earlier: Sequence[Field], others: set[str]) -> Holds | N
         has_meaning = any(_CHANGES_MEANING.search(key(text)) for text in field.texts)
         return Holds.TERM if not has_term else None if has_meaning else kind
     # A title may stand over the terms' column, and a model's name is no term.
-    if is_words and not has_term and before_numbers and kind is not Holds.TERM:
+    is_named = kind is not None and any(holds(other) is Holds.TERM for other in others)
+    if is_words and not has_term and before_numbers and not is_named:
         return (
             kind
             if kind is Holds.MODEL and len(set(field.texts)) < len(field.texts)
@@ -200,8 +206,9 @@ def _covariance(
 def _classified(table: PrintedTable) -> Iterator[Field]:
     others = {words_of(heading[-1]) for heading in table.headings if heading}
     earlier: list[Field] = []
+    numbered = [any(read_cell(cell).has_number for cell in row[1:]) for row in table.rows]
     for position, texts in enumerate(zip(*table.rows, strict=True)):
-        field = Field(position, table.headings[position], texts)
+        field = Field(position, table.headings[position], texts, tuple(compress(texts, numbered)))
         if not all(cell.is_blank for cell in field.cells) or holds(field.title) is Holds.TERM:
             earlier.append(replace(field, kind=_kind(field, earlier, others)))
             yield earlier[-1]

@@ -43,13 +43,13 @@ _PERCENT = re.compile(r"(?<![\d.,])(\d\d?(?:[.,]\d+)?) ?%")
 _QUANTILE = re.compile(r"\[?(?:q|x)?(0?\.\d+|\d\d?(?:[.,]\d+)?) ?(%|\]|\.\.)?")
 _WITH_ITS_ERROR = re.compile(r"(?<=\S) ?(\((s\.?e\.?|standard error)\)|± ?se)$", re.IGNORECASE)
 _COEFFICIENT = r"(coef(f?icients?|f)?|betas?|b|β|ß)"
-_ODDS_RATIO = r"([acu]?ors?|odds ?ratios?|odds)"
+_ODDS_RATIO = r"([acu]?ors?|odds ?ratio\w*|odds)"
 # In order of precedence: "95% CI for OR, lower" is a limit, and "P for OR" a p-value.
 _PATTERNS = {
     Holds.CONFIDENCE: r"^(ci|confidence|conf|interval) level$",
-    Holds.LOWER: r"\b(lower|low|lo|lcl|ll|lci|lb|lwr)\b|^l ci",
-    Holds.UPPER: r"\b(upper|high|hi|ucl|ul|uci|ub|upr)\b|^u ci",
-    Holds.P: r"^(p|pr|prob|sig|significance|pval|pvalue)\b|\b[pq] val(ue)?s?\b|\bp$",
+    Holds.LOWER: r"\b(lower(cl)?|low|lo|lcl|ll|lci|lb|lwr)\b|^l ci",
+    Holds.UPPER: r"\b(upper(cl)?|high|hi|ucl|ul|uci|ub|upr)\b|^u ci",
+    Holds.P: r"^(p|pr|prob(chisq)?|sig|significance|pval|pvalue)\b|\b[pq] val(ue)?s?\b|\bp$",
     Holds.NOTHING_NEEDED: (
         r"^(n|no|nobs|number|total|all|overall|count|events?|cases?|controls?|deaths?|patients"
         r"|percent|prevalence|frequency|mean|median|sd|iqr|range|min|max|missing|vif|tolerance"
@@ -61,7 +61,8 @@ _PATTERNS = {
     r"err(ors?)?|err(or)?)\b|\bse$",
     Holds.VARIANCE: r"^(total )?variance$",
     Holds.INTERVAL: r"^(ci )*(wald |profile \w+ )?(ci|c i|cl|ic|ki|cri|conf\w*|interval|limits)\b",
-    Holds.STATISTIC: r"^(z|t)( val\w*| score| stat\w*)?$|\b(statistic|wald|chi ?sq\w*|chi2|χ2)\b",
+    Holds.STATISTIC: r"^(z|t)( val\w*| score| stat\w*)?$"
+    r"|\b(statistic|wald\w*|chi ?sq\w*|chi2|χ2)\b",
     Holds.OTHER_RATIO: r"\b([as]?hrs?|haz(ard)?s?|a?rrs?|irr|rrr|(risk|rate|prevalence) ratios?"
     r"|relative risks?|exp coef)\b",
     Holds.LOG_ODDS: rf"\b(log|ln) ?{_ODDS_RATIO}\b|^logit$",
@@ -69,7 +70,7 @@ _PATTERNS = {
     Holds.ESTIMATE: rf"\b({_COEFFICIENT}|est|estimates?)\b",
     Holds.PER: r"^(per( units?)?|increments?|units?|diff|step size|unit of \w+)$",
     Holds.REFERENCE: r"^ref(erence)?( level| category| group)?$",
-    Holds.LEVEL: r"^(levels?|category|categories|class val\d|level\d|comparison|contrast)$",
+    Holds.LEVEL: r"^(levels?|category|categories|class ?val\d|level\d|comparison|contrast)$",
     Holds.MODEL: r"^(model|step|block)$",
     Holds.TERM: r"^((risk |prognostic |independent )?(term|variable|predictor|characteristic"
     r"|parameter|covariate|factor|effect|name)s?|dependent .*)$",

@@ -93,7 +93,7 @@ def _trimmed(text: str) -> str:
 def _step(per: re.Match[str]) -> Step:
     phrase = per[2] or per[4]
     is_enclosed = phrase.count(")") > phrase.count("(") or phrase.endswith("]")
-    return read_step(phrase[:-1] if is_enclosed else phrase)
+    return read_step(phrase[:-1] if is_enclosed else phrase, per[1] or per[3] or "")
 
 
 def unit_in_name(name: str) -> str:

@@ -15,7 +15,7 @@ from itertools import pairwise, zip_longest
 from adaptive_core.data.columns import Table
 from adaptive_core.data.limits import MAX_GRID_CELLS, MAX_TERMS
 from adaptive_core.data.names import key, tidy
-from adaptive_core.data.papers.cells import read_cell
+from adaptive_core.data.papers.cells import PLAIN_NUMBER, read_cell
 from adaptive_core.data.papers.headings import (
     EFFECTS,
     INTERCEPTS,
@@ -30,6 +30,7 @@ from adaptive_core.errors import InputError
 
 _MOST_ROWS = 3 * MAX_TERMS
 _SCORED_ROWS = 60
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _SEARCHED_PROSE = 20_000
 # A cell between bars, which may hold those of P>|z|; and a name that has run on into the numbers.
 _PIPED = re.compile(r"((?:>\\?\|\w\\?\||[^|])*)\|")
@@ -73,8 +74,10 @@ class Paper:
 
 def _plain(cell: str) -> str:
     """A cell without its markup. Its indent stays, since that can show a level."""
+    if PLAIN_NUMBER.fullmatch(cell):
+        return cell
     cell = html.unescape(cell).replace("\xa0", " ") if "&" in cell or "\xa0" in cell else cell
-    text = re.sub(r"^(\*\*|__)(.+)\1", r"\2", tidy(cell))
+    text = re.sub(r"^(\*\*|__)(.+)\1", r"\2", tidy(cell).translate(_FULL_WIDTH))
     return " " * (len(cell) - len(cell.lstrip())) + text if text else ""
 
 
@@ -82,15 +85,19 @@ def _has_numbers(row: Sequence[str]) -> bool:
     return any(read_cell(cell).has_number for cell in row[1:])
 
 
+def _is_value(text: str) -> bool:
+    return read_cell(text).has_number or read_cell(text).is_reference
+
+
 def _has_values(row: Sequence[str]) -> bool:
-    return any(read_cell(cell).has_number or read_cell(cell).is_reference for cell in row[1:])
+    return any(map(_is_value, row[1:]))
 
 
 def _is_heading_row(row: Sequence[str]) -> bool:
     """Whether a row names statistics and holds none. The outcome's 0 and 1 may head counts."""
     named = row if len(row) > 1 and holds(row[0]) in EFFECTS else row[1:]
-    others = [cell for cell in row[1:] if not holds(cell) and cell not in ("0", "1", "2")]
-    return any(holds(cell) in STATISTICS for cell in named) and not _has_values(["", *others])
+    others = (cell for cell in row[1:] if cell not in ("0", "1", "2") and not holds(cell))
+    return not any(map(_is_value, others)) and any(holds(cell) in STATISTICS for cell in named)
 
 
 def _heading_rows(grid: Grid) -> list[range]:

@@ -101,7 +101,7 @@ def _with_implied_level(names: Names, row: Row, expression: Expression) -> Expre
 def _line(names: Names, row: Row, found: Meaning, is_typed: bool) -> Line:
     """`is_typed` is false for a covariance file, which was made from columns like these."""
     row, expression = replace(row, reference=row.reference or found.reference), found.expression
-    steps = [step for step in (found.step, row.per and read_step(row.per)) if step]
+    steps = [step for step in (found.step, row.per and read_step(row.per, row.term)) if step]
     if len({step.size for step in steps}) > 1:
         raise RowFault("its name and its own column disagree on the step.")
     step = replace(steps[0], unit=steps[0].unit or found.unit) if steps else None
