@@ -46,7 +46,7 @@ def spread_over_stated(fits: list[ac.Fit]) -> np.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=12)
+    parser.add_argument("--seeds", type=int, default=8)
     parser.add_argument("--only", default="", help="run the cases whose name holds this")
     arguments = parser.parse_args()
     table = Table(

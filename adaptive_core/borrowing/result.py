@@ -1,7 +1,7 @@
 """A fit under a borrowing prior, with what held each coefficient in place."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ class BorrowingFit(Fit):
 
     @property
     def noise(self) -> Noise:
-        return replace(super().noise, history=self.history_shifts, resampling=self.resampling)
+        return Noise(self.settings["imputations"], self.history_shifts, self.resampling)
 
     @property
     def shrinkage(self) -> pd.DataFrame:

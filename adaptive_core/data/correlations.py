@@ -9,22 +9,20 @@ from adaptive_core.numerics.logistic import fit_logistic
 from adaptive_core.numerics.types import Array
 
 _SINGULAR = 1e-8
-# The correlations hardly depend on the event rate, and the current one holds held-out outcomes.
-_TYPICAL_EVENT_RATE = 0.2
 
 
 def estimate_correlations(current: Cohort, mean: Array) -> Array | None:
     """The correlations that the published estimates would have in patients like the current ones.
 
     They come from the information matrix at the published coefficients, with an intercept that
-    gives a typical event rate. No outcome is used. None if that matrix is singular.
+    matches the current event rate. None if that matrix is singular.
     """
     rows = spaced_rows(len(current.y), len(current.terms))
+    values, y = current.values[rows], current.y[rows]
     complete = current.encoder.one_completion if current.has_gaps else current.design.matrix
-    x = complete(current.values[rows])[:, : len(mean)]
+    x = complete(values)[:, : len(mean)]
     offset = (x - x.mean(axis=0)) @ mean
-    rate = np.full(len(x), _TYPICAL_EVENT_RATE)
-    level = fit_logistic(np.ones((len(x), 1)), rate, offset=offset, prior_precision=0.01)
+    level = fit_logistic(np.ones((len(x), 1)), y, offset=offset, prior_precision=0.01)
     risk = expit(offset + level.coefficients[0])
     weights = risk * (1 - risk) + 1e-6
     centred = (x - np.average(x, axis=0, weights=weights)) * np.sqrt(weights)[:, None]

@@ -22,7 +22,8 @@ _SMALLEST_PIVOT = 1e-12
 class HistoricalModel:
     """The mean and covariance of the old log odds ratios, in natural units.
 
-    `origin` lets an exported model recognize the patients that it was fitted to.
+    `origin` lets an exported model recognize the patients that it was fitted to. `assumed`
+    names the terms whose correlations were taken from the current patients.
     """
 
     terms: tuple[str, ...]
@@ -30,6 +31,7 @@ class HistoricalModel:
     covariance: Array
     intercept: float | None = None
     origin: str = ""
+    assumed: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         mean, covariance = np.asarray(self.mean, float), np.asarray(self.covariance, float)
@@ -62,7 +64,7 @@ class HistoricalModel:
 
     @cached_property
     def fingerprint(self) -> str:
-        return content_hash(self.terms, self.mean, self.covariance, self.intercept)
+        return content_hash(self.terms, self.mean, self.covariance, self.intercept, self.assumed)
 
 
 def check_covariance(terms: tuple[str, ...], mean: Array, covariance: Array) -> None:

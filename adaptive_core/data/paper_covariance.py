@@ -8,6 +8,7 @@ import numpy as np
 from adaptive_core.data.cohort import Cohort
 from adaptive_core.data.correlations import estimate_correlations
 from adaptive_core.data.design import Design, Term
+from adaptive_core.data.historical import HistoricalModel
 from adaptive_core.numerics.types import Array
 
 _ASSUMED = (
@@ -37,6 +38,24 @@ def assumed_covariance(
         else:
             correlations[np.ix_(seen, seen)], assumption = estimated, _ASSUMED
     return correlations * np.outer(errors, errors), assumption
+
+
+def reassumed(
+    history: HistoricalModel, cohort: Cohort, constant: Collection[str]
+) -> HistoricalModel:
+    """`history` with its assumed correlations taken from these patients and no others."""
+    block = [history.terms.index(name) for name in history.assumed]
+    terms = [cohort.design.terms[at] for at in block]
+    covariance = history.covariance.copy()
+    covariance[np.ix_(block, block)], _ = assumed_covariance(
+        cohort,
+        terms,
+        history.mean[block],
+        history.standard_errors[block],
+        uncorrelated=[term for term in terms if term.name in constant],
+        from_current=True,
+    )
+    return replace(history, covariance=covariance)
 
 
 def with_shared_reference(covariance: Array, levels: Sequence[int]) -> Array:

@@ -12,6 +12,7 @@ from adaptive_core.data.cohort import Cohort, content_hash
 from adaptive_core.data.design import is_constant
 from adaptive_core.data.historical import HistoricalModel
 from adaptive_core.data.names import listing
+from adaptive_core.data.paper_covariance import reassumed
 from adaptive_core.data.steps import Step
 from adaptive_core.errors import InputError
 
@@ -76,8 +77,11 @@ class Study:
         )
 
     def subset(self, row_positions: ArrayLike) -> "Study":
-        """These current rows, with the whole history."""
-        return replace(self, current=self.current.subset(row_positions))
+        """These current rows, with the whole history. Nothing of the other rows is left in it."""
+        part, history = replace(self, current=self.current.subset(row_positions)), self.historical
+        if isinstance(history, Cohort) or not history.assumed:
+            return part
+        return replace(part, historical=reassumed(history, part.current, part.carried))
 
     def cohort_table(self) -> pd.DataFrame:
         """Rows, events, gaps and case mix as text, historical beside current."""

@@ -41,7 +41,10 @@ class Fit:
 
     @property
     def noise(self) -> Noise:
-        return Noise(self.settings.get("imputations", 1))
+        checks = self.diagnostics
+        of_weights = checks.min_ess_bulk if self.settings.get("reweighted") else np.inf
+        limit = checks.min_ess_total or of_weights
+        return Noise(self.settings.get("imputations", 1), ess_limit=limit)
 
     @property
     def parameters(self) -> Array:

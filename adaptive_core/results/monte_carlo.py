@@ -5,7 +5,7 @@ small random change in the draws' log weights, and their effects on a summary ad
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,12 +24,14 @@ class Noise:
     """The sources of error in draws shaped (chains, draws, quantities), imputation by imputation.
 
     `history` holds the shifts from a historical model that was itself sampled. Resampled draws
-    form no chains, and `resampling` holds the shifts that stand in for them.
+    form no chains, and `resampling` holds the shifts that stand in for them. A saved fit has no
+    shifts, so all its quantities are taken to be worth `ess_limit` draws at most.
     """
 
     imputations: int = 1
     history: Array | None = None
     resampling: Array | None = None
+    ess_limit: float = np.inf
 
     def errors(self, draws: Array) -> Array:
         """The standard error of each quantity's mean, SD and interval ends, as (quantities, 4)."""
@@ -39,7 +41,11 @@ class Noise:
             sampling = np.linalg.norm(each, axis=0) / self.imputations
         else:
             sampling = _errors(_under(self.resampling), flat)
-        return self._total(sampling, lambda effects: _errors(effects, flat))
+        errors = self._total(sampling, lambda effects: _errors(effects, flat))
+        if np.isinf(self.ess_limit):
+            return errors
+        surplus = replace(self, ess_limit=np.inf).effective_draws(draws) / self.ess_limit
+        return errors * np.sqrt(np.maximum(surplus, 1))[:, None]
 
     def effective_draws(self, draws: Array) -> Array:
         """How many independent draws would give each mean as precisely."""
@@ -54,7 +60,7 @@ class Noise:
             sampling = np.sqrt((1 / sizes).sum(axis=0)) / self.imputations
         else:
             sampling = np.maximum(error(_under(self.resampling)), len(flat) ** -0.5)
-        return self._total(sampling, error) ** -2
+        return np.minimum(self._total(sampling, error) ** -2, self.ess_limit)
 
     def rhat(self, draws: Array) -> Array:
         """Chains of different imputations rightly differ, so this is the worst of any one."""

@@ -32,14 +32,14 @@ def test_a_linear_fit_is_left_out_on_its_own_scale():
     assert abs(ours.log_score + stats.norm.logpdf(misses, scale=misses.std()).mean()) < 0.05
 
 
-def test_the_covariance_assumed_for_a_paper_holds_no_current_outcome():
-    x, y = simulated_rows(200, [1.0, -0.5, 0.5], np.random.default_rng(0))
-    paper = pd.DataFrame({"term": list("abc"), "estimate": [1.0, -0.5, 0.5], "se": 0.2})
-    first, second = (
-        ac.load_study(
-            pd.DataFrame(x, columns=list("abc")).assign(y=outcomes), "y", historical_model=paper
-        ).historical.covariance
-        for outcomes in (y, np.r_[np.zeros(40), y[40:]])
-    )
-    assert first[0, 1] != 0
-    np.testing.assert_array_equal(first, second)
+def test_the_covariance_assumed_for_a_fold_holds_nothing_of_the_held_out_rows():
+    x, y = simulated_rows(200, [1.0, -0.5, 0.5, 0.3], np.random.default_rng(0))
+    x[:, 3] = np.arange(200) < 10
+    paper = pd.DataFrame({"term": list("abcd"), "estimate": [1.0, -0.5, 0.5, 0.3], "se": 0.2})
+    rows = pd.DataFrame(x, columns=list("abcd")).assign(y=y)
+    whole, training = (ac.load_study(r, "y", historical_model=paper) for r in (rows, rows[40:]))
+    fold = whole.subset(np.arange(40, 200))
+    assert not np.allclose(whole.historical.covariance, training.historical.covariance)
+    np.testing.assert_allclose(fold.historical.covariance, training.historical.covariance)
+    diagonal = ac.load_study(rows, "y", historical_model=paper, correlations="diagonal")
+    assert diagonal.subset(np.arange(40, 200)).historical is diagonal.historical

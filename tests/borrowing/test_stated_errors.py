@@ -119,13 +119,17 @@ def test_the_error_inherited_from_a_history_is_what_changing_it_does(change, car
     np.testing.assert_allclose(predicted, (seen(after) - seen(before)).mean(axis=0), rtol=0.25)
 
 
-def test_a_fit_counts_the_error_of_its_historical_fit():
+def test_a_fit_counts_the_error_of_its_historical_fit(tmp_path):
     study = rows_study(n_old=3000)
     fit, history = ac.fit(study, ac.Prior("nab", phi_mean=1, phi_sd=0)), historical_fit(study)
     own = Noise().errors(fit.coefficients)[:2, 0]
     inherited = np.sqrt(fit.errors()["mcse_mean"][1:3] ** 2 - own**2)
     np.testing.assert_allclose(inherited, history.errors()["mcse_mean"][1:], rtol=0.6)
     assert fit.diagnostics.min_ess_total == fit.summary()["ess_bulk"].min()
+    ac.save_fit(fit, tmp_path / "fit.json")
+    saved = ac.load_fit(tmp_path / "fit.json")
+    assert (saved.summary()["ess_bulk"] <= fit.summary()["ess_bulk"]).all()
+    assert (saved.errors()["mcse_mean"] > 0.9 * fit.errors()["mcse_mean"]).all()
 
 
 @pytest.mark.slow

@@ -72,16 +72,20 @@ def _history(
     }
     sizes = sign * np.array([line.size for line in lines])
     mean, remarks = np.array([line.row.estimate for line in lines], float) / sizes, []
+    assumed: list[str] = []
     if model.covariance is not None:
         covariance = model.covariance / np.outer(sizes, sizes)
     else:
+        uncorrelated = [*constant, *(terms[at] for own in unanchored.values() for at in own)]
+        from_current = predictors.choices.correlations == "current"
+        assumed = [term.name for term in terms if from_current and term not in uncorrelated]
         covariance, assumption = assumed_covariance(
             predictors.bare_cohort(terms),
             terms,
             mean,
             np.array([line.row.se for line in lines]) / np.abs(sizes),
-            uncorrelated=[*constant, *(terms[at] for own in unanchored.values() for at in own)],
-            from_current=predictors.choices.correlations == "current",
+            uncorrelated=uncorrelated,
+            from_current=from_current,
         )
         covariance = reduce(with_shared_reference, unanchored.values(), covariance)
         remarks.append(assumption)
@@ -97,7 +101,7 @@ def _history(
             f"its levels are compared with {quote(new)}."
         )
     predictors, used = predictors.varying(predictors.terms(terms), terms)
-    return predictors.cohort(used), history, remarks
+    return predictors.cohort(used), replace(history, assumed=tuple(assumed)), remarks
 
 
 def _steps(lines: Sequence[Line]) -> dict[str, Step]:
