@@ -85,12 +85,11 @@ class Robustness:
             text += f"; the conclusion for {in_words(named['depends'])} depends on the prior."
         else:
             text += "." if BORDERLINE in named else "; no conclusion depends on the prior."
-        if BORDERLINE in named:
-            text += (
-                f" The conclusion for {in_words(named[BORDERLINE])} is borderline under at least "
-                "one prior: a limit is within sampling error of 1."
-            )
-        return f"{text} {untested_sentence(named.get(UNTESTED, ()))}".strip()
+        cautions = [
+            borderline_sentence(named.get(BORDERLINE, ()), " under at least one prior"),
+            untested_sentence(named.get(UNTESTED, ())),
+        ]
+        return " ".join(filter(None, [text, *cautions]))
 
 
 def _plural(conclusion: str) -> str:
@@ -103,6 +102,16 @@ def in_words(names: Iterable[str]) -> str:
     more = len(distinct) - _NAMED_IN_A_SENTENCE
     shown = [*distinct[:_NAMED_IN_A_SENTENCE], f"{more} more"] if more > 1 else distinct
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def borderline_sentence(names: Iterable[str], where: str = "") -> str:
+    """ "" if there are no `names`."""
+    if not (names := list(names)):
+        return ""
+    return (
+        f"The conclusion for {in_words(names)} is borderline{where}: a limit is within sampling "
+        "error of 1."
+    )
 
 
 def untested_sentence(names: Iterable[str]) -> str:
@@ -188,19 +197,26 @@ class _Judge:
         """One row of the table, from the sure and the likely conclusion under each prior."""
         own, is_settled = str(words[0, 0]), ~np.isin(words, [BORDERLINE, UNTESTED, UNKNOWN])
         sure, is_sure = words[0], is_settled[0]
+        found = sorted(set(sure[is_sure])) if own != UNKNOWN else []
+        if is_sure[0]:
+            clauses = self._where(*(is_settled & (words != own)))
+        else:
+            # A borderline conclusion has no side to tip from, so say where each side is found.
+            sides = found if len(found) > 1 else []
+            clauses = [f"{word} for {at}" for word in sides for at in self._where(*words == word)]
         return {
             "conclusion": own,
             "holds": bool(is_sure[0] and np.isin(sure, [own, UNKNOWN]).all()),
             "lowest": ends[0],
             "highest": ends[1],
-            "tipping_points": self._where(*(is_settled & (words != own))) if is_sure[0] else "",
-            "depends": own != UNKNOWN and len(set(sure[is_sure])) > 1,
+            "tipping_points": "; ".join(clauses),
+            "depends": len(found) > 1,
             "effect": effect,
             "lowest_odds_ratio": ratios[0],
             "highest_odds_ratio": ratios[1],
         }
 
-    def _where(self, changed: NDArray[np.bool_], likely: NDArray[np.bool_]) -> str:
+    def _where(self, changed: NDArray[np.bool_], likely: NDArray[np.bool_]) -> list[str]:
         """Changes of one setting, then of phi's two, and the corners only if nothing less tips."""
         curves, row_of = self.curves, self.priors.index
         paths = [tipping.Path(name, rows) for name, rows in curves.points.items()]
@@ -213,4 +229,4 @@ class _Judge:
             for clause in tipping.changes_along(path, curves.sweep.points, changed, likely)
         ]
         far = [corner for corner in self.corners if changed[row_of(corner)]]
-        return "; ".join(clauses or tipping.changes_at(far, self.priors[0]))
+        return clauses or tipping.changes_at(far, self.priors[0])

@@ -31,7 +31,6 @@ def command(
         prior, study = options.prior(), files.load()
 
         from adaptive_core.borrowing.fit import fit
-        from adaptive_core.borrowing.robustness import untested_sentence
         from adaptive_core.data.contrasts import typed_steps
         from adaptive_core.evaluation.effects import odds_ratios
         from adaptive_core.report.tables import odds_ratio_table
@@ -51,7 +50,7 @@ def command(
     ratios = odds_ratio_table(effects, "Prior alone" if prior_only else "Updated model")
     tables = {
         "Odds ratios (90% intervals)": ratios.rename_axis(None).replace("\u00a0", " ", regex=True),
-        "Untested": untested_sentence(effects.contrasts.untested_keys),
+        "Cautions": effects.cautions,
         "Log odds ratios, for one unit of each term": fitted.summary(),
         "Their Monte Carlo errors": fitted.errors(),
         "Hyperparameters": fitted.hyperparameter_summary(),

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adaptive_core.borrowing.clearness import chances_of_rise, conclusions_from
+from adaptive_core.borrowing.clearness import BORDERLINE, chances_of_rise, conclusions_from
 from adaptive_core.borrowing.history import historical_fit, historical_model
 from adaptive_core.borrowing.overview import summary_of
+from adaptive_core.borrowing.robustness import borderline_sentence, untested_sentence
 from adaptive_core.data.contrasts import Contrasts, Units, contrasts
 from adaptive_core.data.study import Study
 from adaptive_core.results.fit import Fit
@@ -31,6 +32,13 @@ class Effects:
     def predictors(self) -> dict[str, str]:
         """The predictor of each label."""
         return {effect.label: effect.predictor for effect in self.contrasts.each}
+
+    @property
+    def cautions(self) -> str:
+        """What to say beside the odds ratios of those that are borderline or untested, or ""."""
+        each = zip(self.contrasts.each, self.conclusions, strict=True)
+        borderline = borderline_sentence(e.key for e, word in each if word == BORDERLINE)
+        return f"{borderline} {untested_sentence(self.contrasts.untested_keys)}".strip()
 
     def summary(self) -> pd.DataFrame:
         """Odds ratios with 90% intervals, old beside updated."""

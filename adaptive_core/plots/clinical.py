@@ -20,13 +20,8 @@ def forest_plot(effects: Effects) -> go.Figure:
     shown = updated.index[updated.index.isin(clearness.nlargest(FOREST_ROWS).index)]
     part = f" (the clearest {len(shown)} of {len(updated)})" if len(shown) < len(updated) else ""
     tables = {"Old": effects.old.reindex(shown).dropna(), "Updated": updated.loc[shown]}
-    # Unbreakable spaces keep "per 10 years" on one line.
-    labels = {
-        text: f"{name}, " + text.removeprefix(f"{name}, ").replace(" ", "\u00a0", 2)
-        for text, name in effects.predictors.items()
-    }
     chart = interval_plot(
-        {name: table.rename(labels) for name, table in tables.items()},
+        tables,
         f"Old and updated odds ratios, with 90% intervals{part}",
         "Odds ratio",
         ratios=True,

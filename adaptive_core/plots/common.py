@@ -1,5 +1,6 @@
 """Charts that any fit can use."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
@@ -20,6 +21,7 @@ _WIDEST_LOG_RATIO = 12.0
 # An interval of ratios is cut off if it spans this many times the usual one, and a factor of 50.
 _HUGE_IN_MEDIANS, _HUGE_LOG_WIDTH = 4.0, np.log(50)
 _NAME_WIDTH, _NAME_LINES, _LINE_HEIGHT, _ROWS_MARGIN = 20, 4, 16, 110
+_CHANGE = re.compile(r"(?<=, )(per \S+( [^\s(]+)?|\S+ vs \S+)")
 _DENSITY_BINS = 240
 _TRACE_POINTS = 1000
 
@@ -33,7 +35,8 @@ def series_colors(names: Sequence[str]) -> dict[str, str]:
 
 def _lines(name: str) -> list[str]:
     """A very long name loses its middle, since its end holds the level or the step."""
-    lines = textwrap.wrap(name, _NAME_WIDTH)
+    unbroken = _CHANGE.sub(lambda change: change[0].replace(" ", "\u00a0"), name)
+    lines = textwrap.wrap(unbroken, _NAME_WIDTH)
     return lines if len(lines) <= _NAME_LINES else [lines[0], f"{lines[1]}…", *lines[-2:]]
 
 
@@ -117,7 +120,9 @@ def interval_plot(
 
     colors = colors or series_colors(list(summaries))
     row_height = max(26, 8 + 9 * len(summaries))
-    chart = figure(title, x, height=max(300, _ROWS_MARGIN + len(terms) * row_height))
+    # On a phone the legend takes a line for each table.
+    around = _ROWS_MARGIN + _LINE_HEIGHT * len(summaries)
+    chart = figure(title, x, height=max(300, around + len(terms) * row_height))
     for index, (name, table) in enumerate(summaries.items()):
         values = table[["mean", "q05", "q95"]].to_numpy(float)
         centre, low, high = shown(values.T)

@@ -1,12 +1,12 @@
 """The views of the Posterior page."""
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from adaptive_core.borrowing.fit import fit
 from adaptive_core.borrowing.overview import Overview
 from adaptive_core.borrowing.prior import METHOD_NAMES, Prior
-from adaptive_core.borrowing.robustness import untested_sentence
 from adaptive_core.data.contrasts import Contrasts
 from adaptive_core.data.study import Study
 from adaptive_core.evaluation.effects import odds_ratios
@@ -74,15 +74,13 @@ def coefficients(study: Study, prior: Prior, results: Overview) -> None:
     truth = results.effects.of_truth(study)
     chart(plots.odds_ratio_plot(results.summaries, title, truth), key="coefficients")
     effects = odds_ratios(study, results.fits[name], choose_units(study))
-    table = odds_ratio_table(effects, f"Updated model ({name})")
-    text_table(table.assign(Conclusion=effects.conclusions))
-    if untested := untested_sentence(effects.contrasts.untested_keys):
-        st.caption(plain(untested))
+    text_table(odds_ratio_table(effects, f"Updated model ({name})"))
+    if cautions := effects.cautions:
+        st.caption(plain(cautions))
     # An early answer is not the one that its seed gives elsewhere, so it is not for keeping.
     if not results.is_early:
-        with st.container(horizontal=True):
-            table_download(effects.to_frame(), "odds_ratios", "Odds ratios")
-            fit_downloads(results.fits[name])
+        table_download(effects.to_frame(), "odds_ratios", "Odds ratios")
+        fit_downloads(results.fits[name])
 
 
 def one_coefficient(study: Study, prior: Prior, results: Overview) -> None:
@@ -134,10 +132,11 @@ def diagnostics(study: Study, prior: Prior, results: Overview) -> None:
         chart(plots.rank_plot(draws, "Ranks: level lines mean the chains agree"), key="ranks")
     with right:
         chart(trace_plot(draws, "Trace", label(name)), key="trace")
-    summary = fitted.summary().join(fitted.errors().drop(columns="mcse_sd"))
-    table = pd.concat([summary, fitted.hyperparameter_summary()]).astype({"ess_bulk": int})
-    errors = ["Error of mean", "Error of 5%", "Error of 95%"]
-    number_table(table.set_axis(["Mean", "SD", "5%", "95%", "Bulk ESS", "R-hat", *errors], axis=1))
+    own = np.stack(list(fitted.hyperparameters.values()), axis=-1)
+    mean, _, low, high = np.vstack([fitted.errors(), fitted.monte_carlo_errors(own)]).T
+    table = pd.concat([fitted.summary(), fitted.hyperparameter_summary()]).astype({"ess_bulk": int})
+    table.columns = ["Mean", "SD", "5%", "95%", "Bulk ESS", "R-hat"]
+    number_table(table.assign(**{"Error of mean": mean, "Error of 5%": low, "Error of 95%": high}))
     st.caption(
         "These are the equation's coefficients: log odds for one unit of each term. The errors are "
         "Monte Carlo standard errors, which say how far another seed would move a number."

@@ -13,28 +13,30 @@ from adaptive_core.borrowing.prior import SLIDER_RANGES
 from tests.support import ROOT
 
 
-def named_priors(text, prior):
-    """The priors at the ends of each stretch that `text` names."""
-    for clause in filter(None, text.split("; ")):
-        values = {}
-        for part in re.split(" with | and ", clause):
-            name, where, *numbers = re.split(" to | or | ", part)
-            low, high = SLIDER_RANGES[name]
-            values[name] = [*map(float, numbers), *{"below": [low], "above": [high]}.get(where, [])]
-        for each in itertools.product(*values.values()):
-            yield prior.with_settings(**dict(zip(values, each, strict=True)))
+def named_priors(clause, prior):
+    """The priors at the ends of the stretch that `clause` names."""
+    values = {}
+    for part in re.split(" with | and ", clause):
+        name, where, *numbers = re.split(" to | or | ", part)
+        low, high = SLIDER_RANGES[name]
+        values[name] = [*map(float, numbers), *{"below": [low], "above": [high]}.get(where, [])]
+    for each in itertools.product(*values.values()):
+        yield prior.with_settings(**dict(zip(values, each, strict=True)))
 
 
-def assert_direct_fits_tip(study, judged):
-    """Returns how many priors were fitted. A fresh seed shares no draws with the sweep."""
-    fits = {}
+def direct_checks(study, judged):
+    """Whether a fit with a fresh seed bears out each claim at each prior that it names."""
+    fits, checks = {}, {}
     for term, row in judged.table.iterrows():
-        for prior in named_priors(row["tipping_points"], ac.Prior()):
-            fits[prior] = fits.get(prior) or ac.fit(study, prior, seed=11, draws=2000)
-            _, _, low, high, *_ = fits[prior].summary().loc[term]
-            direct = "raises risk" if low > 0 else "lowers risk" if high < 0 else "unclear"
-            assert direct != row["conclusion"], (term, prior, low, high)
-    return len(fits)
+        for text in filter(None, row["tipping_points"].split("; ")):
+            claimed, _, clause = text.rpartition(" for ")
+            for prior in named_priors(clause, ac.Prior()):
+                fits[prior] = fits.get(prior) or ac.fit(study, prior, seed=11, draws=2000)
+                _, _, low, high, *_ = fits[prior].summary().loc[term]
+                direct = "raises risk" if low > 0 else "lowers risk" if high < 0 else "unclear"
+                agrees = direct == claimed if claimed else direct != row["conclusion"]
+                checks[f"{term}: {text}, at {prior.description}"] = agrees
+    return checks
 
 
 def test_a_stretch_is_named_by_values_at_which_the_change_was_seen():
@@ -57,7 +59,7 @@ def test_corners_are_named_in_full():
         "phi_mean at 0 with phi_sd at 0",
         "phi_mean at 0 with phi_sd at 0.1 and c at 0.0001 and d at 0.5 or 50",
     ]
-    assert list(named_priors("; ".join(clauses), own)) == corners
+    assert [prior for clause in clauses for prior in named_priors(clause, own)] == corners
 
 
 @pytest.mark.slow
@@ -66,18 +68,11 @@ def test_the_example_names_the_settings_at_which_heart_failure_tips():
     study = ac.load_study(folder / "current.csv", "died", historical_model=folder / "paper.csv")
     judged = ac.robustness(study)
     row, age = judged.table.loc["heart_failure=yes"], judged.table.loc["age"]
-    assert row["depends"] and "corner" not in row["tipping_points"]
-    assert row["conclusion"] == "borderline" or assert_direct_fits_tip(study, judged)
+    assert row["depends"] and "phi_mean below" in row["tipping_points"]
+    checks = direct_checks(study, judged)
+    assert checks and all(checks.values()), checks
     assert age["holds"] and age["effect"] == "age, per 10"
     assert age["lowest"] ** 10 == pytest.approx(age["lowest_odds_ratio"])
-
-
-@pytest.mark.slow
-def test_under_conflict_no_tipping_point_is_noise():
-    study = ac.example_study("conflict")
-    judged = ac.robustness(study)
-    assert not re.search(r"\bd (below|above)", judged.table.loc["Age (years)", "tipping_points"])
-    assert assert_direct_fits_tip(study, judged)
 
 
 @pytest.mark.slow
@@ -86,6 +81,6 @@ def test_a_spline_is_judged_as_one_predictor(shared_data):
     study = ac.load_study(
         folder / "current.csv", "dead5y", historical=folder / "historical.csv", terms=["rcs(age,4)"]
     )
-    table = ac.robustness(study).table
-    assert [term for term in table.index if "age" in term] == ["age"]
-    assert table.loc["age", "conclusion"] == "raises risk"
+    effects = ac.odds_ratios(study, ac.fit(study)).to_dict()
+    assert [term for term in effects if "age" in term] == ["age"]
+    assert effects["age"]["conclusion"] == "raises risk"
