@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from adaptive_core.borrowing.chains import Target
 from adaptive_core.borrowing.history import problems_of
-from adaptive_core.borrowing.prior import Prior
-from adaptive_core.data.study import Study
+from adaptive_core.borrowing.priors.prior import Prior
+from adaptive_core.borrowing.sampler.chains import Target
 from adaptive_core.engine import stan
 from adaptive_core.engine.programs import executable
-from adaptive_core.results.diagnostics import Diagnostics, diagnose
+from adaptive_core.inference.diagnostics import Diagnostics, diagnose
+from adaptive_core.study.study import Study
 
 PROGRAM = Path(__file__).with_name("published.stan")
 

@@ -7,10 +7,10 @@ from scipy import stats
 from scipy.special import expit
 
 import adaptive_core as ac
-from adaptive_core.borrowing.chains import Target
-from adaptive_core.borrowing.prior_draws import draw_prior
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.sampling import sample_posterior
+from adaptive_core.borrowing.sampler.chains import Target
+from adaptive_core.borrowing.sampler.prior_draws import draw_prior
+from adaptive_core.borrowing.sampler.sampling import sample_posterior
 from adaptive_core.engine.cores import parallel_map
 from benchmarks.measure import Table
 

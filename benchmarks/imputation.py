@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from adaptive_core.data.load import load_cohort
 from adaptive_core.numerics.logistic import fit_logistic, with_intercept
+from adaptive_core.study.load import load_cohort
 from benchmarks.measure import Table
 
 TRUTH = {

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from adaptive_core.data.examples import TRUTH, simulate_patients
+from adaptive_core.study.examples import TRUTH, simulate_patients
 
 
 def write_inputs(folder: Path, scale: int = 1, seed: int = 2027) -> None:

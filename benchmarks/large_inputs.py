@@ -11,9 +11,9 @@ import pandas as pd
 
 from adaptive_core.borrowing.fit import fit
 from adaptive_core.borrowing.history import historical_model
-from adaptive_core.borrowing.prior import Prior
-from adaptive_core.data.examples import OUTCOME, TRUTH, example_study, simulate_patients
-from adaptive_core.data.load import load_cohort, load_study
+from adaptive_core.borrowing.priors.prior import Prior
+from adaptive_core.study.examples import OUTCOME, TRUTH, example_study, simulate_patients
+from adaptive_core.study.load import load_cohort, load_study
 from benchmarks.measure import Table, measured, peak_megabytes
 
 SIZES = [(2_000, 10_000), (20_000, 100_000)]

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 from scipy.signal import find_peaks
 
-from adaptive_core.latent import examples, irt_prior
-from adaptive_core.latent.factor import fit_factors
-from adaptive_core.latent.factor_prior import REMEDIES, factor_probabilities
-from adaptive_core.latent.irt import MODELS, fit_irt
-from adaptive_core.latent.predictive import Comparison
-from adaptive_core.latent.sphere_prior import sphere_prior_variance
-from adaptive_core.latent.votes import GEOMETRIES, fit_votes
+from adaptive_core.default_priors.latent import examples, irt_prior
+from adaptive_core.default_priors.latent.factor import fit_factors
+from adaptive_core.default_priors.latent.factor_prior import REMEDIES, factor_probabilities
+from adaptive_core.default_priors.latent.irt import MODELS, fit_irt
+from adaptive_core.default_priors.latent.predictive import Comparison
+from adaptive_core.default_priors.latent.sphere_prior import sphere_prior_variance
+from adaptive_core.default_priors.latent.votes import GEOMETRIES, fit_votes
 from benchmarks.measure import Table, measured
 
 FIT_COLUMNS = ("Fit", "Seconds", "CPU s", "Least ESS", "ESS / s", "R-hat", "Passed", "Peak MB")

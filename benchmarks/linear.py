@@ -14,18 +14,18 @@ import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 from threadpoolctl import threadpool_limits
 
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.linear import examples
-from adaptive_core.linear.comparison import compare_rmse
-from adaptive_core.linear.design import design_of, standardize
-from adaptive_core.linear.factors import bayes_factor, bayes_factors
-from adaptive_core.linear.intrinsic import average, log_corrections
-from adaptive_core.linear.priors import DEFAULT_SAMPLES, FactorPrior, ShrinkagePrior
-from adaptive_core.linear.probabilities import model_probabilities
-from adaptive_core.linear.shrinkage import shrink
-from adaptive_core.linear.training import training_samples
+from adaptive_core.default_priors.linear import examples
+from adaptive_core.default_priors.linear.columns import design_of, standardize
+from adaptive_core.default_priors.linear.comparison import compare_rmse
+from adaptive_core.default_priors.linear.factors import bayes_factor, bayes_factors
+from adaptive_core.default_priors.linear.intrinsic import average, log_corrections
+from adaptive_core.default_priors.linear.priors import DEFAULT_SAMPLES, FactorPrior, ShrinkagePrior
+from adaptive_core.default_priors.linear.probabilities import model_probabilities
+from adaptive_core.default_priors.linear.shrinkage import shrink
+from adaptive_core.default_priors.linear.training import training_samples
+from adaptive_core.inference.diagnostics import diagnose
 from adaptive_core.numerics.types import Array
-from adaptive_core.results.diagnostics import diagnose
+from adaptive_core.study.cohort import Cohort
 from benchmarks.measure import Table
 
 SLIDERS = [

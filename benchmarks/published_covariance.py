@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from adaptive_core.data.load import load_study
 from adaptive_core.numerics.logistic import fit_logistic, with_intercept
+from adaptive_core.study.load import load_study
 from benchmarks.measure import Table
 
 HISTORICAL_ROWS, TERMS = 2000, 6

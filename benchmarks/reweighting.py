@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 import adaptive_core as ac
-from adaptive_core.borrowing.prior import SLIDER_RANGES
+from adaptive_core.borrowing.priors.prior import SLIDER_RANGES
 from benchmarks.measure import Table
 from benchmarks.studies import add_cases_option, chosen_studies
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 import adaptive_core as ac
-from adaptive_core.data.examples import example_study
 from adaptive_core.engine.memo import forget_all
+from adaptive_core.study.examples import example_study
 from benchmarks.measure import Table, measured
 from tests.cases import few_events_study, simulated_study, with_gaps
 

@@ -11,11 +11,11 @@ import numpy as np
 import statsmodels.api as sm
 from scipy.optimize import linprog
 
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.selection.chain import compile_sampler
-from adaptive_core.selection.methods import DELTAS
-from adaptive_core.selection.select import select
+from adaptive_core.default_priors.selection.chain import compile_sampler
+from adaptive_core.default_priors.selection.methods import DELTAS
+from adaptive_core.default_priors.selection.select import select
 from adaptive_core.simulation.selection_design import simulate_design, true_coefficients
+from adaptive_core.study.cohort import Cohort
 from benchmarks.measure import Table, peak_megabytes
 
 TRUE_SIZE, CORRELATION = 10, 0.75

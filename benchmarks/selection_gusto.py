@@ -10,10 +10,10 @@ import time
 
 import pandas as pd
 
-from adaptive_core.data.load import load_cohort
+from adaptive_core.default_priors.selection.methods import Method
+from adaptive_core.default_priors.selection.select import fit_method
 from adaptive_core.evaluation.selection import cross_validate_selection
-from adaptive_core.selection.methods import Method
-from adaptive_core.selection.select import fit_method
+from adaptive_core.study.load import load_cohort
 from benchmarks.measure import Table
 
 _SAVED_METHODS = [Method(), Method("lpep", "robust"), Method("lpep", "hyper-g-n"), Method("lcl")]

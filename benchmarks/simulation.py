@@ -14,13 +14,11 @@ import numpy as np
 import psutil
 
 from adaptive_core.borrowing.history import historical_model
-from adaptive_core.borrowing.prior import Prior
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.study import Study
+from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.engine.programs import executable
-from adaptive_core.results.diagnostics import MIN_ESS
-from adaptive_core.simulation.design import Design
+from adaptive_core.inference.diagnostics import MIN_ESS
 from adaptive_core.simulation.experiment import Task
+from adaptive_core.simulation.grid import Design
 from adaptive_core.simulation.replicate import (
     ADAPTIVE,
     current_rows,
@@ -33,6 +31,8 @@ from adaptive_core.simulation.scenarios import PAPER_SCENARIOS
 from adaptive_core.simulation.scoring import clocks
 from adaptive_core.simulation.simulate import simulate
 from adaptive_core.simulation.store import stored_replicates
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.study import Study
 from benchmarks.baseline import PROGRAM, fit_published
 from benchmarks.measure import Table
 

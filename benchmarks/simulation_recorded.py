@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from adaptive_core.simulation.design import Design
+from adaptive_core.simulation.grid import Design
 from adaptive_core.simulation.replicate import ADAPTIVE, HISTORY, HORSESHOE
 from adaptive_core.simulation.results import CELL, METHOD_LABELS, RATIOS, recorded_simulation
 from adaptive_core.simulation.store import RECORDED_FOLDER, Run, load_run, pack_run

@@ -7,8 +7,8 @@ import psutil
 from playwright.sync_api import Page
 
 import adaptive_core as ac
-from adaptive_core.borrowing.instant import prepare_anchors
-from adaptive_core.borrowing.sweep import SETTINGS, axis
+from adaptive_core.borrowing.sensitivity.posterior import prepare_anchors
+from adaptive_core.borrowing.sensitivity.sweep import SETTINGS, axis
 from adaptive_core.engine.memo import forget_all
 from benchmarks.measure import Table, measured
 from benchmarks.reweighting import random_setting

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from adaptive_core.borrowing.fit import fit
-from adaptive_core.borrowing.prior import Prior
-from adaptive_core.data.examples import example_study
+from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.engine.memo import forget_all
 from adaptive_core.evaluation.validate import validate
 from adaptive_core.report.document import build_report
+from adaptive_core.study.examples import example_study
 from benchmarks.measure import Table, measured
 from tests.evaluation.noise import auc_after_leaky_imputation, noise_study
 

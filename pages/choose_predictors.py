@@ -1,6 +1,6 @@
-from adaptive_core.ui import selection
 from adaptive_core.ui.page import next_step, start_page, view_switch
-from adaptive_core.ui.selection_study import show_study
+from adaptive_core.ui.views import selection
+from adaptive_core.ui.views.selection_study import show_study
 
 start_page(
     "Choose predictors",

@@ -1,12 +1,12 @@
 import streamlit as st
 
 from adaptive_core.report.plain_words import DISCLAIMER
-from adaptive_core.ui import review_sections as sections
-from adaptive_core.ui.comparison import session_comparison, show_verdict
 from adaptive_core.ui.first_run import wait_for_stan
 from adaptive_core.ui.page import next_step, start_page
-from adaptive_core.ui.prior import current_prior
-from adaptive_core.ui.study import current_inputs, current_study, study_caption
+from adaptive_core.ui.state.comparison import session_comparison, show_verdict
+from adaptive_core.ui.state.prior import current_prior
+from adaptive_core.ui.state.study import current_inputs, current_study, study_caption
+from adaptive_core.ui.views import review as sections
 
 start_page("Clinician review", "Is the updated model better, and what does it mean for a patient?")
 st.caption(f":material/info: {DISCLAIMER}")

@@ -1,12 +1,16 @@
 import streamlit as st
 
 from adaptive_core.evaluation.validation import TUNING_CAUTION
-from adaptive_core.ui.compare_views import SIMULATED_VIEWS, VIEWS
-from adaptive_core.ui.comparison import session_comparison, show_verdict, validation_file_input
 from adaptive_core.ui.first_run import wait_for_stan
 from adaptive_core.ui.page import next_step, start_page, view_switch
-from adaptive_core.ui.prior import current_prior
-from adaptive_core.ui.study import current_study, study_caption
+from adaptive_core.ui.state.comparison import (
+    session_comparison,
+    show_verdict,
+    validation_file_input,
+)
+from adaptive_core.ui.state.prior import current_prior
+from adaptive_core.ui.state.study import current_study, study_caption
+from adaptive_core.ui.views.compare import SIMULATED_VIEWS, VIEWS
 
 start_page("Compare", "Does the update predict better, for patients whom it has not seen?")
 study, prior = current_study(), current_prior()

@@ -3,22 +3,18 @@
 import pandas as pd
 import streamlit as st
 
-from adaptive_core.data.columns import Table
-from adaptive_core.data.examples import EXAMPLES, example_study, example_tables
-from adaptive_core.data.outcome import UnknownEvent
-from adaptive_core.data.overview import term_table
-from adaptive_core.data.papers.words import understood
-from adaptive_core.data.questions import Question
-from adaptive_core.data.study import Study
 from adaptive_core.errors import InputError
-from adaptive_core.ui.column_choices import ChoiceControls, show_notes
-from adaptive_core.ui.downloads import table_download
-from adaptive_core.ui.file_input import Opened, show_problem
-from adaptive_core.ui.history_choices import ask_about, history_options
+from adaptive_core.files.columns import Table
+from adaptive_core.files.questions import Question
+from adaptive_core.study.examples import EXAMPLES, example_study, example_tables
+from adaptive_core.study.published.words import understood
+from adaptive_core.study.rows.outcome import UnknownEvent
+from adaptive_core.study.study import Study
+from adaptive_core.study.understood import term_table
 from adaptive_core.ui.navigation import page_file
 from adaptive_core.ui.page import next_step, start_page
-from adaptive_core.ui.questions import show_question
-from adaptive_core.ui.study import (
+from adaptive_core.ui.state.file_input import Opened, show_problem
+from adaptive_core.ui.state.study import (
     Incomplete,
     change_inputs,
     current_inputs,
@@ -27,8 +23,17 @@ from adaptive_core.ui.study import (
     study_from,
     study_line,
 )
-from adaptive_core.ui.study_sources import correct_table, file_inputs, keep_work, source_switch
-from adaptive_core.ui.text import on_page
+from adaptive_core.ui.views.study_sources import (
+    correct_table,
+    file_inputs,
+    keep_work,
+    source_switch,
+)
+from adaptive_core.ui.widgets.column_choices import ChoiceControls, show_notes
+from adaptive_core.ui.widgets.downloads import table_download
+from adaptive_core.ui.widgets.history_choices import ask_about, history_options
+from adaptive_core.ui.widgets.questions import show_question
+from adaptive_core.ui.widgets.text import on_page
 
 
 def show_ready(message: str, icon: str) -> None:

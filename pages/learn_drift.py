@@ -1,9 +1,9 @@
 import streamlit as st
 
-from adaptive_core.borrowing.lesson_words import drift_words
-from adaptive_core.borrowing.lessons import LARGEST_NEW_EFFECT, OLD_EFFECT, drift_curves
-from adaptive_core.borrowing.prior import PRESETS, Prior
-from adaptive_core.plots.lessons import drift_plot, trust_plot
+from adaptive_core.borrowing.priors.prior import PRESETS, Prior
+from adaptive_core.ui.lessons.borrowing_charts import drift_plot, trust_plot
+from adaptive_core.ui.lessons.borrowing_models import LARGEST_NEW_EFFECT, OLD_EFFECT, drift_curves
+from adaptive_core.ui.lessons.borrowing_words import drift_words
 from adaptive_core.ui.page import chart, next_step, start_page
 
 CURRENT_PATIENTS = 200

@@ -2,24 +2,28 @@ from typing import Any
 
 import streamlit as st
 
-from adaptive_core.latent.examples import FACTOR_DIMENSION, factor_example
-from adaptive_core.latent.factor import MAX_FACTORS, fit_factors
-from adaptive_core.latent.factor_prior import REMEDIES, factor_prior_variance, factor_probabilities
-from adaptive_core.latent.lesson_words import factor_prior_words
+from adaptive_core.default_priors.latent.examples import FACTOR_DIMENSION, factor_example
+from adaptive_core.default_priors.latent.factor import MAX_FACTORS, fit_factors
+from adaptive_core.default_priors.latent.factor_prior import (
+    REMEDIES,
+    factor_prior_variance,
+    factor_probabilities,
+)
 from adaptive_core.plots.latent import (
     correlation_plot,
     dimension_plot,
     probability_plot,
     variance_plot,
 )
-from adaptive_core.ui.column_choices import show_notes
-from adaptive_core.ui.downloads import table_download
-from adaptive_core.ui.fit_status import show_diagnostics
-from adaptive_core.ui.jobs import compute
-from adaptive_core.ui.latent_views import VIEWS, data_caption
+from adaptive_core.ui.lessons.latent_views import VIEWS, data_caption
+from adaptive_core.ui.lessons.latent_words import factor_prior_words
 from adaptive_core.ui.page import chart, next_step, start_page, view_switch
-from adaptive_core.ui.prior import current_seed
-from adaptive_core.ui.response_input import response_input
+from adaptive_core.ui.state.jobs import compute
+from adaptive_core.ui.state.prior import current_seed
+from adaptive_core.ui.widgets.column_choices import show_notes
+from adaptive_core.ui.widgets.downloads import table_download
+from adaptive_core.ui.widgets.fit_status import show_diagnostics
+from adaptive_core.ui.widgets.response_input import response_input
 
 
 def show_priors() -> None:

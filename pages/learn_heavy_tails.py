@@ -1,4 +1,4 @@
-from adaptive_core.ui import heavy_tails_lesson as lesson
+from adaptive_core.ui.lessons import heavy_tails as lesson
 from adaptive_core.ui.page import guarded, next_step, start_page, view_switch
 
 start_page(

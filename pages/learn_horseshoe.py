@@ -1,13 +1,13 @@
 import streamlit as st
 
-from adaptive_core.borrowing.lesson_words import shrinkage_words
-from adaptive_core.borrowing.lessons import kappa_prior, shrinkage_curve
-from adaptive_core.borrowing.prior import DEFAULT_SLAB
-from adaptive_core.borrowing.shrinkage import effective_parameters
-from adaptive_core.plots.lessons import kappa_prior_plot, shrinkage_plot
+from adaptive_core.borrowing.priors.prior import DEFAULT_SLAB
+from adaptive_core.borrowing.priors.shrinkage import effective_parameters
 from adaptive_core.plots.sensitivity import SETTING_NAMES
+from adaptive_core.ui.lessons.borrowing_charts import kappa_prior_plot, shrinkage_plot
+from adaptive_core.ui.lessons.borrowing_models import kappa_prior, shrinkage_curve
+from adaptive_core.ui.lessons.borrowing_words import shrinkage_words
 from adaptive_core.ui.page import chart, next_step, start_page
-from adaptive_core.ui.prior import HELP, log_steps
+from adaptive_core.ui.state.prior import HELP, log_steps
 
 start_page(
     "The horseshoe",

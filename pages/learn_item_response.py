@@ -2,9 +2,9 @@ from typing import Any
 
 import streamlit as st
 
-from adaptive_core.latent.examples import irt_example
-from adaptive_core.latent.irt import compare_irt
-from adaptive_core.latent.irt_prior import (
+from adaptive_core.default_priors.latent.examples import irt_example
+from adaptive_core.default_priors.latent.irt import compare_irt
+from adaptive_core.default_priors.latent.irt_prior import (
     STANDARD_NORMAL,
     IrtPrior,
     prior_distance,
@@ -12,12 +12,12 @@ from adaptive_core.latent.irt_prior import (
     tuned_width,
 )
 from adaptive_core.plots.latent import ability_plot, item_curve_plot, probability_plot
-from adaptive_core.ui.downloads import table_download
-from adaptive_core.ui.jobs import compute
-from adaptive_core.ui.latent_views import VIEWS, data_caption, show_scores, show_verdict
+from adaptive_core.ui.lessons.latent_views import VIEWS, data_caption, show_scores, show_verdict
 from adaptive_core.ui.page import chart, next_step, start_page, view_switch
-from adaptive_core.ui.prior import current_seed
-from adaptive_core.ui.response_input import response_input
+from adaptive_core.ui.state.jobs import compute
+from adaptive_core.ui.state.prior import current_seed
+from adaptive_core.ui.widgets.downloads import table_download
+from adaptive_core.ui.widgets.response_input import response_input
 
 MATCHINGS = {
     "exact": "Exact: the normal is drawn from G₀",

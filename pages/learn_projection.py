@@ -1,8 +1,8 @@
 import streamlit as st
 
-from adaptive_core.borrowing.lesson_words import projection_words
-from adaptive_core.borrowing.lessons import projection_lesson
-from adaptive_core.plots.lessons import projection_plot
+from adaptive_core.ui.lessons.borrowing_charts import projection_plot
+from adaptive_core.ui.lessons.borrowing_models import projection_lesson
+from adaptive_core.ui.lessons.borrowing_words import projection_words
 from adaptive_core.ui.page import chart, next_step, page_link, start_page
 
 OLD_PATIENTS = 1600

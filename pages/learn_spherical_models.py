@@ -1,21 +1,21 @@
 import streamlit as st
 
-from adaptive_core.latent.examples import vote_example
-from adaptive_core.latent.lesson_words import sphere_prior_words
-from adaptive_core.latent.sphere_prior import (
+from adaptive_core.default_priors.latent.examples import vote_example
+from adaptive_core.default_priors.latent.sphere_prior import (
     SHOWN_DIMENSIONS,
     sphere_prior_variance,
     sphere_probabilities,
 )
-from adaptive_core.latent.votes import compare_geometries
+from adaptive_core.default_priors.latent.votes import compare_geometries
 from adaptive_core.plots.ideal_points import ideal_point_plot, rank_plot
 from adaptive_core.plots.latent import probability_plot, variance_plot
-from adaptive_core.ui.downloads import table_download
-from adaptive_core.ui.jobs import compute
-from adaptive_core.ui.latent_views import VIEWS, data_caption, show_scores, show_verdict
+from adaptive_core.ui.lessons.latent_views import VIEWS, data_caption, show_scores, show_verdict
+from adaptive_core.ui.lessons.latent_words import sphere_prior_words
 from adaptive_core.ui.page import chart, next_step, start_page, view_switch
-from adaptive_core.ui.prior import current_seed
-from adaptive_core.ui.response_input import response_input
+from adaptive_core.ui.state.jobs import compute
+from adaptive_core.ui.state.prior import current_seed
+from adaptive_core.ui.widgets.downloads import table_download
+from adaptive_core.ui.widgets.response_input import response_input
 
 CONCENTRATIONS = [0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0]
 SHAPES = {1: "Circle and line", 2: "Sphere and plane", 3: "Three dimensions"}

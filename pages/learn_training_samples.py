@@ -1,10 +1,10 @@
 import streamlit as st
 
-from adaptive_core.linear.design import predictors_of
-from adaptive_core.linear.examples import blood_pressure_example
-from adaptive_core.ui import training_lesson as lesson
-from adaptive_core.ui.cohort_input import cohort_input
+from adaptive_core.default_priors.linear.columns import predictors_of
+from adaptive_core.default_priors.linear.examples import blood_pressure_example
+from adaptive_core.ui.lessons import training_samples as lesson
 from adaptive_core.ui.page import guarded, next_step, page_link, start_page, view_switch
+from adaptive_core.ui.widgets.cohort_input import cohort_input
 
 start_page(
     "Training samples",

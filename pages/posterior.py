@@ -1,13 +1,13 @@
 import streamlit as st
 
-from adaptive_core.borrowing.overview import overview
+from adaptive_core.borrowing.sensitivity.side_by_side import overview
 from adaptive_core.ui.first_run import wait_for_stan
-from adaptive_core.ui.jobs import compute, partial_result
 from adaptive_core.ui.page import next_step, start_page, view_switch
-from adaptive_core.ui.posterior_views import VIEWS, headline
-from adaptive_core.ui.prior import current_seed, prepare_sliders, prior_controls
-from adaptive_core.ui.study import current_study, study_caption
-from adaptive_core.ui.units import current_units
+from adaptive_core.ui.state.jobs import compute, partial_result
+from adaptive_core.ui.state.prior import current_seed, prepare_sliders, prior_controls
+from adaptive_core.ui.state.study import current_study, study_caption
+from adaptive_core.ui.state.units import current_units
+from adaptive_core.ui.views.posterior import VIEWS, headline
 
 start_page("Posterior", "Set the prior, and see the updated model beside the old one.")
 study = current_study()

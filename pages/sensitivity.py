@@ -2,9 +2,9 @@ import streamlit as st
 
 from adaptive_core.ui.first_run import wait_for_stan
 from adaptive_core.ui.page import next_step, start_page, view_switch
-from adaptive_core.ui.prior import prepare_sliders, prior_controls
-from adaptive_core.ui.sensitivity_views import VIEWS
-from adaptive_core.ui.study import current_study, study_caption
+from adaptive_core.ui.state.prior import prepare_sliders, prior_controls
+from adaptive_core.ui.state.study import current_study, study_caption
+from adaptive_core.ui.views.sensitivity import VIEWS
 
 start_page("Sensitivity", "See how far the answer depends on the prior.")
 study = current_study()

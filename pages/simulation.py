@@ -1,6 +1,6 @@
 from adaptive_core.ui.page import guarded, next_step, start_page, view_switch
-from adaptive_core.ui.simulation_forms import plan_view, scenario_view
-from adaptive_core.ui.simulation_runs import RESULTS, VIEW, follow_running, results_view
+from adaptive_core.ui.state.simulation_runs import RESULTS, VIEW, follow_running, results_view
+from adaptive_core.ui.views.simulation_forms import plan_view, scenario_view
 
 VIEWS = {RESULTS: results_view, "Your scenario": scenario_view, "Plan from my data": plan_view}
 

@@ -3,7 +3,7 @@ import streamlit as st
 from adaptive_core.locations import APP_FOLDER
 from adaptive_core.ui.navigation import page_file
 from adaptive_core.ui.page import page_link, start_page
-from adaptive_core.ui.study import use_example
+from adaptive_core.ui.state.study import use_example
 
 start_page(
     "Adaptive Bayes",

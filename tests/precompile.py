@@ -3,8 +3,8 @@
 import numpy as np
 
 import adaptive_core as ac
-from adaptive_core.linear.chains import load_sampler
-from adaptive_core.selection.chain import compile_sampler
+from adaptive_core.default_priors.linear.chains import load_sampler
+from adaptive_core.default_priors.selection.chain import compile_sampler
 
 
 def main():

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adaptive_core.data.historical import HistoricalModel
-from adaptive_core.data.study import Study
 from adaptive_core.numerics.types import Array, IntArray
+from adaptive_core.study.historical import HistoricalModel
+from adaptive_core.study.study import Study
 
 
 def sampled_terms(study: Study) -> IntArray:

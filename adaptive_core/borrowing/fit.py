@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.borrowing.cohort_fit import (
+from adaptive_core.borrowing.history import historical_fit, needs_history, problems_of
+from adaptive_core.borrowing.history_error import HistoryError
+from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, METHOD_NAMES, Prior
+from adaptive_core.borrowing.problem import Problem
+from adaptive_core.borrowing.result import BorrowingFit, assemble
+from adaptive_core.borrowing.sampler.cohort_fit import (
     DEFAULT_CHAINS,
     DEFAULT_DRAWS,
     check_run,
     sample_problems,
 )
-from adaptive_core.borrowing.history import historical_fit, needs_history, problems_of
-from adaptive_core.borrowing.history_error import HistoryError
-from adaptive_core.borrowing.prior import DEFAULT_SEED, METHOD_NAMES, Prior
-from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.result import BorrowingFit, assemble
-from adaptive_core.borrowing.sampling import Sample
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.study import Study
+from adaptive_core.borrowing.sampler.sampling import Sample
 from adaptive_core.errors import InputError
-from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.inference.diagnostics import Diagnostics
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.study import Study
 
 
 def fit(

@@ -4,16 +4,16 @@ import numpy as np
 
 from adaptive_core import progress
 from adaptive_core.borrowing.carried import Carried
-from adaptive_core.borrowing.cohort_fit import sample_problems
-from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
+from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.problem import Problem
 from adaptive_core.borrowing.result import assemble
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.historical import HistoricalModel
-from adaptive_core.data.study import Study
+from adaptive_core.borrowing.sampler.cohort_fit import sample_problems
 from adaptive_core.engine.memo import memoized
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.historical import HistoricalModel
+from adaptive_core.study.study import Study
 
 
 def historical_fit(study: Study, *, seed: int = DEFAULT_SEED) -> Fit | None:

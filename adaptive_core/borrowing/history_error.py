@@ -10,8 +10,8 @@ import numpy as np
 
 from adaptive_core import progress
 from adaptive_core.borrowing.carried import Carried
-from adaptive_core.borrowing.chains import Draws, Target
-from adaptive_core.numerics.batches import batch_changes
+from adaptive_core.borrowing.sampler.chains import Draws, Target
+from adaptive_core.inference.batches import batch_changes
 from adaptive_core.numerics.types import Array, IntArray
 from adaptive_core.results.fit import Fit
 

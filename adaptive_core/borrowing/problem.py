@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from adaptive_core.borrowing.carried import Carried
-from adaptive_core.borrowing.prior import INTERCEPT_SCALES
-from adaptive_core.borrowing.projection import imputed_projections, linear_projection
-from adaptive_core.data.historical import HistoricalModel
+from adaptive_core.borrowing.priors.prior import INTERCEPT_SCALES
+from adaptive_core.borrowing.priors.projection import imputed_projections, linear_projection
 from adaptive_core.numerics.logistic import LogisticFit, fit_logistic, with_intercept
 from adaptive_core.numerics.types import Array, IntArray
+from adaptive_core.study.historical import HistoricalModel
 
 _REFERENCE_PRIOR_SD = 2.5
 

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adaptive_core.borrowing.chains import Draws, Target
 from adaptive_core.borrowing.history_error import HistoryError, prior_shifts
-from adaptive_core.borrowing.prior import Prior
-from adaptive_core.borrowing.sampling import Sample
-from adaptive_core.borrowing.shrinkage import kappa, resolve_c
-from adaptive_core.data.cohort import Cohort
+from adaptive_core.borrowing.priors.prior import Prior
+from adaptive_core.borrowing.priors.shrinkage import kappa, resolve_c
+from adaptive_core.borrowing.sampler.chains import Draws, Target
+from adaptive_core.borrowing.sampler.sampling import Sample
+from adaptive_core.inference.diagnostics import Diagnostics
+from adaptive_core.inference.monte_carlo import Noise
 from adaptive_core.numerics.types import Array
-from adaptive_core.results.diagnostics import Diagnostics
 from adaptive_core.results.fit import Fit
-from adaptive_core.results.monte_carlo import Noise
 from adaptive_core.results.summary import describe
+from adaptive_core.study.cohort import Cohort
 
 SHARES = ("data", "history", "zero")
 _DRAWS_FOR_SHARES = 500

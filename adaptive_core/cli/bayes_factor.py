@@ -8,8 +8,13 @@ import typer
 from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
 from adaptive_core.cli.study_options import DataFile
+from adaptive_core.default_priors.linear.priors import (
+    DEFAULT_SAMPLES,
+    TITLES,
+    FactorPrior,
+    ModelPrior,
+)
 from adaptive_core.errors import InputError
-from adaptive_core.linear.priors import DEFAULT_SAMPLES, TITLES, FactorPrior, ModelPrior
 
 
 def _names(lists: list[str] | None, known: Collection[str]) -> list[str]:
@@ -71,9 +76,9 @@ def command(
             )
         cohort = data.load(continuous_outcome=True)
 
-        from adaptive_core.linear.design import predictors_of
-        from adaptive_core.linear.factors import bayes_factor
-        from adaptive_core.linear.probabilities import model_probabilities
+        from adaptive_core.default_priors.linear.columns import predictors_of
+        from adaptive_core.default_priors.linear.factors import bayes_factor
+        from adaptive_core.default_priors.linear.probabilities import model_probabilities
 
         first, second = (_names(names, predictors_of(cohort)) for names in (model, against))
         options: dict[str, Any] = {"samples": samples, "training_size": training_size, "seed": seed}

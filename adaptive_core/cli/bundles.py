@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import typer
 
-from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.cli.output import reporting, warn
 
 _SAVED_SETTINGS = {*(Prior.__dataclass_fields__), "seed", "chains", "draws", "prior_only"}

@@ -20,7 +20,7 @@ def _file_option(help_text: str) -> Any:
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Refuse, before any long work, a file that cannot be written or that would replace another."""
-    from adaptive_core.data.writing import check_writable, full_path
+    from adaptive_core.files.writing import check_writable, full_path
 
     def identity(path: Path) -> object:
         """Windows and macOS take names that differ only in case for one file."""

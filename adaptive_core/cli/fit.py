@@ -31,9 +31,9 @@ def command(
         prior, study = options.prior(), files.load()
 
         from adaptive_core.borrowing.fit import fit
-        from adaptive_core.data.contrasts import typed_steps
         from adaptive_core.evaluation.effects import odds_ratios
         from adaptive_core.report.tables import odds_ratio_table
+        from adaptive_core.study.contrasts import typed_steps
 
         typed_steps(study, units := units_from(per))
         run: dict[str, Any] = {

@@ -16,7 +16,7 @@ from adaptive_core.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from adaptive_core.data.responses import Responses
+    from adaptive_core.default_priors.latent.responses import Responses
 
 Outcome: TypeAlias = "tuple[Any, dict[str, pd.DataFrame | str]]"
 
@@ -70,7 +70,7 @@ class FactorOptions:
     )
 
     def run(self, responses: "Responses", **sampling: Any) -> Outcome:
-        from adaptive_core.latent.factor import fit_factors
+        from adaptive_core.default_priors.latent.factor import fit_factors
 
         fit = fit_factors(responses, **_given(self), **sampling)
         return fit, {
@@ -92,7 +92,7 @@ class IrtOptions:
     ] = None
 
     def run(self, responses: "Responses", **sampling: Any) -> Outcome:
-        from adaptive_core.latent.irt import compare_irt
+        from adaptive_core.default_priors.latent.irt import compare_irt
 
         options = _given(self)
         if self.models is not None:
@@ -126,8 +126,8 @@ class SphereOptions:
     ] = None
 
     def run(self, responses: "Responses", **sampling: Any) -> Outcome:
-        from adaptive_core.latent.sphere_prior import CIRCLE_PRIOR
-        from adaptive_core.latent.votes import GEOMETRIES, compare_geometries
+        from adaptive_core.default_priors.latent.sphere_prior import CIRCLE_PRIOR
+        from adaptive_core.default_priors.latent.votes import GEOMETRIES, compare_geometries
 
         dimensions = _split(self.dimensions or "1")
         if not all(part.isdecimal() and len(part) < 4 for part in dimensions):
@@ -175,7 +175,7 @@ def command(
                 option = names[0].replace("_", "-")
                 raise InputError(f"--{option} belongs to `latent {other}`, not `latent {family}`.")
 
-        from adaptive_core.data.responses import load_responses
+        from adaptive_core.default_priors.latent.responses import load_responses
 
         with progress.span(0, 0.02):
             responses = load_responses(**_given(data))

@@ -27,7 +27,7 @@ def command(
     with reporting():
         check_outputs([out], [model, new_rows])
 
-        from adaptive_core.data.tables import open_table
+        from adaptive_core.files.tables import open_table
         from adaptive_core.results.export import export_table
         from adaptive_core.results.saving import load_fit
         from adaptive_core.results.scoring import score_table

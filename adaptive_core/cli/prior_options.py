@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.priors.prior import Prior
 
 
 def prior_option(help_text: str, metavar: str = "X", *names: str) -> Any:

@@ -13,7 +13,7 @@ from adaptive_core.errors import InputError
 from adaptive_core.progress import span, track
 
 if TYPE_CHECKING:
-    from adaptive_core.selection.result import PenalizedFit, Selection
+    from adaptive_core.default_priors.selection.result import PenalizedFit, Selection
 
 
 @data_options
@@ -55,7 +55,7 @@ def command(
     with reporting():
         check_outputs([out], [data.source])
 
-        from adaptive_core.selection.methods import Method
+        from adaptive_core.default_priors.selection.methods import Method
 
         names = [name.strip().lower() for name in [prior, *filter(str.strip, compare.split(","))]]
         methods = [Method(name, delta, model_prior) for name in dict.fromkeys(names)]
@@ -64,9 +64,9 @@ def command(
         with span(0, 0):
             cohort, forced = data.load(), force or []
 
+        from adaptive_core.default_priors.selection.result import Selection
+        from adaptive_core.default_priors.selection.select import fit_method
         from adaptive_core.evaluation import selection as comparing
-        from adaptive_core.selection.result import Selection
-        from adaptive_core.selection.select import fit_method
 
         fitting = 0.4 if cross_validate else 1.0
         with span(0, fitting / len(methods)):
@@ -106,7 +106,7 @@ def command(
 
 
 def _tables(fitted: "Selection | PenalizedFit") -> dict[str, Any]:
-    from adaptive_core.selection.result import PenalizedFit
+    from adaptive_core.default_priors.selection.result import PenalizedFit
 
     if isinstance(fitted, PenalizedFit):
         return {f"Log odds ratios under {fitted.method.name}": fitted.summary()}

@@ -54,11 +54,11 @@ def command(
         prior = options.prior().with_settings(**{k: v[0] for k, v in axes.items() if v})
         study = files.load()
 
-        from adaptive_core.borrowing import conflict as conflicts
-        from adaptive_core.borrowing.robustness import robustness
-        from adaptive_core.borrowing.sweep import sensitivity
-        from adaptive_core.data.contrasts import contrasts
+        from adaptive_core.borrowing.sensitivity import conflict as conflicts
+        from adaptive_core.borrowing.sensitivity.robustness import robustness
+        from adaptive_core.borrowing.sensitivity.sweep import sensitivity
         from adaptive_core.report.tables import conclusions_table, swept_odds_ratios
+        from adaptive_core.study.contrasts import contrasts
 
         effects = contrasts(study, units := units_from(per))
         swept = sensitivity(study, prior, **axes, patient=patient, loo=loo, seed=seed)

@@ -7,7 +7,7 @@ import typer
 from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
 from adaptive_core.cli.study_options import DataFile
-from adaptive_core.linear.priors import TITLES, Mixing, ShrinkagePrior
+from adaptive_core.default_priors.linear.priors import TITLES, Mixing, ShrinkagePrior
 
 
 @data_options
@@ -36,7 +36,7 @@ def command(
     with reporting():
         cohort = data.load(continuous_outcome=True)
 
-        from adaptive_core.linear.shrinkage import shrink
+        from adaptive_core.default_priors.linear.shrinkage import shrink
 
         fit = shrink(
             cohort,

@@ -53,7 +53,7 @@ def command(
 ) -> None:
     """Run the paper's simulation study, or your own: does borrowing lower the RMSE?"""
     with reporting():
-        from adaptive_core.simulation.design import parse_sizes
+        from adaptive_core.simulation.grid import parse_sizes
         from adaptive_core.simulation.number_lists import parse_numbers
         from adaptive_core.simulation.results import RATIOS
         from adaptive_core.simulation.scenarios import PAPER_SCENARIOS, Scenario

@@ -13,13 +13,13 @@ import typer
 
 from adaptive_core import progress
 from adaptive_core.cli.output import warn
-from adaptive_core.data.names import key
 from adaptive_core.errors import InputError
+from adaptive_core.files.names import key
 
 if TYPE_CHECKING:
-    from adaptive_core.data.cohort import Cohort
-    from adaptive_core.data.inputs import Inputs
-    from adaptive_core.data.study import Study
+    from adaptive_core.study.cohort import Cohort
+    from adaptive_core.study.inputs import Inputs
+    from adaptive_core.study.study import Study
 
 
 _READING_SHARE = 0.1
@@ -115,7 +115,7 @@ class DataFile(_Columns):
     source: Annotated[Path, typer.Argument(metavar="DATA", help="A table, one row a patient.")]
 
     def load(self, *, continuous_outcome: bool = False, **overrides: Any) -> "Cohort":
-        from adaptive_core.data.load import load_cohort
+        from adaptive_core.study.load import load_cohort
 
         with progress.span(0, _READING_SHARE):
             keywords = self._keywords() | overrides
@@ -159,8 +159,8 @@ class StudyFiles(_Columns):
 
     @functools.cached_property
     def inputs(self) -> "Inputs":
-        from adaptive_core.data.inputs import Inputs
         from adaptive_core.results.analysis import load_analysis
+        from adaptive_core.study.inputs import Inputs
 
         if self.analysis is not None:
             return self._answering(load_analysis(self.analysis).inputs)
@@ -182,7 +182,7 @@ class StudyFiles(_Columns):
         return saved.answered(given)
 
     def load(self) -> "Study":
-        from adaptive_core.data.papers.words import in_words
+        from adaptive_core.study.published.words import in_words
 
         with progress.span(0, _READING_SHARE):
             study = self.inputs.study()

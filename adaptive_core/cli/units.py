@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from adaptive_core.data.names import key, quote
 from adaptive_core.errors import InputError
+from adaptive_core.files.names import key, quote
 
 PerOption = Annotated[
     list[str] | None,

@@ -13,7 +13,7 @@ from adaptive_core.cli.prior_options import PriorOptions
 from adaptive_core.cli.study_options import StudyFiles
 
 if TYPE_CHECKING:
-    from adaptive_core.data.cohort import Cohort
+    from adaptive_core.study.cohort import Cohort
 
 
 def _option(help_text: str, metavar: str | None = None, *names: str) -> Any:
@@ -56,7 +56,7 @@ def command(
     with reporting():
         prior, study = options.prior(), files.load()
 
-        from adaptive_core.evaluation.lineup import HORSESHOE
+        from adaptive_core.evaluation.contenders import HORSESHOE
         from adaptive_core.evaluation.subgroups import by_subgroup, subgroup_columns
         from adaptive_core.evaluation.validate import validate
         from adaptive_core.evaluation.validation import TUNING_CAUTION

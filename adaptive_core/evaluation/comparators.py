@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from adaptive_core.borrowing.history import historical_model
-from adaptive_core.data.study import Study
 from adaptive_core.numerics.logistic import fit_logistic, with_intercept
 from adaptive_core.numerics.types import Array
+from adaptive_core.study.study import Study
 
 PUBLISHED = "historical"
 NEW_INTERCEPT = "historical_intercept"

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from adaptive_core import progress
-from adaptive_core.data.design import OPERATIONS
+from adaptive_core.design.matrix import OPERATIONS
 from adaptive_core.evaluation.bootstrap import resample_count, resamples, with_interval
 from adaptive_core.evaluation.metrics import safe_logit, weighted_logistic
 from adaptive_core.evaluation.validation import Validation

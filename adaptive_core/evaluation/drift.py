@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.contrasts import Contrasts
-from adaptive_core.data.historical import HistoricalModel
-from adaptive_core.data.study import Study
 from adaptive_core.engine.memo import memoized
 from adaptive_core.numerics.logistic import fit_logistic, with_intercept
 from adaptive_core.numerics.types import Array
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.contrasts import Contrasts
+from adaptive_core.study.historical import HistoricalModel
+from adaptive_core.study.study import Study
 
 REVERSED, STRONGER, WEAKER, SAME = "reversed", "stronger", "weaker", "same"
 # The chance of naming any change at all, when nothing has changed.

@@ -6,13 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adaptive_core.borrowing.clearness import BORDERLINE, chances_of_rise, conclusions_from
 from adaptive_core.borrowing.history import historical_fit, historical_model
-from adaptive_core.borrowing.overview import summary_of
-from adaptive_core.borrowing.robustness import borderline_sentence, untested_sentence
-from adaptive_core.data.contrasts import Contrasts, Units, contrasts
-from adaptive_core.data.study import Study
+from adaptive_core.borrowing.sensitivity.clearness import (
+    BORDERLINE,
+    chances_of_rise,
+    conclusions_from,
+)
+from adaptive_core.borrowing.sensitivity.robustness import borderline_sentence, untested_sentence
+from adaptive_core.borrowing.sensitivity.side_by_side import summary_of
 from adaptive_core.results.fit import Fit
+from adaptive_core.study.contrasts import Contrasts, Units, contrasts
+from adaptive_core.study.study import Study
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.borrowing.anchors import direct_samples
 from adaptive_core.borrowing.fit import fit, fit_from, fit_pooled
-from adaptive_core.data.cohort import Cohort, content_hash
-from adaptive_core.data.encoder import Encoder
-from adaptive_core.data.study import Study
+from adaptive_core.borrowing.sensitivity.anchors import direct_samples
+from adaptive_core.design.encoder import Encoder
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.engine.memo import memoized
 from adaptive_core.evaluation.bootstrap import bootstrap_scores
 from adaptive_core.evaluation.comparators import Equation, classical_update
+from adaptive_core.evaluation.contenders import Method
 from adaptive_core.evaluation.folds import Fold
-from adaptive_core.evaluation.lineup import Method
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
 from adaptive_core.results.loo import leave_one_out
+from adaptive_core.study.cohort import Cohort, content_hash
+from adaptive_core.study.study import Study
 
 # A fold needs posterior means only, and these pass the usual checks of mixing.
 FOLD_CHAINS, FOLD_DRAWS, FOLD_IMPUTATIONS = 2, 750, 3

@@ -7,19 +7,19 @@ import pandas as pd
 from scipy.special import expit, ndtri
 
 from adaptive_core.borrowing.history import historical_fit, historical_model
-from adaptive_core.borrowing.prior import Prior
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.contrasts import is_measurement, round_quantile, typical_values
-from adaptive_core.data.study import Study
-from adaptive_core.data.tables import Source
-from adaptive_core.data.variables import Variable
+from adaptive_core.borrowing.priors.prior import Prior
+from adaptive_core.design.variables import Variable
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.comparators import PUBLISHED, Equation
+from adaptive_core.evaluation.contenders import lineup
 from adaptive_core.evaluation.held_out import whole_fit
-from adaptive_core.evaluation.lineup import lineup
+from adaptive_core.files.tables import Source
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
 from adaptive_core.results.summary import describe
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.contrasts import is_measurement, round_quantile, typical_values
+from adaptive_core.study.study import Study
 
 _EXAMPLE_QUANTILE = 0.7
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from adaptive_core.data.cohort import Cohort
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.bootstrap import resamples, with_interval
 from adaptive_core.evaluation.curves import SMALLEST_GROUP
 from adaptive_core.evaluation.validation import INTERVAL, Validation
 from adaptive_core.numerics.types import Array
+from adaptive_core.study.cohort import Cohort
 
 MOVES = ("newly flagged", "no longer flagged", "flagged by both", "flagged by neither")
 _ROUND_THRESHOLDS = np.array([0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9])

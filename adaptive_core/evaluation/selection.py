@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from adaptive_core import progress
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.contrasts import is_measurement
-from adaptive_core.data.steps import round_step
+from adaptive_core.default_priors.selection.methods import Method
+from adaptive_core.default_priors.selection.result import PenalizedFit, Selection
+from adaptive_core.default_priors.selection.select import fit_method
+from adaptive_core.design.steps import round_step
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.bootstrap import bootstrap_scores, with_interval
 from adaptive_core.evaluation.folds import DEFAULT_FOLDS, Fold, stratified_folds
 from adaptive_core.evaluation.metrics import METRIC_NAMES, scores
 from adaptive_core.numerics.types import Array, IntArray
-from adaptive_core.selection.methods import Method
-from adaptive_core.selection.result import PenalizedFit, Selection
-from adaptive_core.selection.select import fit_method
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.contrasts import is_measurement
 
 METRICS = ["auc", "calibration_slope", "log_score", "brier"]
 # A mean risk settles long before a rare predictor's inclusion does, so folds run short chains.

@@ -7,16 +7,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from adaptive_core import progress
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.contrasts import round_quantile
-from adaptive_core.data.design import is_constant
-from adaptive_core.data.names import number_text, require
-from adaptive_core.data.variables import Variable
+from adaptive_core.design.matrix import is_constant
+from adaptive_core.design.variables import Variable
 from adaptive_core.evaluation.bootstrap import bootstrap_scores, with_interval
 from adaptive_core.evaluation.curves import SMALLEST_GROUP
 from adaptive_core.evaluation.folds import rarer_count
 from adaptive_core.evaluation.validation import INTERVAL, Validation
+from adaptive_core.files.names import number_text, require
 from adaptive_core.numerics.types import Array
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.contrasts import round_quantile
 
 FEWEST_EVENTS_TO_SCORE = 5
 _SCORES = ("old_auc", "updated_auc", "brier_change")

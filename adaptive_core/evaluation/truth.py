@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from adaptive_core import progress
-from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
-from adaptive_core.data.study import Study
+from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.accuracy import BLOCKS, coefficient_rmse
+from adaptive_core.evaluation.contenders import HORSESHOE, lineup
 from adaptive_core.evaluation.held_out import whole_fit
-from adaptive_core.evaluation.lineup import HORSESHOE, lineup
 from adaptive_core.results.fit import Fit
+from adaptive_core.study.study import Study
 
 
 def coefficient_errors(

@@ -5,22 +5,22 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.borrowing.cohort_fit import check_run
 from adaptive_core.borrowing.history import historical_model
-from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.study import Study
-from adaptive_core.data.tables import Source
+from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
+from adaptive_core.borrowing.sampler.cohort_fit import check_run
 from adaptive_core.evaluation import held_out
+from adaptive_core.evaluation.contenders import Lineup, lineup
 from adaptive_core.evaluation.folds import (
     DEFAULT_FOLDS,
     DEFAULT_REPEATS,
     Fold,
     stratified_folds,
 )
-from adaptive_core.evaluation.lineup import Lineup, lineup
 from adaptive_core.evaluation.validation import Scheme, Validation
 from adaptive_core.evaluation.validation_file import validation_patients
+from adaptive_core.files.tables import Source
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.study import Study
 
 
 def validate(

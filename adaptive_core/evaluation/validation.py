@@ -8,13 +8,11 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from adaptive_core.data.cohort import Cohort, content_hash
-from adaptive_core.data.names import require
 from adaptive_core.evaluation.bootstrap import LEVEL, with_interval
 from adaptive_core.evaluation.comparators import RECALIBRATED
+from adaptive_core.evaluation.contenders import HORSESHOE, Lineup
 from adaptive_core.evaluation.folds import rarer_count
 from adaptive_core.evaluation.held_out import HeldOut
-from adaptive_core.evaluation.lineup import HORSESHOE, Lineup
 from adaptive_core.evaluation.metrics import DIRECTIONS, IDEALS, METRIC_NAMES, log_losses
 from adaptive_core.evaluation.verdict import (
     NEGLIGIBLE,
@@ -23,7 +21,9 @@ from adaptive_core.evaluation.verdict import (
     Standing,
     Verdict,
 )
+from adaptive_core.files.names import require
 from adaptive_core.numerics.types import Array
+from adaptive_core.study.cohort import Cohort, content_hash
 
 INTERVAL = ["estimate", "lower", "upper"]
 TUNING_CAUTION = (

@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from adaptive_core.data.checks import in_other_units, opposes
-from adaptive_core.data.choices import Choices
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.event_rate import event_rate_warning
-from adaptive_core.data.load import load_like
-from adaptive_core.data.names import counted, quote
-from adaptive_core.data.overlap import confirm_unmarked, kept_apart
-from adaptive_core.data.questions import ask
-from adaptive_core.data.study import Study
-from adaptive_core.data.tables import Source, open_table
-from adaptive_core.data.variables import Variable
+from adaptive_core.design.variables import Variable
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.folds import FEWEST_OF_EACH_OUTCOME, rarer_count
+from adaptive_core.files.choices import Choices
+from adaptive_core.files.names import counted, quote
+from adaptive_core.files.questions import ask
+from adaptive_core.files.tables import Source, open_table
 from adaptive_core.numerics.types import Array
+from adaptive_core.study.checks.cautions import in_other_units, opposes
+from adaptive_core.study.checks.event_rate import event_rate_warning
+from adaptive_core.study.checks.overlap import confirm_unmarked, kept_apart
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.load import load_like
+from adaptive_core.study.study import Study
 
 # Losing a quarter of a cohort to follow-up is ordinary.
 _MANY_BLANK_OUTCOMES = 0.28

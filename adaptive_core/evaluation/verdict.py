@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from adaptive_core.data.names import counted
 from adaptive_core.evaluation.bootstrap import LEVEL
+from adaptive_core.files.names import counted
 
 # Under this many events no interval is trusted; under the next, an open result is put down to them.
 TOO_FEW_EVENTS, ENOUGH_EVENTS = 20, 100

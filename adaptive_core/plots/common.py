@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
-from adaptive_core.data.steps import ratio_text
+from adaptive_core.design.steps import ratio_text
 from adaptive_core.numerics.types import Array
 from adaptive_core.plots.theme import COLORS, METHOD_DASHES, SERIES, figure, label, translucent
 

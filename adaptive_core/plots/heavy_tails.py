@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from adaptive_core.linear.contours import SLOPES
-from adaptive_core.linear.priors import TITLES, ShrinkagePrior
-from adaptive_core.linear.shrinkage import ShrinkageFit
-from adaptive_core.linear.signal_path import SIGNALS
+from adaptive_core.default_priors.linear.contours import SLOPES
+from adaptive_core.default_priors.linear.priors import TITLES, ShrinkagePrior
+from adaptive_core.default_priors.linear.shrinkage import ShrinkageFit
+from adaptive_core.default_priors.linear.signal_path import SIGNALS
 from adaptive_core.numerics.types import Array
 from adaptive_core.plots.common import DASHES, interval_plot, log_ticks, reference_line, row_axis
 from adaptive_core.plots.theme import (

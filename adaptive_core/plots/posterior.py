@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from adaptive_core.borrowing.overview import Overview
-from adaptive_core.borrowing.phi import log_phi_density
-from adaptive_core.borrowing.prior import METHOD_NAMES
+from adaptive_core.borrowing.priors.phi import log_phi_density
+from adaptive_core.borrowing.priors.prior import METHOD_NAMES
 from adaptive_core.borrowing.result import BorrowingFit
+from adaptive_core.borrowing.sensitivity.side_by_side import Overview
 from adaptive_core.numerics.types import Array
 from adaptive_core.plots.common import (
     density_plot,

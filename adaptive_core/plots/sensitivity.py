@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from adaptive_core.borrowing.conflict import DISAGREEMENT_LIMIT, Conflict
 from adaptive_core.borrowing.result import BorrowingFit
-from adaptive_core.borrowing.sweep import Curves, Sensitivity
+from adaptive_core.borrowing.sensitivity.conflict import DISAGREEMENT_LIMIT, Conflict
+from adaptive_core.borrowing.sensitivity.sweep import Curves, Sensitivity
 from adaptive_core.numerics.types import Array
 from adaptive_core.plots.common import band, log_ticks, reference_line, with_rows
 from adaptive_core.plots.theme import COLORS, SEQUENTIAL, figure, label

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from adaptive_core.linear.factors import BayesFactor, written_factor
-from adaptive_core.linear.priors import TITLES
-from adaptive_core.linear.vague import WIDTHS, TrainedPaths
+from adaptive_core.default_priors.linear.factors import BayesFactor, written_factor
+from adaptive_core.default_priors.linear.priors import TITLES
+from adaptive_core.default_priors.linear.vague import WIDTHS, TrainedPaths
 from adaptive_core.numerics.types import Array
 from adaptive_core.plots.common import DASHES, log_ticks, reference_line, row_axis
 from adaptive_core.plots.theme import BLUE, GREY, SERIES, VERMILION, figure, label, translucent

@@ -13,31 +13,31 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from adaptive_core import progress
-from adaptive_core.borrowing.instant import posterior
-from adaptive_core.borrowing.prior import DEFAULT_SEED, Prior
-from adaptive_core.borrowing.robustness import Robustness, robustness
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.contrasts import Units, typed_steps
-from adaptive_core.data.study import Study
-from adaptive_core.data.tables import Source
-from adaptive_core.data.writing import check_writable, write_atomically
+from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
+from adaptive_core.borrowing.sensitivity.posterior import posterior
+from adaptive_core.borrowing.sensitivity.robustness import Robustness, robustness
 from adaptive_core.evaluation import held_out
 from adaptive_core.evaluation.bootstrap import resample_count
+from adaptive_core.evaluation.contenders import HORSESHOE
 from adaptive_core.evaluation.curves import calibration_curves
 from adaptive_core.evaluation.effects import odds_ratios
 from adaptive_core.evaluation.folds import DEFAULT_FOLDS, DEFAULT_REPEATS
-from adaptive_core.evaluation.lineup import HORSESHOE
 from adaptive_core.evaluation.patient import example_patient, patient_risk
 from adaptive_core.evaluation.reclassification import checked_threshold, reclassify
 from adaptive_core.evaluation.subgroups import by_subgroup, subgroup_columns
 from adaptive_core.evaluation.validate import validate
 from adaptive_core.evaluation.validation import TUNING_CAUTION, Validation
 from adaptive_core.evaluation.validation_file import validation_patients
+from adaptive_core.files.tables import Source
+from adaptive_core.files.writing import check_writable, write_atomically
 from adaptive_core.plots import clinical
 from adaptive_core.plots import validation as validation_plots
 from adaptive_core.plots.sensitivity import Quantity, curve_plot
 from adaptive_core.plots.theme import COLORS
 from adaptive_core.report import plain_words, reproduce, statistics, tables
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.contrasts import Units, typed_steps
+from adaptive_core.study.study import Study
 
 _CHART_HEIGHT = 360
 _ON_PAPER = {

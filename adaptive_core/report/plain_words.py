@@ -5,20 +5,27 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from adaptive_core.borrowing.clearness import BORDERLINE, CLEAR, LOWERS, RAISES, UNCLEAR, VARIES
 from adaptive_core.borrowing.result import BorrowingFit
-from adaptive_core.borrowing.robustness import Robustness, in_words, untested_sentence
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.contrasts import Contrast
-from adaptive_core.data.names import counted
-from adaptive_core.data.study import Study
+from adaptive_core.borrowing.sensitivity.clearness import (
+    BORDERLINE,
+    CLEAR,
+    LOWERS,
+    RAISES,
+    UNCLEAR,
+    VARIES,
+)
+from adaptive_core.borrowing.sensitivity.robustness import Robustness, in_words, untested_sentence
 from adaptive_core.evaluation import drift
 from adaptive_core.evaluation.effects import Effects
 from adaptive_core.evaluation.patient import PatientRisk, Risk
 from adaptive_core.evaluation.reclassification import Reclassification
 from adaptive_core.evaluation.validation import Validation
+from adaptive_core.files.names import counted
 from adaptive_core.report.tables import percent
 from adaptive_core.results.fit import Fit
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.contrasts import Contrast
+from adaptive_core.study.study import Study
 
 DISCLAIMER = "This is a research tool, not a medical device. Do not base a patient's care on it."
 UNRELIABLE = (

@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from adaptive_core.borrowing.prior import Prior
-from adaptive_core.data.options import command_arguments
-from adaptive_core.data.study import Study
-from adaptive_core.data.tables import Upload
+from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.engine.toolchain import find_toolchain
+from adaptive_core.files.options import command_arguments
+from adaptive_core.files.tables import Upload
 from adaptive_core.release import package_versions
+from adaptive_core.study.study import Study
 
 _LINE_BREAK_AFTER = 48
 _ALWAYS_SHOWN = ("method", "phi_mean", "phi_sd", "d")

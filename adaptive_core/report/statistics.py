@@ -6,9 +6,9 @@ import pandas as pd
 
 from adaptive_core.borrowing.history import historical_fit
 from adaptive_core.borrowing.result import BorrowingFit
-from adaptive_core.data.study import Study
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.report.tables import interval, number
+from adaptive_core.study.study import Study
 
 
 def equation(fit: BorrowingFit) -> list[tuple[str, str]]:

@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from adaptive_core.borrowing.clearness import BORDERLINE, UNKNOWN, UNTESTED
-from adaptive_core.borrowing.robustness import PATIENT, Robustness
-from adaptive_core.borrowing.sweep import Sensitivity
-from adaptive_core.data.contrasts import Contrasts
-from adaptive_core.data.steps import ratio_text, ratio_texts
+from adaptive_core.borrowing.sensitivity.clearness import BORDERLINE, UNKNOWN, UNTESTED
+from adaptive_core.borrowing.sensitivity.robustness import PATIENT, Robustness
+from adaptive_core.borrowing.sensitivity.sweep import Sensitivity
+from adaptive_core.design.steps import ratio_text, ratio_texts
 from adaptive_core.evaluation.accuracy import BLOCKS
 from adaptive_core.evaluation.curves import SMALLEST_GROUP
 from adaptive_core.evaluation.effects import Effects
 from adaptive_core.evaluation.metrics import IDEALS, METRIC_NAMES
 from adaptive_core.evaluation.reclassification import Reclassification
 from adaptive_core.evaluation.validation import INTERVAL, Validation
+from adaptive_core.study.contrasts import Contrasts
 
 NOTHING = "–"
 SCORE_GUIDE = (

@@ -6,14 +6,14 @@ import zipfile
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from typing import Any
 
-from adaptive_core.data.choices import Choices
-from adaptive_core.data.examples import EXAMPLES
-from adaptive_core.data.inputs import Inputs
-from adaptive_core.data.limits import MAX_BYTES, check_bytes
-from adaptive_core.data.study import Study
-from adaptive_core.data.tables import Upload, damage_reported, read_file
-from adaptive_core.data.writing import write_atomically
+from adaptive_core.files.choices import Choices
+from adaptive_core.files.limits import MAX_BYTES, check_bytes
+from adaptive_core.files.tables import Upload, damage_reported, read_file
+from adaptive_core.files.writing import write_atomically
 from adaptive_core.results.documents import dump_document, parsed_document, software_versions
+from adaptive_core.study.examples import EXAMPLES
+from adaptive_core.study.inputs import Inputs
+from adaptive_core.study.study import Study
 
 ANALYSIS_EXTENSION = "abayes"
 _KIND, _VERSION = "analysis", 2

@@ -7,11 +7,11 @@ import os
 import numpy as np
 import pandas as pd
 
-from adaptive_core.data.historical import HistoricalModel
-from adaptive_core.data.writing import csv_bytes, write_atomically
 from adaptive_core.errors import InputError
+from adaptive_core.files.writing import csv_bytes, write_atomically
 from adaptive_core.results.documents import software_versions
 from adaptive_core.results.fit import Fit
+from adaptive_core.study.historical import HistoricalModel
 
 
 def export_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:

@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.special import expit
 
 from adaptive_core import progress
-from adaptive_core.data.encoder import Encoder
-from adaptive_core.data.names import INTERCEPT
+from adaptive_core.design.encoder import Encoder
+from adaptive_core.files.names import INTERCEPT
+from adaptive_core.inference.diagnostics import Diagnostics
+from adaptive_core.inference.monte_carlo import ERRORS, Noise
 from adaptive_core.numerics.types import Array
-from adaptive_core.results.diagnostics import Diagnostics
-from adaptive_core.results.monte_carlo import ERRORS, Noise
 from adaptive_core.results.summary import describe, summarize
 
 _CELLS_AT_ONCE = 2_000_000

@@ -6,13 +6,13 @@ import numpy as np
 from scipy.special import expit
 
 from adaptive_core import progress
-from adaptive_core.data.cohort import Cohort
 from adaptive_core.errors import InputError
-from adaptive_core.numerics.arviz import array_stats
+from adaptive_core.inference.arviz import array_stats
+from adaptive_core.inference.weights import MAX_PARETO_K, smoothed_weights
 from adaptive_core.numerics.logistic import pointwise_log_likelihood
 from adaptive_core.numerics.types import Array
-from adaptive_core.numerics.weights import MAX_PARETO_K, smoothed_weights
 from adaptive_core.results.fit import Fit
+from adaptive_core.study.cohort import Cohort
 
 _ROWS_AT_ONCE = 250
 # A row whose draws all weigh less than this has no tail that smoothing could change.

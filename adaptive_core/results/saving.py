@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from adaptive_core.data.design import Design, Term
-from adaptive_core.data.encoder import Encoder
-from adaptive_core.data.imputer import Imputer, Margin
-from adaptive_core.data.limits import MAX_BYTES
-from adaptive_core.data.tables import Upload, read_file
-from adaptive_core.data.variables import Variable
-from adaptive_core.data.writing import write_atomically
+from adaptive_core.design.encoder import Encoder
+from adaptive_core.design.imputer import Imputer, Margin
+from adaptive_core.design.matrix import Design, Term
+from adaptive_core.design.variables import Variable
+from adaptive_core.files.limits import MAX_BYTES
+from adaptive_core.files.tables import Upload, read_file
+from adaptive_core.files.writing import write_atomically
+from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.numerics.types import Array
-from adaptive_core.results.diagnostics import Diagnostics
 from adaptive_core.results.documents import HEADER, dump_document, json_text, parsed_document
 from adaptive_core.results.fit import Fit
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from adaptive_core.data.columns import Table
-from adaptive_core.data.new_rows import new_row_notes
+from adaptive_core.design.new_rows import new_row_notes
+from adaptive_core.files.columns import Table
 from adaptive_core.results.fit import Fit
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from adaptive_core.inference.diagnostics import ENDS
+from adaptive_core.inference.monte_carlo import CHAINS_ALONE, Noise
 from adaptive_core.numerics.types import Array
-from adaptive_core.results.diagnostics import ENDS
-from adaptive_core.results.monte_carlo import CHAINS_ALONE, Noise
 
 STATISTICS = ("mean", "sd", "q05", "q95")
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 
 from adaptive_core import progress
-from adaptive_core.data.names import quote
 from adaptive_core.errors import InputError, SamplingError, SetupError
+from adaptive_core.files.names import quote
 from adaptive_core.release import NAME, VERSION
 from adaptive_core.simulation.experiment import Experiment, Row, Task
 from adaptive_core.simulation.workers import RESUME, Workers, perform

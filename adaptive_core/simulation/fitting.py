@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from adaptive_core.borrowing.chains import Target
-from adaptive_core.borrowing.prior import Prior
-from adaptive_core.borrowing.reweighting import mix, trusted_weights
-from adaptive_core.borrowing.sampling import Sample, Standard, sample_posterior
+from adaptive_core.borrowing.priors.prior import Prior
+from adaptive_core.borrowing.sampler.chains import Target
+from adaptive_core.borrowing.sampler.sampling import Sample, Standard, sample_posterior
+from adaptive_core.borrowing.sensitivity.reweighting import mix, trusted_weights
 from adaptive_core.errors import SamplingError
-from adaptive_core.numerics.weights import resample
-from adaptive_core.results.diagnostics import diagnose
+from adaptive_core.inference.diagnostics import diagnose
+from adaptive_core.inference.weights import resample
 
 CHAINS = 2
 STUDY_MIN_ESS = 200

@@ -4,8 +4,8 @@ import re
 from itertools import groupby
 from typing import Any
 
-from adaptive_core.data.names import quote
 from adaptive_core.errors import InputError
+from adaptive_core.files.names import quote
 
 _TIGHT_COMMA = re.compile(r"\d,\d")
 # Read as a list, these would hold a number that nobody writes (05) or means (a log odds of 5).

@@ -15,23 +15,23 @@ from scipy.optimize import brentq
 from scipy.special import expit, ndtri, stdtrit
 
 from adaptive_core.borrowing.history import historical_model
-from adaptive_core.borrowing.prior import DEFAULT_SEED, METHOD_NAMES, Prior
+from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, METHOD_NAMES, Prior
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.data.historical import HistoricalModel
-from adaptive_core.data.names import require
-from adaptive_core.data.study import Study
 from adaptive_core.errors import InputError, check_whole
 from adaptive_core.evaluation.accuracy import BLOCKS
+from adaptive_core.files.names import require
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
-from adaptive_core.simulation.design import FEWEST_ROWS, MOST_ROWS, checked_sizes, compile_model
 from adaptive_core.simulation.experiment import Experiment, Row, Task
+from adaptive_core.simulation.grid import FEWEST_ROWS, MOST_ROWS, checked_sizes, compile_model
 from adaptive_core.simulation.replicate import HORSESHOE
 from adaptive_core.simulation.results import failed_fits, verdict_on
 from adaptive_core.simulation.runner import run_experiment
 from adaptive_core.simulation.scenarios import MAX_PREDICTORS, Patients, correlated_normals
 from adaptive_core.simulation.scoring import NEW_ROWS, SCORES, Truth, fit_seed, score_methods
 from adaptive_core.simulation.store import Run, load_run
+from adaptive_core.study.historical import HistoricalModel
+from adaptive_core.study.study import Study
 
 KIND = "plan"
 MEASURES = ("risk", *BLOCKS)

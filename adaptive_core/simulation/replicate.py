@@ -6,14 +6,14 @@ each is fitted once. A cell's numbers do not depend on which other cells are ask
 
 import numpy as np
 
-from adaptive_core.borrowing.chains import Target
-from adaptive_core.borrowing.prior import PRESETS, Prior
+from adaptive_core.borrowing.priors.prior import PRESETS, Prior
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.data.historical import HistoricalModel
+from adaptive_core.borrowing.sampler.chains import Target
 from adaptive_core.simulation.experiment import Row, Task
 from adaptive_core.simulation.fitting import Outcome, fit_briefly
 from adaptive_core.simulation.scenarios import Patients, Scenario
 from adaptive_core.simulation.scoring import NEW_ROWS, Truth, clocks, fit_seed, score, score_methods
+from adaptive_core.study.historical import HistoricalModel
 
 HISTORY, HORSESHOE = "history", "horseshoe"
 ADAPTIVE = {

@@ -10,7 +10,7 @@ import pandas as pd
 
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.accuracy import BLOCKS
-from adaptive_core.simulation.design import KIND
+from adaptive_core.simulation.grid import KIND
 from adaptive_core.simulation.replicate import ADAPTIVE, HISTORY, HORSESHOE
 from adaptive_core.simulation.scenarios import Scenario
 from adaptive_core.simulation.scoring import SCORES

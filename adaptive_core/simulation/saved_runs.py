@@ -16,7 +16,7 @@ from platformdirs import user_data_path
 from adaptive_core.engine.cores import CORES
 from adaptive_core.engine.jobs import Job, JobBoard
 from adaptive_core.errors import InputError, check_whole
-from adaptive_core.simulation import design, planning, selection_design
+from adaptive_core.simulation import grid, planning, selection_design
 from adaptive_core.simulation.experiment import Experiment
 from adaptive_core.simulation.replicate import run_replicate
 from adaptive_core.simulation.runner import MAX_REPLICATES, run_experiment
@@ -29,8 +29,8 @@ from adaptive_core.simulation.store import (
 )
 
 _WORK = {
-    design.KIND: (run_replicate, design.compile_model),
-    planning.KIND: (planning.plan_replicate, design.compile_model),
+    grid.KIND: (run_replicate, grid.compile_model),
+    planning.KIND: (planning.plan_replicate, grid.compile_model),
     selection_design.KIND: (selection_design.run_replicate, selection_design.prepare_sampler),
 }
 # One core is left to the pages.
@@ -164,8 +164,8 @@ def start(experiment: Experiment, replicates: int, folder: Path | None = None) -
     digest = hashlib.sha256(json.dumps(experiment.description(), sort_keys=True).encode())
     folder = folder or _parent(experiment.kind) / digest.hexdigest()[:8]
     command = ""
-    if experiment.kind == design.KIND:
-        command = design.Design.of_experiment(experiment).command(folder, replicates)
+    if experiment.kind == grid.KIND:
+        command = grid.Design.of_experiment(experiment).command(folder, replicates)
     _stop(folder)
     # Opened here first, so that the run is listed, or refused, before this returns.
     with open_store(folder, experiment, replicates, command):

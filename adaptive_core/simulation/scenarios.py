@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, ndtr
 
-from adaptive_core.data.names import quote
 from adaptive_core.errors import InputError
+from adaptive_core.files.names import quote
 from adaptive_core.numerics.types import Array
 
 MAX_PREDICTORS = 200

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from adaptive_core.borrowing.chains import Target
-from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.priors.prior import Prior
+from adaptive_core.borrowing.priors.shrinkage import kappa
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.sampling import Sample
-from adaptive_core.borrowing.shrinkage import kappa
+from adaptive_core.borrowing.sampler.chains import Target
+from adaptive_core.borrowing.sampler.sampling import Sample
 from adaptive_core.evaluation.accuracy import BLOCKS, coefficient_rmse
 from adaptive_core.evaluation.metrics import scores
+from adaptive_core.inference.diagnostics import mcse_mean
 from adaptive_core.numerics.types import Array
-from adaptive_core.results.diagnostics import mcse_mean
 from adaptive_core.simulation.experiment import Row, Task
 from adaptive_core.simulation.fitting import Outcome, fit_briefly, passes, reweight
 from adaptive_core.simulation.scenarios import Patients

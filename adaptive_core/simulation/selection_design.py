@@ -7,11 +7,11 @@ import numpy as np
 from scipy.linalg import toeplitz
 from scipy.special import expit
 
+from adaptive_core.default_priors.selection.candidates import Design
+from adaptive_core.default_priors.selection.methods import DELTAS, PENALTIES, Method
+from adaptive_core.default_priors.selection.penalized import solve_penalized
 from adaptive_core.errors import InputError, check_whole
 from adaptive_core.numerics.types import Array
-from adaptive_core.selection.design import Design
-from adaptive_core.selection.methods import DELTAS, PENALTIES, Method
-from adaptive_core.selection.penalized import solve_penalized
 from adaptive_core.simulation.experiment import Experiment, Row, Task
 from adaptive_core.simulation.runner import run_experiment
 from adaptive_core.simulation.store import Run, load_run
@@ -79,8 +79,8 @@ def run_replicate(task: Task) -> list[Row]:
 def _fit_and_score(
     design: Design, method: Method, truth: Array, sweeps: int, rng: np.random.Generator
 ) -> dict[str, float]:
+    from adaptive_core.default_priors.selection.chain import Chain, Posterior
     from adaptive_core.numerics.model_space import visited_models
-    from adaptive_core.selection.chain import Chain, Posterior
 
     if method.penalized:
         theta = solve_penalized(design, method.prior, int(rng.integers(2**31))).theta
@@ -96,7 +96,7 @@ def _fit_and_score(
 
 
 def prepare_sampler() -> None:
-    from adaptive_core.selection.chain import compile_sampler
+    from adaptive_core.default_priors.selection.chain import compile_sampler
 
     compile_sampler()
 

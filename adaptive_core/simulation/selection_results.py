@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, stdtrit
 
-from adaptive_core.selection.methods import Method
+from adaptive_core.default_priors.selection.methods import Method
 from adaptive_core.simulation.selection_design import CORRELATIONS, METHODS, TRUE_SIZES
 from adaptive_core.simulation.store import RECORDED_FOLDER, Run, load_run
 

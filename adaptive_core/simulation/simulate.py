@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from adaptive_core.borrowing.prior import DEFAULT_SEED
-from adaptive_core.simulation.design import Design
+from adaptive_core.borrowing.priors.prior import DEFAULT_SEED
+from adaptive_core.simulation.grid import Design
 from adaptive_core.simulation.results import Simulation, load_simulation
 from adaptive_core.simulation.runner import run_experiment
 from adaptive_core.simulation.scenarios import PAPER_N_CURR, PAPER_N_HIST, PAPER_SCENARIOS, Scenario

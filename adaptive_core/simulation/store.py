@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from adaptive_core.data.writing import check_writable, write_atomically
 from adaptive_core.errors import InputError
+from adaptive_core.files.writing import check_writable, write_atomically
 from adaptive_core.simulation.experiment import Experiment, Row
 
 FORMAT = {"format": "adaptive-bayes simulation", "version": 1}

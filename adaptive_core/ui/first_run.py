@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from adaptive_core.borrowing.chains import PROGRAM
+from adaptive_core.borrowing.sampler.chains import PROGRAM
 from adaptive_core.engine.programs import executable
-from adaptive_core.ui.jobs import compute, is_running
 from adaptive_core.ui.page import page_link
+from adaptive_core.ui.state.jobs import compute, is_running
 
 _SLOT = "first_run"
 # Long enough to find a compiled program, so that a later start shows nothing.

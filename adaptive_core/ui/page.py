@@ -10,8 +10,8 @@ import streamlit as st
 
 from adaptive_core.errors import AdaptiveBayesError
 from adaptive_core.plots.theme import PLOT_CONFIG
-from adaptive_core.ui.jobs import leave_other_pages, show_error
 from adaptive_core.ui.navigation import ensure_navigation, page_file
+from adaptive_core.ui.state.jobs import leave_other_pages, show_error
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding-top: 4.2rem; max-width: 1400px; }

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from adaptive_core.data.examples import OUTCOME, example_tables
-from adaptive_core.ui.text import plain
+from adaptive_core.study.examples import OUTCOME, example_tables
+from adaptive_core.ui.widgets.text import plain
 from tests.support import follow, upload_study, wait_until_drawn
 
 MOST_TAB_STOPS = 80

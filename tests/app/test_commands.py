@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import adaptive_core as ac
 from adaptive_core.cli.main import app
-from adaptive_core.data.examples import OUTCOME, example_tables
+from adaptive_core.study.examples import OUTCOME, example_tables
 from tests.support import ROOT, serving
 
 

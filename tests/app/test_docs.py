@@ -81,12 +81,12 @@ def write_stand_ins():
 @pytest.fixture
 def short_runs(monkeypatch):
     """Fewer folds, replicates and draws. Other tests check the numbers; these, that all runs."""
+    from adaptive_core.default_priors.latent.chains import Schedule
+    from adaptive_core.default_priors.selection import penalized, sampling
     from adaptive_core.evaluation import folds, selection, validate
-    from adaptive_core.latent.chains import Schedule
     from adaptive_core.numerics.logistic import fit_logistic
-    from adaptive_core.selection import penalized, sampling
     from adaptive_core.simulation import runner, workers
-    from adaptive_core.simulation.design import Design
+    from adaptive_core.simulation.grid import Design
 
     def two_folds(y, *, repeats=1, seed=1, **_):
         return folds.stratified_folds(y, folds=2, repeats=repeats, seed=seed)

@@ -9,8 +9,11 @@ from streamlit.testing.v1 import AppTest
 
 from adaptive_core import progress
 from adaptive_core.simulation import selection_results
-from adaptive_core.ui import first_run, posterior_views, selection_study, sensitivity_views
+from adaptive_core.ui import first_run
 from adaptive_core.ui.navigation import SECTIONS
+from adaptive_core.ui.views import posterior as posterior_views
+from adaptive_core.ui.views import selection_study
+from adaptive_core.ui.views import sensitivity as sensitivity_views
 from tests.app.conventions import faults
 from tests.support import ROOT, settle, wait_for
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import adaptive_core as ac
-from adaptive_core.borrowing import tipping
-from adaptive_core.borrowing.prior import SLIDER_RANGES
+from adaptive_core.borrowing.priors.prior import SLIDER_RANGES
+from adaptive_core.borrowing.sensitivity import tipping
 from tests.support import ROOT
 
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import adaptive_core as ac
-from adaptive_core.borrowing import large_sample, sampling
 from adaptive_core.borrowing.history import problems_of
-from adaptive_core.borrowing.projection import imputed_projections, linear_projection
+from adaptive_core.borrowing.priors.projection import imputed_projections, linear_projection
+from adaptive_core.borrowing.sampler import large_sample, sampling
+from adaptive_core.inference.diagnostics import Diagnostics, mcse_mean
 from adaptive_core.numerics.logistic import fit_logistic, with_intercept
-from adaptive_core.results.diagnostics import Diagnostics, mcse_mean
 from tests.borrowing.oracles import one_predictor_posterior, phi_prior
 from tests.cases import simulated_rows, simulated_study
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import adaptive_core as ac
-from adaptive_core.borrowing import lessons
-from adaptive_core.borrowing.lesson_words import drift_words, projection_words, shrinkage_words
-from adaptive_core.borrowing.prior import PRESETS
-from adaptive_core.borrowing.shrinkage import kappa
-from adaptive_core.ui.prior import log_steps
+from adaptive_core.borrowing.priors.prior import PRESETS
+from adaptive_core.borrowing.priors.shrinkage import kappa
+from adaptive_core.ui.lessons import borrowing_models as lessons
+from adaptive_core.ui.lessons.borrowing_words import drift_words, projection_words, shrinkage_words
+from adaptive_core.ui.state.prior import log_steps
 
 
 def horseshoe_variances(c, d, size=2_000_000):

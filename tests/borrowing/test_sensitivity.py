@@ -5,12 +5,12 @@ from scipy.special import expit
 
 import adaptive_core as ac
 from adaptive_core import progress
-from adaptive_core.borrowing.anchors import Family, mixture_at
-from adaptive_core.borrowing.overview import overview
-from adaptive_core.borrowing.reweighting import mix
-from adaptive_core.borrowing.robustness import PATIENT
+from adaptive_core.borrowing.sensitivity.anchors import Family, mixture_at
+from adaptive_core.borrowing.sensitivity.reweighting import mix
+from adaptive_core.borrowing.sensitivity.robustness import PATIENT
+from adaptive_core.borrowing.sensitivity.side_by_side import overview
 from adaptive_core.engine.memo import forget_all
-from adaptive_core.results.diagnostics import ess_bulk
+from adaptive_core.inference.diagnostics import ess_bulk
 from tests.borrowing.oracles import one_predictor_posterior
 from tests.cases import reference_study, simulated_study
 
@@ -44,7 +44,7 @@ def test_a_prior_that_fights_the_conflict(shared_data, phi_sd):
 
 
 def test_a_mode_without_draws_is_not_trusted(shared_data):
-    from adaptive_core.borrowing.anchors import direct_samples
+    from adaptive_core.borrowing.sensitivity.anchors import direct_samples
 
     study = reference_study(shared_data, "conflict")
     (agnostic,) = direct_samples(study, ac.Prior(), 1)

@@ -7,13 +7,13 @@ from scipy import stats
 from scipy.special import expit
 
 import adaptive_core as ac
-from adaptive_core.borrowing.chains import PROGRAM, QUICK, Target, run_chains
 from adaptive_core.borrowing.history import problems_of
-from adaptive_core.borrowing.phi import Tilt
-from adaptive_core.borrowing.prior_draws import draw_prior
+from adaptive_core.borrowing.priors.phi import Tilt
 from adaptive_core.borrowing.problem import Problem
+from adaptive_core.borrowing.sampler.chains import PROGRAM, QUICK, Target, run_chains
+from adaptive_core.borrowing.sampler.prior_draws import draw_prior
 from adaptive_core.engine.programs import executable
-from adaptive_core.results.diagnostics import ess_bulk
+from adaptive_core.inference.diagnostics import ess_bulk
 from tests.borrowing import oracles
 from tests.cases import simulated_study
 

@@ -8,17 +8,17 @@ from scipy.signal import lfilter
 from scipy.special import logsumexp, softmax
 
 import adaptive_core as ac
-from adaptive_core.borrowing import sampling
 from adaptive_core.borrowing.fit import sample_study
 from adaptive_core.borrowing.history import historical_fit
 from adaptive_core.borrowing.history_error import HistoryError
 from adaptive_core.borrowing.result import assemble
-from adaptive_core.borrowing.reweighting import mix, reweighted
-from adaptive_core.borrowing.sampling import Standard
-from adaptive_core.numerics.batches import PooledBatches
-from adaptive_core.numerics.weights import mixture_offsets, resample
-from adaptive_core.results.diagnostics import MAX_END_ERROR, Diagnostics
-from adaptive_core.results.monte_carlo import Noise
+from adaptive_core.borrowing.sampler import sampling
+from adaptive_core.borrowing.sampler.sampling import Standard
+from adaptive_core.borrowing.sensitivity.reweighting import mix, reweighted
+from adaptive_core.inference.batches import PooledBatches
+from adaptive_core.inference.diagnostics import MAX_END_ERROR, Diagnostics
+from adaptive_core.inference.monte_carlo import Noise
+from adaptive_core.inference.weights import mixture_offsets, resample
 from adaptive_core.results.summary import statistics
 from tests.borrowing.test_fit import rows_study
 from tests.cases import few_events_study, simulated_study, with_gaps

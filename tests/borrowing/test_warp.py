@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from adaptive_core.borrowing.warp import Warp
+from adaptive_core.borrowing.sampler.scale_shape import Warp
 
 GRID, U = np.linspace(-12, 12, 97), np.linspace(-2, 2, 9)
 

@@ -7,10 +7,10 @@ import pandas as pd
 import pyreadstat
 from scipy.special import expit
 
-from adaptive_core.data.load import load_cohort
-from adaptive_core.data.tables import Upload
-from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.files.tables import Upload
+from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.results.fit import Fit
+from adaptive_core.study.load import load_cohort
 
 SEVERITIES = ["None", "Mild", "Severe"]
 

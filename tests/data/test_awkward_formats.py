@@ -8,11 +8,11 @@ import pyreadstat
 import pytest
 from openpyxl import Workbook
 
-from adaptive_core.data.formats.encodings import as_text
-from adaptive_core.data.load import load_cohort, load_study
-from adaptive_core.data.questions import Question
-from adaptive_core.data.tables import Upload, open_table, read_grid, read_table
 from adaptive_core.errors import InputError
+from adaptive_core.files.formats.encodings import as_text
+from adaptive_core.files.questions import Question
+from adaptive_core.files.tables import Upload, open_table, read_grid, read_table
+from adaptive_core.study.load import load_cohort, load_study
 from tests.data.clinic import history, patients, text, workbook
 
 

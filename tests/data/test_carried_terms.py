@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adaptive_core.data.load import load_study
+from adaptive_core.study.load import load_study
 from tests.data.clinic import patients, text
 
 PAPER = (

@@ -1,7 +1,7 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.results.analysis import Analysis, analysis_bytes
 from tests.data.clinic import history, patients, workbook
 from tests.support import settle, wait_until_drawn
@@ -118,8 +118,8 @@ def test_a_page_with_one_table_starts_on_its_example_and_takes_a_file():
     def script():
         import streamlit as st
 
-        from adaptive_core.data.examples import example_study
-        from adaptive_core.ui.cohort_input import cohort_input
+        from adaptive_core.study.examples import example_study
+        from adaptive_core.ui.widgets.cohort_input import cohort_input
 
         st.text(len(cohort_input("table", example_study().current).y))
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from patsy import dmatrix
 
-from adaptive_core.data.load import load_cohort, load_study
 from adaptive_core.errors import InputError
+from adaptive_core.study.load import load_cohort, load_study
 from tests.data.clinic import history, patients
 
 ROWS = patients().rename(columns={"crp": "CRP (mg/L)"})

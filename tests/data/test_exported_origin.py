@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adaptive_core.data.historical import ORIGIN
-from adaptive_core.data.load import load_cohort, load_study
-from adaptive_core.data.origin import is_marked
-from adaptive_core.data.questions import Question
-from adaptive_core.data.tables import Upload
-from adaptive_core.data.writing import csv_bytes
 from adaptive_core.evaluation.validation_file import validation_patients
+from adaptive_core.files.names import ORIGIN
+from adaptive_core.files.questions import Question
+from adaptive_core.files.tables import Upload
+from adaptive_core.files.writing import csv_bytes
 from adaptive_core.results.export import historical_model_table
 from adaptive_core.results.saving import fit_bytes, load_fit
+from adaptive_core.study.checks.origin import is_marked
+from adaptive_core.study.load import load_cohort, load_study
 from tests.data.clinic import made_up_fit, patients
 
 

@@ -10,10 +10,10 @@ import pyreadstat
 import pytest
 from openpyxl import Workbook
 
-from adaptive_core.data import limits
-from adaptive_core.data.load import load_cohort, load_study
-from adaptive_core.data.tables import Upload, read_table, sheet_names
 from adaptive_core.errors import InputError
+from adaptive_core.files import limits
+from adaptive_core.files.tables import Upload, read_table, sheet_names
+from adaptive_core.study.load import load_cohort, load_study
 from tests.data.clinic import FORMS, by_term, history, patients, saved_as, text, workbook
 
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adaptive_core.borrowing.fit import fit
-from adaptive_core.borrowing.prior import Prior
-from adaptive_core.data.load import load_study
+from adaptive_core.borrowing.priors.prior import Prior
+from adaptive_core.study.load import load_study
 from tests.data.clinic import FORMS, history, patients, saved_as, text
 
 MODEL = text("term,estimate,se\nage,0.06,0.01\nsex=male,0.5,0.2")

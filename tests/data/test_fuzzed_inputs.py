@@ -7,11 +7,11 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from adaptive_core.data.load import load_cohort, load_study
-from adaptive_core.data.tables import Upload
 from adaptive_core.errors import InputError
+from adaptive_core.files.tables import Upload
 from adaptive_core.results.analysis import Analysis, analysis_bytes, load_analysis
 from adaptive_core.results.saving import fit_bytes, load_fit
+from adaptive_core.study.load import load_cohort, load_study
 from tests.data.clinic import FORMS, awkward_rows, history, made_up_fit, patients, text
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1))

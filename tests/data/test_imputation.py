@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.load import load_cohort
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.load import load_cohort
 from benchmarks import imputation, published_covariance
 from tests.data.clinic import patients
 

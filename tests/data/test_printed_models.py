@@ -9,11 +9,11 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy.special import expit
 
-from adaptive_core.data.historical import HistoricalModel
-from adaptive_core.data.load import load_study
-from adaptive_core.data.questions import Question
-from adaptive_core.data.writing import csv_bytes
 from adaptive_core.errors import InputError
+from adaptive_core.files.questions import Question
+from adaptive_core.files.writing import csv_bytes
+from adaptive_core.study.historical import HistoricalModel
+from adaptive_core.study.load import load_study
 from tests.data.clinic import text, workbook
 
 PRINTED = sorted((Path(__file__).parent / "printed").iterdir())

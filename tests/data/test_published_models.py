@@ -4,8 +4,8 @@ import pytest
 import statsmodels.api as sm
 from scipy.stats import norm
 
-from adaptive_core.data.load import load_study
 from adaptive_core.errors import InputError
+from adaptive_core.study.load import load_study
 from tests.data.clinic import FORMS, patients, saved_as, text
 
 PAPER = pd.DataFrame(

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adaptive_core.data.examples import example_study
-from adaptive_core.data.load import load_cohort, load_like, load_study
 from adaptive_core.errors import InputError
+from adaptive_core.study.examples import example_study
+from adaptive_core.study.load import load_cohort, load_like, load_study
 from tests.data.clinic import by_term, history, patients, text
 
 

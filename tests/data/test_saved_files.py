@@ -10,17 +10,17 @@ import pytest
 import xarray
 from typer.testing import CliRunner
 
-from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.cli.main import app
-from adaptive_core.data.inputs import Inputs
-from adaptive_core.data.load import load_study
-from adaptive_core.data.options import command_arguments
-from adaptive_core.data.tables import Upload
-from adaptive_core.data.writing import csv_bytes, write_atomically
 from adaptive_core.errors import InputError
+from adaptive_core.files.options import command_arguments
+from adaptive_core.files.tables import Upload
+from adaptive_core.files.writing import csv_bytes, write_atomically
 from adaptive_core.results import export
 from adaptive_core.results.analysis import Analysis, analysis_bytes, load_analysis, save_analysis
 from adaptive_core.results.saving import fit_bytes, load_fit, save_fit
+from adaptive_core.study.inputs import Inputs
+from adaptive_core.study.load import load_study
 from tests.data.clinic import awkward_rows, history, made_up_fit, patients, workbook
 from tests.data.test_released_files import SAVED
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adaptive_core.data.event_rate import event_rate_warning
-from adaptive_core.data.load import load_cohort, load_study
-from adaptive_core.data.questions import Question
 from adaptive_core.evaluation.validation_file import validation_patients
+from adaptive_core.files.questions import Question
+from adaptive_core.study.checks.event_rate import event_rate_warning
+from adaptive_core.study.load import load_cohort, load_study
 from tests.data.clinic import by_term, history, patients, text
 
 TERMS = ("age", "sex=male", "severity=Mild", "severity=Severe", "crp")

@@ -10,13 +10,13 @@ import pytest
 from typer.testing import CliRunner
 
 from adaptive_core.cli.main import app
-from adaptive_core.data.load import load_cohort, load_study
-from adaptive_core.data.tables import Upload, open_table, read_table
 from adaptive_core.errors import InputError
-from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.files.tables import Upload, open_table, read_table
+from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.results.export import export_historical_model
 from adaptive_core.results.fit import Fit
 from adaptive_core.results.saving import load_fit, save_fit
+from adaptive_core.study.load import load_cohort, load_study
 from tests.data.clinic import FORMS, saved_as, text, workbook
 
 LONG = ["12345678901234567890", "12345678901234567891"]

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adaptive_core.data.load import load_like, load_study
-from adaptive_core.data.questions import Question
-from adaptive_core.data.tables import Upload
 from adaptive_core.evaluation.validation_file import validation_patients
+from adaptive_core.files.questions import Question
+from adaptive_core.files.tables import Upload
+from adaptive_core.study.load import load_like, load_study
 from tests.support import ROOT
 
 EXAMPLE = ROOT / "docs" / "example"
@@ -111,7 +111,7 @@ def test_the_page_asks_and_the_answer_is_kept():
     from tests.support import settle
 
     def page(study):
-        from adaptive_core.ui.comparison import _validation_patients, validation_options
+        from adaptive_core.ui.state.comparison import _validation_patients, validation_options
 
         _validation_patients(study, validation_options())
 

@@ -12,13 +12,13 @@ import pytest
 from typer.testing import CliRunner
 
 from adaptive_core.cli.main import app
-from adaptive_core.data.writing import check_writable, write_atomically
 from adaptive_core.errors import InputError
+from adaptive_core.files.writing import check_writable, write_atomically
 from tests.support import ROOT, wait_for
 
 KILLED_SAVE = """
 import os, pathlib, sys
-from adaptive_core.data.drafts import publish
+from adaptive_core.files.drafts import publish
 target, sys.platform, step = sys.argv[1:]
 setattr(os if step == "fsync" else pathlib.Path, step, lambda *_: os.killpg(0, 9))
 publish(pathlib.Path(target), b"patient rows")
@@ -137,7 +137,7 @@ def test_every_output_is_checked_before_any_input_is_read(locked_folder, command
 
 
 def test_a_run_that_could_not_keep_its_replicates_does_not_start(locked_folder):
-    from adaptive_core.simulation.design import Design
+    from adaptive_core.simulation.grid import Design
     from adaptive_core.simulation.store import open_store
 
     locked_folder.rmdir()

@@ -8,7 +8,7 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
-from adaptive_core.results.diagnostics import Diagnostics, diagnose, ess_bulk, mcse_mean, rhat
+from adaptive_core.inference.diagnostics import Diagnostics, diagnose, ess_bulk, mcse_mean, rhat
 
 
 @pytest.mark.parametrize("shape", [(2, 751), (3, 21), (2, 4)])
@@ -37,7 +37,7 @@ def test_the_checks_equal_those_of_arviz(shape):
 
 def test_the_slow_import_waits_until_a_sampler_starts():
     script = (
-        "import sys, adaptive_core.selection.sampling, adaptive_core.borrowing.fit;"
+        "import sys, adaptive_core.default_priors.selection.sampling, adaptive_core.borrowing.fit;"
         "print({'arviz_stats', 'scipy.stats', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

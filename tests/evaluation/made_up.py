@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.result import BorrowingFit
-from adaptive_core.data.load import load_study
 from adaptive_core.evaluation.bootstrap import bootstrap_scores
 from adaptive_core.evaluation.comparators import RECALIBRATED
+from adaptive_core.evaluation.contenders import HORSESHOE, lineup
 from adaptive_core.evaluation.held_out import HeldOut
-from adaptive_core.evaluation.lineup import HORSESHOE, lineup
 from adaptive_core.evaluation.validation import Scheme, Validation
-from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.inference.diagnostics import Diagnostics
+from adaptive_core.study.load import load_study
 
 INTERCEPT, TRUTH = -6.0, {"Age (years)": 0.05, "stage=II": 0.8, "stage=III": 1.0, "crp": 0.12}
 PAPER = pd.DataFrame(

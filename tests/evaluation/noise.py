@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaptive_core.borrowing.prior import Prior
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.historical import HistoricalModel
-from adaptive_core.data.study import Study
+from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.evaluation.comparators import EXTENDED
+from adaptive_core.evaluation.contenders import lineup
 from adaptive_core.evaluation.folds import stratified_folds
 from adaptive_core.evaluation.held_out import cross_validated
-from adaptive_core.evaluation.lineup import lineup
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.historical import HistoricalModel
+from adaptive_core.study.study import Study
 
 
 def noise_study(seed, n=150, predictors=30, original=3, gaps=0.3):

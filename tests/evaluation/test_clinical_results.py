@@ -8,14 +8,14 @@ import pytest
 from scipy.special import expit, logit
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
-from adaptive_core.data.contrasts import default_steps
-from adaptive_core.data.load import load_study
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation import curves
 from adaptive_core.evaluation.effects import odds_ratios
 from adaptive_core.evaluation.patient import example_patient, patient_risk
 from adaptive_core.evaluation.reclassification import reclassify
 from adaptive_core.evaluation.subgroups import by_subgroup
+from adaptive_core.study.contrasts import default_steps
+from adaptive_core.study.load import load_study
 from tests.evaluation.made_up import (
     PAPER,
     clinic,

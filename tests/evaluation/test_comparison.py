@@ -9,17 +9,17 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from adaptive_core import progress
 from adaptive_core.borrowing.fit import fit
-from adaptive_core.borrowing.prior import PRESETS, Prior
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.examples import example_study
+from adaptive_core.borrowing.priors.prior import PRESETS, Prior
 from adaptive_core.errors import Cancelled, InputError
 from adaptive_core.evaluation import comparators, held_out
+from adaptive_core.evaluation.contenders import lineup
 from adaptive_core.evaluation.folds import stratified_folds
-from adaptive_core.evaluation.lineup import lineup
 from adaptive_core.evaluation.truth import coefficient_errors
 from adaptive_core.evaluation.validate import validate
 from adaptive_core.evaluation.validation_file import validation_patients
-from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.inference.diagnostics import Diagnostics
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.examples import example_study
 from tests.cases import simulated_rows, simulated_study
 from tests.evaluation.noise import auc_after_leaky_imputation, noise_study
 

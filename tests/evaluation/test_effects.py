@@ -7,21 +7,21 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from adaptive_core.data.contrasts import contrasts
-from adaptive_core.data.examples import example_study
-from adaptive_core.data.load import load_study
-from adaptive_core.data.steps import Step, ratio_text
+from adaptive_core.design.steps import Step, ratio_text
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation import drift
 from adaptive_core.evaluation.effects import odds_ratios
 from adaptive_core.evaluation.patient import example_patient, patient_risk
 from adaptive_core.evaluation.reclassification import reclassify
 from adaptive_core.evaluation.subgroups import default_subgroups
+from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.plots.clinical import forest_plot
 from adaptive_core.plots.common import interval_plot
 from adaptive_core.report import plain_words
 from adaptive_core.report.tables import odds_ratio_table
-from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.study.contrasts import contrasts
+from adaptive_core.study.examples import example_study
+from adaptive_core.study.load import load_study
 from tests.evaluation.made_up import (
     TRUTH,
     clinic,

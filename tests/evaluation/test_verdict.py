@@ -8,8 +8,8 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from adaptive_core.evaluation.bootstrap import bootstrap_scores
+from adaptive_core.evaluation.contenders import HORSESHOE
 from adaptive_core.evaluation.held_out import HeldOut
-from adaptive_core.evaluation.lineup import HORSESHOE
 from adaptive_core.evaluation.validation import Scheme
 from tests.evaluation.made_up import clinic_study, true_risks, validation_of
 

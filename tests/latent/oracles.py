@@ -4,7 +4,7 @@ from itertools import islice
 
 import numpy as np
 
-from adaptive_core.results.diagnostics import mcse_mean
+from adaptive_core.inference.diagnostics import mcse_mean
 
 
 def chain_states(chain, warmup, draws):

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import adaptive_core as ac
-from adaptive_core.latent import chains
-from adaptive_core.latent.chains import Schedule, Step, run_chains
-from adaptive_core.latent.vote_atlas import VoteAtlas, atlas_bytes
+from adaptive_core.default_priors.latent import chains
+from adaptive_core.default_priors.latent.chains import Schedule, Step, run_chains
+from adaptive_core.default_priors.latent.vote_atlas import VoteAtlas, atlas_bytes
 
 NEVER_ENOUGH = Schedule(chains=2, warmup=0, draws=24, attempts=6)
 

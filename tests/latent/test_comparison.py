@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from adaptive_core.latent.predictive import Comparison, Predictive, leave_each_out
-from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.default_priors.latent.predictive import Comparison, Predictive, leave_each_out
+from adaptive_core.inference.diagnostics import Diagnostics
 
 PASSED, FAILED = Diagnostics(0, 1.0, 1000), Diagnostics(0, 1.3, 20)
 

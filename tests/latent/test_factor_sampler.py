@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
-from adaptive_core.data.responses import Responses
+from adaptive_core.default_priors.latent.chains import Step
+from adaptive_core.default_priors.latent.examples import FACTOR_DIMENSION, factor_example
+from adaptive_core.default_priors.latent.factor import fit_factors
+from adaptive_core.default_priors.latent.factor_chain import gaussian_chain
+from adaptive_core.default_priors.latent.factor_prior import factor_schedule
+from adaptive_core.default_priors.latent.probit_chain import probit_chain
+from adaptive_core.default_priors.latent.responses import Responses
 from adaptive_core.errors import InputError
-from adaptive_core.latent.chains import Step
-from adaptive_core.latent.examples import FACTOR_DIMENSION, factor_example
-from adaptive_core.latent.factor import fit_factors
-from adaptive_core.latent.factor_chain import gaussian_chain
-from adaptive_core.latent.factor_prior import factor_schedule
-from adaptive_core.latent.probit_chain import probit_chain
 from tests.latent.oracles import assert_same_posterior, chain_states
 
 NAN = np.nan

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import i0, i1, ndtr, ndtri
 
-from adaptive_core.latent import irt_prior, sphere_prior
-from adaptive_core.latent.factor_prior import (
+from adaptive_core.default_priors.latent import irt_prior, sphere_prior
+from adaptive_core.default_priors.latent.factor_prior import (
     dimension_prior,
     factor_prior_variance,
     factor_probabilities,

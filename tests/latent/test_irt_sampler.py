@@ -6,13 +6,13 @@ from scipy import integrate, stats
 from scipy.signal import find_peaks
 from scipy.special import expit
 
+from adaptive_core.default_priors.latent.examples import irt_example
+from adaptive_core.default_priors.latent.hmc import evaluate
+from adaptive_core.default_priors.latent.irt import compare_irt, fit_irt
+from adaptive_core.default_priors.latent.irt_patterns import Patterns
+from adaptive_core.default_priors.latent.irt_prior import STANDARD_NORMAL, IrtPrior
+from adaptive_core.default_priors.latent.irt_target import IrtModel, IrtTarget, normal_mode
 from adaptive_core.errors import InputError
-from adaptive_core.latent.examples import irt_example
-from adaptive_core.latent.hmc import evaluate
-from adaptive_core.latent.irt import compare_irt, fit_irt
-from adaptive_core.latent.irt_patterns import Patterns
-from adaptive_core.latent.irt_prior import STANDARD_NORMAL, IrtPrior
-from adaptive_core.latent.irt_target import IrtModel, IrtTarget, normal_mode
 from tests.latent.oracles import assert_same_posterior
 
 ANSWERS = np.array([[1, 1, 1], [1, 0, 1], [1, np.nan, 0], [0, 1, 1], [0, 0, 0]])

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from adaptive_core.cli.main import app
-from adaptive_core.latent.examples import factor_example, vote_example
+from adaptive_core.default_priors.latent.examples import factor_example, vote_example
 
 QUICK = ["--chains", "2", "--draws", "30"]
 

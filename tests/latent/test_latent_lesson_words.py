@@ -5,10 +5,13 @@ from itertools import product
 import numpy as np
 import pytest
 
-from adaptive_core.latent.factor_prior import factor_prior_variance, factor_variance_limits
-from adaptive_core.latent.irt_prior import IrtPrior, prior_distance, tuned_width
-from adaptive_core.latent.lesson_words import factor_prior_words, sphere_prior_words
-from adaptive_core.latent.sphere_prior import sphere_prior_variance
+from adaptive_core.default_priors.latent.factor_prior import (
+    factor_prior_variance,
+    factor_variance_limits,
+)
+from adaptive_core.default_priors.latent.irt_prior import IrtPrior, prior_distance, tuned_width
+from adaptive_core.default_priors.latent.sphere_prior import sphere_prior_variance
+from adaptive_core.ui.lessons.latent_words import factor_prior_words, sphere_prior_words
 
 CONCENTRATIONS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20]
 WHOLE_GRID = CONCENTRATIONS, CONCENTRATIONS, [2, 5, 10, 20, 50, 100, 300]

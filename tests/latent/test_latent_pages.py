@@ -4,8 +4,8 @@ from functools import partial
 
 import pytest
 
-from adaptive_core.latent import votes
-from adaptive_core.latent.chains import MIN_DRAWS
+from adaptive_core.default_priors.latent import votes
+from adaptive_core.default_priors.latent.chains import MIN_DRAWS
 from tests.support import settle
 
 

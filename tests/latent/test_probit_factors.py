@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from scipy.special import log_ndtr, ndtr, ndtri
 
-from adaptive_core.latent import probit_chain as sampler
-from adaptive_core.latent.chains import Step
-from adaptive_core.latent.examples import FACTOR_DIMENSION, factor_example
-from adaptive_core.latent.factor import fit_factors
-from adaptive_core.latent.probit_cells import gradient, log_likelihood
+from adaptive_core.default_priors.latent import probit_chain as sampler
+from adaptive_core.default_priors.latent.chains import Step
+from adaptive_core.default_priors.latent.examples import FACTOR_DIMENSION, factor_example
+from adaptive_core.default_priors.latent.factor import fit_factors
+from adaptive_core.default_priors.latent.probit_cells import gradient, log_likelihood
 from tests.latent.oracles import assert_same_posterior, chain_states
 
 PATTERNS = np.array(list(product([0, 1], repeat=3)))

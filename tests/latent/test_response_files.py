@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from adaptive_core.data.responses import load_responses
-from adaptive_core.data.tables import Upload
+from adaptive_core.default_priors.latent.responses import load_responses
 from adaptive_core.errors import InputError
+from adaptive_core.files.tables import Upload
 
 NAN = np.nan
 EXPECTED = np.array([[1, 0, 1], [0, NAN, 1], [1, 1, 0], [0, 0, NAN]])

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from adaptive_core.latent.sphere_prior import unit_vectors, yes_probability
-from adaptive_core.latent.vote_atlas import VoteAtlas
+from adaptive_core.default_priors.latent.sphere_prior import unit_vectors, yes_probability
+from adaptive_core.default_priors.latent.vote_atlas import VoteAtlas
 
 RATE = 0.05
 

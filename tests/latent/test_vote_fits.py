@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from adaptive_core.data.responses import Responses
+from adaptive_core.default_priors.latent.alignment import aligned
+from adaptive_core.default_priors.latent.examples import vote_example
+from adaptive_core.default_priors.latent.predictive import leave_each_out
+from adaptive_core.default_priors.latent.responses import Responses
+from adaptive_core.default_priors.latent.sphere_prior import unit_vectors
+from adaptive_core.default_priors.latent.votes import compare_geometries, fit_votes
 from adaptive_core.errors import Cancelled, InputError
-from adaptive_core.latent.alignment import aligned
-from adaptive_core.latent.examples import vote_example
-from adaptive_core.latent.predictive import leave_each_out
-from adaptive_core.latent.sphere_prior import unit_vectors
-from adaptive_core.latent.votes import compare_geometries, fit_votes
 from adaptive_core.progress import Monitor, monitored
 
 

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 from scipy.special import betainc, ndtr
 
-from adaptive_core.latent.hmc import evaluate, hmc_chain
-from adaptive_core.latent.sphere_prior import (
+from adaptive_core.default_priors.latent.hmc import evaluate, hmc_chain
+from adaptive_core.default_priors.latent.sphere_prior import (
     CIRCLE_PRIOR,
     EUCLIDEAN_LOG_SD,
     SpherePrior,
@@ -16,7 +16,7 @@ from adaptive_core.latent.sphere_prior import (
     unit_vectors,
     yes_probability,
 )
-from adaptive_core.latent.vote_targets import EuclideanTarget, SphereTarget
+from adaptive_core.default_priors.latent.vote_targets import EuclideanTarget, SphereTarget
 from tests.latent.oracles import assert_same_posterior, chain_states
 
 VOTES = np.array([[1, 1], [1, np.nan], [0, 1], [0, 0]])

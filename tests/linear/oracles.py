@@ -6,7 +6,7 @@ from math import comb
 import numpy as np
 from scipy.stats import beta, qmc
 
-from adaptive_core.data.cohort import Cohort
+from adaptive_core.study.cohort import Cohort
 
 
 def simulated(n, slopes, correlation=0.6, seed=0):

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 from scipy.special import gammaln, logsumexp
 
-from adaptive_core.data.load import load_cohort
+from adaptive_core.default_priors.linear.factors import bayes_factor, written_factor
+from adaptive_core.default_priors.linear.mixtures import log_mixture_factors, slope_density
+from adaptive_core.default_priors.linear.priors import FactorPrior
+from adaptive_core.default_priors.linear.probabilities import model_probabilities
+from adaptive_core.default_priors.linear.vague import WIDTHS, trained_paths, vague_path
 from adaptive_core.errors import InputError
-from adaptive_core.linear.factors import bayes_factor, written_factor
-from adaptive_core.linear.mixtures import log_mixture_factors, slope_density
-from adaptive_core.linear.priors import FactorPrior
-from adaptive_core.linear.probabilities import model_probabilities
-from adaptive_core.linear.vague import WIDTHS, trained_paths, vague_path
+from adaptive_core.study.load import load_cohort
 from tests.linear.oracles import cohort_of, simulated
 
 FULL = ["x1", "x2", "x3", "x4"]

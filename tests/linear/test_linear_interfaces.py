@@ -6,9 +6,9 @@ import pytest
 from typer.testing import CliRunner
 
 from adaptive_core.cli.main import app
-from adaptive_core.linear.examples import blood_pressure_example
-from adaptive_core.linear.factors import bayes_factor
-from adaptive_core.linear.priors import FactorPrior, ShrinkagePrior
+from adaptive_core.default_priors.linear.examples import blood_pressure_example
+from adaptive_core.default_priors.linear.factors import bayes_factor
+from adaptive_core.default_priors.linear.priors import FactorPrior, ShrinkagePrior
 from tests.support import settle
 
 EXAMPLE = blood_pressure_example()

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.linear import lesson_words as say
-from adaptive_core.linear.comparison import METHODS, compare_rmse
-from adaptive_core.linear.examples import blood_pressure_example
-from adaptive_core.linear.mixtures import slope_density
-from adaptive_core.linear.priors import TITLES, FactorPrior, ShrinkagePrior
-from adaptive_core.linear.signal_path import SIGNALS, shrinkage_paths
-from adaptive_core.linear.vague import WIDTHS, trained_paths, vague_path
+from adaptive_core.default_priors.linear.comparison import METHODS, compare_rmse
+from adaptive_core.default_priors.linear.examples import blood_pressure_example
+from adaptive_core.default_priors.linear.mixtures import slope_density
+from adaptive_core.default_priors.linear.priors import TITLES, FactorPrior, ShrinkagePrior
+from adaptive_core.default_priors.linear.signal_path import SIGNALS, shrinkage_paths
+from adaptive_core.default_priors.linear.vague import WIDTHS, trained_paths, vague_path
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.ui.lessons import linear_words as say
 
 FATES = {
     "leave it alone": lambda mean, estimate: abs(mean - estimate) < 0.01,

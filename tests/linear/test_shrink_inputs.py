@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from adaptive_core.data.load import load_cohort
+from adaptive_core.default_priors.linear.comparison import compare_rmse
+from adaptive_core.default_priors.linear.shrinkage import shrink
 from adaptive_core.errors import Cancelled, InputError
-from adaptive_core.linear.comparison import compare_rmse
-from adaptive_core.linear.shrinkage import shrink
 from adaptive_core.progress import Monitor, monitored
+from adaptive_core.study.load import load_cohort
 from tests.linear.oracles import cohort_of, simulated
 
 COHORT = simulated(40, [1.0, 0, -0.5])

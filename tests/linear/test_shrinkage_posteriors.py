@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from adaptive_core.linear.contours import SLOPES, leaf_pairs, prior_density
-from adaptive_core.linear.examples import biomarker_example
-from adaptive_core.linear.priors import LEAVES, ShrinkagePrior
-from adaptive_core.linear.scales import draw_tree
-from adaptive_core.linear.shrinkage import shrink
-from adaptive_core.linear.signal_path import ROWS, SIGNALS, signal_path
-from adaptive_core.results.diagnostics import mcse_mean
+from adaptive_core.default_priors.linear.contours import SLOPES, leaf_pairs, prior_density
+from adaptive_core.default_priors.linear.examples import biomarker_example
+from adaptive_core.default_priors.linear.priors import LEAVES, ShrinkagePrior
+from adaptive_core.default_priors.linear.scales import draw_tree
+from adaptive_core.default_priors.linear.shrinkage import shrink
+from adaptive_core.default_priors.linear.signal_path import ROWS, SIGNALS, signal_path
+from adaptive_core.inference.diagnostics import mcse_mean
 from tests.linear.oracles import cohort_of, matching_draws, posterior_moments, simulated
 
 LOCAL = ["horseshoe", "directional-g", "correlated", "polya-tree"]

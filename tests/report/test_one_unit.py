@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 from typer.testing import CliRunner
 
 from adaptive_core.cli.main import app as commands
-from adaptive_core.data.inputs import Inputs
+from adaptive_core.study.inputs import Inputs
 from tests.report.test_walk_through import shown_text
 from tests.support import ROOT, settle, upload_study, wait_for, wait_until_drawn
 

@@ -13,10 +13,10 @@ import pytest
 from scipy.special import expit
 
 from adaptive_core.borrowing.fit import fit
-from adaptive_core.borrowing.prior import Prior
-from adaptive_core.data.load import load_study
+from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.report.document import write_report
 from adaptive_core.report.reproduce import report_command
+from adaptive_core.study.load import load_study
 
 TAG, LINK = "</script><img src=x>", "**b** [a](b) $x$ {{7*7}}"
 OUTCOME = "<i>died</i> & 'gone'"

@@ -11,10 +11,10 @@ from streamlit.testing.v1 import AppTest
 from typer.testing import CliRunner
 
 from adaptive_core.cli.main import app as commands
-from adaptive_core.data.inputs import Inputs
-from adaptive_core.data.tables import Upload
 from adaptive_core.evaluation import held_out, validate
 from adaptive_core.evaluation.folds import stratified_folds
+from adaptive_core.files.tables import Upload
+from adaptive_core.study.inputs import Inputs
 from tests.support import ROOT, settle
 
 GUIDE = (ROOT / "docs" / "walk-through.md").read_text(encoding="utf-8")

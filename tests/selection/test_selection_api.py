@@ -9,14 +9,14 @@ from typer.testing import CliRunner
 
 from adaptive_core import progress
 from adaptive_core.cli.main import app
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.load import load_cohort
+from adaptive_core.default_priors.selection import sampling
+from adaptive_core.default_priors.selection.chain import Chain
+from adaptive_core.default_priors.selection.methods import PRIORS, Method
+from adaptive_core.default_priors.selection.select import select
 from adaptive_core.errors import Cancelled, InputError
 from adaptive_core.results.saving import load_fit
-from adaptive_core.selection import sampling
-from adaptive_core.selection.chain import Chain
-from adaptive_core.selection.methods import PRIORS, Method
-from adaptive_core.selection.select import select
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.load import load_cohort
 from tests.selection import oracles
 from tests.selection.patients import SHORT, patients
 

@@ -4,12 +4,12 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score
 
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.load import load_cohort
+from adaptive_core.default_priors.selection.methods import Method
+from adaptive_core.default_priors.selection.select import fit_penalized, select
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.selection import cross_validate_selection
-from adaptive_core.selection.methods import Method
-from adaptive_core.selection.select import fit_penalized, select
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.load import load_cohort
 from benchmarks.selection_gusto import AUTHORS_INCLUSION, AUTHORS_SCORES
 from tests.selection.patients import patients
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adaptive_core.selection.chain import Chain, Posterior
-from adaptive_core.selection.design import Design
-from adaptive_core.selection.methods import DELTAS, PRIORS, Method
+from adaptive_core.default_priors.selection.candidates import Design
+from adaptive_core.default_priors.selection.chain import Chain, Posterior
+from adaptive_core.default_priors.selection.methods import DELTAS, PRIORS, Method
 from tests.selection import oracles
 
 TINY_X = np.array(

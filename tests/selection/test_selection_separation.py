@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from adaptive_core.selection import separation
-from adaptive_core.selection.kernels import maximize
+from adaptive_core.default_priors.selection import separation
+from adaptive_core.default_priors.selection.kernels import maximize
 from tests.selection.oracles import mle, separated_by_linear_program, with_ones
 
 

@@ -6,16 +6,16 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from adaptive_core.borrowing.prior import Prior
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.examples import OUTCOME, TRUTH, example_study, simulate_patients
-from adaptive_core.data.historical import HistoricalModel
-from adaptive_core.data.load import load_cohort
-from adaptive_core.data.study import Study
+from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.errors import InputError
-from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.results.fit import Fit
 from adaptive_core.simulation.planning import Plan, plan, planned_patients, planning_experiment
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.examples import OUTCOME, TRUTH, example_study, simulate_patients
+from adaptive_core.study.historical import HistoricalModel
+from adaptive_core.study.load import load_cohort
+from adaptive_core.study.study import Study
 
 
 def known(cohort, truth, n_original, history_sd):

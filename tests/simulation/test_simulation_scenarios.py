@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adaptive_core.errors import InputError
-from adaptive_core.simulation.design import Design, parse_sizes
+from adaptive_core.simulation.grid import Design, parse_sizes
 from adaptive_core.simulation.number_lists import listed, parse_numbers
 from adaptive_core.simulation.scenarios import PAPER_SCENARIOS, Scenario
 

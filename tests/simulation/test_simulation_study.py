@@ -8,24 +8,24 @@ import pytest
 from scipy.special import ndtri
 from typer.testing import CliRunner
 
-from adaptive_core.borrowing.chains import Draws, Target
 from adaptive_core.borrowing.fit import fit
-from adaptive_core.borrowing.prior import Prior
+from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.sampling import Sample
+from adaptive_core.borrowing.sampler.chains import Draws, Target
+from adaptive_core.borrowing.sampler.sampling import Sample
 from adaptive_core.cli.main import app
-from adaptive_core.data.cohort import Cohort
-from adaptive_core.data.study import Study
 from adaptive_core.errors import SamplingError
-from adaptive_core.results.diagnostics import Diagnostics
+from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.simulation import fitting, replicate
-from adaptive_core.simulation.design import Design
 from adaptive_core.simulation.fitting import Outcome
+from adaptive_core.simulation.grid import Design
 from adaptive_core.simulation.replicate import ADAPTIVE, current_rows, historical_rows
 from adaptive_core.simulation.results import METHOD_LABELS, Simulation, recorded_simulation
 from adaptive_core.simulation.scenarios import PAPER_SCENARIOS, Scenario
 from adaptive_core.simulation.scoring import Truth, clocks, score
 from adaptive_core.simulation.store import load_run
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.study import Study
 
 SOUND = Diagnostics(0, 1.0, 1000)
 

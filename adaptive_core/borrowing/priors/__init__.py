@@ -1,0 +1,1 @@
+"""The priors: their settings, and what each means for the coefficients."""

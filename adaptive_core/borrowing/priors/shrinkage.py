@@ -1,0 +1,86 @@
+"""The horseshoe's global scale c, and the effective number of parameters that it implies."""
+
+from functools import cache, lru_cache
+
+import numpy as np
+from scipy.optimize import brentq
+
+from adaptive_core.borrowing.carried import sampled_terms
+from adaptive_core.borrowing.priors.prior import DEFAULT_SLAB, Prior
+from adaptive_core.errors import InputError
+from adaptive_core.numerics.types import Array
+from adaptive_core.study.study import Study
+
+_LOG_SCALES = np.linspace(-40, 40, 801)
+
+
+def kappa(variance: Array, n: int) -> Array:
+    """How far a coefficient with this prior variance is pulled to zero, from 0 to 1."""
+    return 1 / (1 + n * variance / 4)
+
+
+def log_half_t_density(log_scale: Array, df: float) -> Array:
+    """The log density, up to a constant, of the log of a half-t variable."""
+    return log_scale - 0.5 * (df + 1) * np.logaddexp(0, 2 * log_scale - np.log(df))
+
+
+@cache
+def _product_weights(local_df: float, global_df: float) -> Array:
+    """Quadrature weights of log(tau * lambda): the convolution of the two logs' densities."""
+    local, overall = (np.exp(log_half_t_density(_LOG_SCALES, df)) for df in (local_df, global_df))
+    weights = np.convolve(local, overall, mode="same")
+    return weights / weights.sum()
+
+
+def horseshoe_variances(
+    c: float, *, d: float = DEFAULT_SLAB, local_df: float = 1.0, global_df: float = 1.0
+) -> tuple[Array, Array]:
+    """Quadrature nodes and weights for one coefficient's prior variance theta^2."""
+    return 1 / (d**-2 + np.exp(-2 * _LOG_SCALES) / c**2), _product_weights(local_df, global_df)
+
+
+def effective_parameters(
+    c: float,
+    terms: int,
+    n: int,
+    *,
+    d: float = DEFAULT_SLAB,
+    local_df: float = 1.0,
+    global_df: float = 1.0,
+) -> float:
+    """The horseshoe's prior mean of the sum of 1 - kappa over `terms` coefficients."""
+    variance, weights = horseshoe_variances(c, d=d, local_df=local_df, global_df=global_df)
+    return terms * float(weights @ (1 - kappa(variance, n)))
+
+
+@lru_cache(maxsize=256)
+def solve_c(
+    terms: int,
+    n: int,
+    target: float | None = None,
+    *,
+    local_df: float = 1.0,
+    global_df: float = 1.0,
+) -> float:
+    """The c that gives `target` effective parameters (by default terms^(1/3) - 1/2) at d = 15."""
+    wanted = terms ** (1 / 3) - 0.5 if target is None else target
+
+    def excess(log_c: float) -> float:
+        implied = effective_parameters(
+            np.exp(log_c), terms, n, local_df=local_df, global_df=global_df
+        )
+        return implied - wanted
+
+    if not excess(-25) < 0 < excess(25):
+        raise InputError(f"No c gives {wanted:g} effective parameters among {terms} terms.")
+    return float(np.exp(brentq(excess, -25, 25)))
+
+
+def resolve_c(prior: Prior, terms: int, n: int) -> float:
+    """The prior's own c, or the automatic one."""
+    return prior.c or solve_c(terms, n, local_df=prior.local_df, global_df=prior.global_df)
+
+
+def study_c(study: Study, prior: Prior) -> float:
+    """The c of a fit to this study. Carried terms do not count."""
+    return resolve_c(prior, len(sampled_terms(study)), len(study.current.y))

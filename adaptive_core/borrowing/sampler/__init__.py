@@ -1,0 +1,1 @@
+"""Run the Stan program in coordinates that suit the posterior."""

@@ -1,1 +1,0 @@
-"""Files in, a typed table and then a study out."""

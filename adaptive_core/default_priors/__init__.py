@@ -1,0 +1,1 @@
+"""Default and robust priors: choosing predictors, linear models and latent traits."""

@@ -1,0 +1,131 @@
+"""Run chains side by side, and lengthen them until they pass their checks."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from adaptive_core import progress
+from adaptive_core.engine.cores import core, parallel_map
+from adaptive_core.errors import InputError
+from adaptive_core.inference.arviz import start_import
+from adaptive_core.inference.diagnostics import Diagnostics, diagnose
+from adaptive_core.numerics.types import Array
+
+MIN_DRAWS, MAX_DRAWS, MAX_CHAINS = 30, 50_000, 16
+_MAX_STORED_NUMBERS = 10**8
+# Joined runs are thinned to this many numbers, or to the size of one run if that is more.
+_JOINED_NUMBERS = 25 * 10**6
+_HOPELESS_RHAT = 1.1
+
+
+class Step(NamedTuple):
+    state: Array
+    diverged: bool = False
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Each chain drops `warmup` steps and keeps `draws`; up to `attempts` such runs are joined."""
+
+    chains: int
+    warmup: int
+    draws: int
+    attempts: int = 4
+
+    def overridden(self, chains: int, draws: int | None) -> "Schedule":
+        """The user's choice. A stated number of draws is final."""
+        if not 1 <= chains <= MAX_CHAINS:
+            raise InputError(f"The number of chains must be 1 to {MAX_CHAINS}, not {chains}.")
+        if draws is None:
+            return replace(self, chains=chains)
+        if not MIN_DRAWS <= draws <= MAX_DRAWS:
+            raise InputError(f"Draws must be {MIN_DRAWS} to {MAX_DRAWS:,} a chain, not {draws}.")
+        return replace(self, chains=chains, draws=draws, attempts=1)
+
+    def advice(self, diagnostics: Diagnostics, simpler: str) -> tuple[str, ...]:
+        """What to try if the checks failed. `simpler` names a model that is easier to sample."""
+        if diagnostics.ok:
+            return ()
+        if self.attempts == 1:
+            return (
+                f"To pass the checks, ask for more than {self.draws:,} draws a chain (--draws). "
+                "If you give no number, the chains run on by themselves.",
+            )
+        longer = f"from the command or Python, {2 * self.attempts * self.draws:,} draws a chain"
+        return (
+            f"To pass the checks, try {simpler}; another seed (--seed); or, {longer} (--draws).",
+        )
+
+
+def run_chains(
+    make_chain: Callable[[int, np.random.Generator], Iterator[Step]],
+    identified: Callable[[Array], Array],
+    schedule: Schedule,
+    seed: int,
+) -> tuple[Array, Diagnostics]:
+    """States (chains, draws, size), and the checks of the quantities `identified` from them.
+
+    `make_chain(warmup, rng)` starts an endless chain. The checks see every draw, even where the
+    states are thinned.
+    """
+    if seed < 0:
+        raise InputError(f"The seed must not be negative, but it is {seed}.")
+    start_import()
+    generators = np.random.default_rng(seed).spawn(schedule.chains)
+    chains = [make_chain(schedule.warmup, rng) for rng in generators]
+    divergences: list[int] = []
+    dropped = schedule.warmup
+
+    def advance(chain: Iterator[Step]) -> Array:
+        total, states = dropped + schedule.draws, []
+        with core():
+            for index in range(total):
+                step = next(chain)
+                progress.report(index / total)
+                if index == 0:
+                    _refuse_if_too_large(len(step.state), schedule)
+                if index >= dropped:
+                    states.append(step.state.astype(np.float32))
+                    divergences.append(step.diverged)
+        return np.array(states)
+
+    kept: list[Array] = []
+    checked, stride = [], 1
+    for attempt in range(schedule.attempts):
+        # The first run fills most of the bar, and each later one half of what is left.
+        start = 1 - 0.4 / 2 ** (attempt - 1) if attempt else 0.0
+        label = "Sampling longer, to pass the checks" if attempt else "Sampling"
+        with progress.span(start, 1 - 0.4 / 2**attempt, label):
+            run = np.array(parallel_map(advance, chains))
+            checked.append(identified(run))
+        kept.append(np.ascontiguousarray(run[:, ::stride]))
+        if sum(part.size for part in kept) > max(_JOINED_NUMBERS, run.size):
+            kept, stride = [part[:, ::2].copy() for part in kept], 2 * stride
+        diagnostics = diagnose(np.concatenate(checked, axis=1), divergences=sum(divergences))
+        dropped = 0
+        is_stuck = attempt > 0 and diagnostics.max_rhat > _HOPELESS_RHAT
+        if diagnostics.ok or diagnostics.divergences or is_stuck:
+            break
+    return np.concatenate(kept, axis=1), replace(diagnostics, attempts=len(checked))
+
+
+def _refuse_if_too_large(size: int, schedule: Schedule) -> None:
+    if schedule.chains * schedule.draws * size > _MAX_STORED_NUMBERS:
+        raise InputError(
+            f"{schedule.chains} chains of {schedule.draws:,} draws of {size:,} parameters would "
+            f"not fit in memory. Ask for at most {_MAX_STORED_NUMBERS // size:,} draws in all."
+        )
+
+
+def timed(diagnostics: Diagnostics, started: float) -> Diagnostics:
+    """Stamp the time since `started`, a reading of `time.perf_counter`."""
+    return replace(diagnostics, seconds=time.perf_counter() - started)
+
+
+def thinned(states: Array, most: int) -> Array:
+    """At most `most` evenly spaced states from all chains, as (states, size)."""
+    flat = states.reshape(-1, *states.shape[2:])
+    return flat[np.linspace(0, len(flat) - 1, min(most, len(flat))).astype(int)].astype(float)

@@ -1,0 +1,1 @@
+"""Terms, formulas, encoding and imputation: from columns to a design matrix."""

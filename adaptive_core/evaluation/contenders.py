@@ -1,0 +1,78 @@
+"""The models that a comparison sets side by side."""
+
+from dataclasses import dataclass, field
+
+from adaptive_core.borrowing.priors.prior import METHOD_NAMES, PRESETS, Prior
+from adaptive_core.evaluation.comparators import EXTENDED, NEW_INTERCEPT, PUBLISHED, RECALIBRATED
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.study import Study
+
+HORSESHOE, POOLED = "horseshoe", "pooled"
+
+
+@dataclass(frozen=True)
+class Method:
+    """`label` takes no part in equality, so a method's results are remembered under any label."""
+
+    key: str
+    label: str = field(compare=False)
+    prior: Prior | None = None
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.prior is not None or self.key == POOLED
+
+
+@dataclass(frozen=True, eq=False)
+class Lineup:
+    """`methods` are distinct. `aliases` maps `nab_user` or `sab_user` to the preset it equals.
+
+    `chosen` is the user's model, and `old` the one that it would replace.
+    """
+
+    methods: dict[str, Method]
+    aliases: dict[str, str]
+    chosen: str
+    old: str
+
+    @property
+    def borrowing(self) -> str:
+        """The model that shows whether borrowing helps, even if the user chose not to borrow."""
+        return self.resolve("sab_user") if self.chosen == HORSESHOE else self.chosen
+
+    @property
+    def essential(self) -> list[str]:
+        """What a verdict needs. The classical updates cost next to nothing."""
+        needed = (self.chosen, self.borrowing, HORSESHOE)
+        return [key for key, m in self.methods.items() if key in needed or not m.is_sampled]
+
+    def resolve(self, key: str) -> str:
+        return self.aliases.get(key, key)
+
+
+def lineup(study: Study, prior: Prior) -> Lineup:
+    """The presets and the horseshoe keep the user's c and d, so they differ in borrowing alone."""
+    has_rows = isinstance(study.historical, Cohort)
+    has_intercept = isinstance(study.historical, Cohort) or study.historical.intercept is not None
+    offered = [
+        (has_intercept, PUBLISHED, "Old model, unchanged"),
+        (True, NEW_INTERCEPT, "Old model, new intercept"),
+        (True, RECALIBRATED, "Old model, recalibrated"),
+        (len(study.terms) > study.n_original, EXTENDED, "Old score + added predictors"),
+        (has_rows, POOLED, "Horseshoe, pooled data"),
+    ]
+    methods = {key: Method(key, label) for applies, key, label in offered if applies}
+    methods[HORSESHOE] = Method(HORSESHOE, "Horseshoe, current data", prior.for_method(HORSESHOE))
+    aliases = {}
+    for name in ("nab", "sab"):
+        own, own_key = prior.for_method(name), f"{name}_user"
+        for preset, settings in PRESETS.items():
+            key, label = f"{name}_{preset}", f"{METHOD_NAMES[name]}, {preset}"
+            methods[key] = Method(key, label, own.with_settings(**settings))
+            if methods[key].prior == own:
+                aliases[own_key] = key
+        if own_key not in aliases:
+            methods[own_key] = Method(own_key, f"{METHOD_NAMES[name]}, your settings", own)
+    chosen = f"{prior.method}_user" if prior.borrows else HORSESHOE
+    old = PUBLISHED if has_intercept else NEW_INTERCEPT
+    return Lineup(methods, aliases, aliases.get(chosen, chosen), old)

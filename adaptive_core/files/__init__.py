@@ -1,0 +1,1 @@
+"""Bytes in, a typed table or a published table out."""

@@ -1,0 +1,1 @@
+"""What every sampler shares: the checks, the driver and importance weights."""

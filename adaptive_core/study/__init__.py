@@ -1,0 +1,1 @@
+"""The current patients and the history that they may borrow from."""

@@ -1,0 +1,1 @@
+"""Checks on a study's design."""

@@ -1,0 +1,194 @@
+"""Things about the data that a fit survives, but that its user should know."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from adaptive_core.files.names import counted, listing, quote
+from adaptive_core.numerics.logistic import LogisticFit, fit_logistic, with_intercept
+from adaptive_core.numerics.types import Array
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.historical import HistoricalModel
+
+# The checks that need a regression use at most this many cells, from evenly spaced rows.
+_CELLS = 500_000
+_WEAK_PRECISION = 1 / 2.5**2
+_ROUGH_PRECISION = 1 / 0.5**2
+_LARGEST_PLAUSIBLE_EFFECT = 4.0
+
+
+def spaced_rows(rows: int, terms: int) -> slice:
+    return slice(None, None, max(1, rows // max(_CELLS // terms, 10 * terms)))
+
+
+def _standardized(cohort: Cohort, terms: int) -> tuple[Array, Array, Array]:
+    """The first `terms` with gaps at the mean, their standard deviations, and the outcome."""
+    rows = spaced_rows(len(cohort.y), terms)
+    matrix = np.ma.masked_invalid(cohort.design.matrix(cohort.values[rows])[:, :terms])
+    spread = matrix.std(axis=0).filled(0.0)
+    spread[spread == 0] = 1.0
+    return (matrix - matrix.mean(axis=0)).filled(0.0) / spread, spread, cohort.y[rows]
+
+
+def cohort_notes(cohort: Cohort) -> Iterator[str]:
+    rows, terms = len(cohort.y), len(cohort.terms)
+    gaps = np.isnan(cohort.values)
+    if gaps.any():
+        yield (
+            f"gaps in {counted(int(gaps.any(axis=1).sum()), 'row')} are imputed "
+            f"{cohort.imputations} times."
+        )
+    sparse = [
+        v.name for v, share in zip(cohort.variables, gaps.mean(0), strict=True) if share > 0.5
+    ]
+    if sparse:
+        yield f"more than half of {listing(sparse)} is missing, so it rests largely on imputation."
+    if terms >= rows:
+        yield f"there are {terms} terms for {rows} rows, so the result leans heavily on the prior."
+    yield from _twins(cohort)
+    if cohort.event is not None:
+        yield from _separations(cohort)
+
+
+def _twins(cohort: Cohort) -> Iterator[str]:
+    x = _standardized(cohort, len(cohort.terms))[0]
+    pairs = np.argwhere(np.triu(np.abs(x.T @ x / np.maximum((x**2).sum(0), 1)) > 1 - 1e-9, 1))
+    for first, second in pairs[:5]:
+        if np.allclose(np.abs(x[:, first]), np.abs(x[:, second])):
+            yield (
+                f"{quote(cohort.terms[first])} and {quote(cohort.terms[second])} are identical, up "
+                "to their units. The data cannot tell their effects apart; ignore one."
+            )
+
+
+def _separations(cohort: Cohort) -> Iterator[str]:
+    event = cohort.y == 1
+    one_sided: dict[str, list[str]] = {"no events": [], "only events": []}
+    separating = []
+    for variable, column in zip(cohort.variables, cohort.values.T, strict=True):
+        seen = ~np.isnan(column)
+        cases, others = column[seen & event], column[seen & ~event]
+        if variable.is_category or variable.binary:
+            options: dict[Any, str] = dict(enumerate(variable.levels)) or {
+                value: f"{value:g}" for value in (variable.low, variable.high)
+            }
+            for which, absent in (("no events", cases), ("only events", others)):
+                lacking = set(np.unique(column[seen])) - set(np.unique(absent))
+                one_sided[which] += [f"{variable.name}={options[v]}" for v in sorted(lacking)]
+        if not len(cases) or not len(others):
+            continue
+        if variable.is_category:
+            overlap = np.intersect1d(cases, others).size > 0
+        else:
+            overlap = cases.min() <= others.max() and others.min() <= cases.max()
+        if not overlap:
+            separating.append(variable.name)
+    for which, names in one_sided.items():
+        if names:
+            yield f"{which} at {listing(names)}, so the prior sets the size of that effect."
+    if separating:
+        yield (
+            f"{listing(separating)} separates the outcome completely. If it was measured after the "
+            "outcome, or restates it, ignore it."
+        )
+
+
+def _weak_fit(x: Array, y: Array) -> LogisticFit:
+    return fit_logistic(with_intercept(x), y, prior_precision=_WEAK_PRECISION)
+
+
+def _slope_z(score: Array, y: Array) -> float:
+    if score.std() == 0:
+        return 0.0
+    fitted = _weak_fit(score[:, None] / score.std(), y)
+    return float(fitted.coefficients[1] / np.sqrt(fitted.covariance[1, 1]))
+
+
+def rough_model(cohort: Cohort) -> tuple[float, Array]:
+    """An intercept and slopes in natural units, quickly, for judging other patients by these."""
+    x, spread, y = _standardized(cohort, len(cohort.terms))
+    fitted = fit_logistic(
+        with_intercept(x), y, prior_precision=np.r_[1e-4, np.full(x.shape[1], _ROUGH_PRECISION)]
+    ).coefficients
+    rows = spaced_rows(len(cohort.y), len(cohort.terms))
+    centre = np.ma.masked_invalid(cohort.design.matrix(cohort.values[rows])).mean(axis=0)
+    slopes = fitted[1:] / spread
+    return float(fitted[0] - centre.filled(0.0) @ slopes), slopes
+
+
+def history_warnings(current: Cohort, history: Cohort | HistoricalModel) -> Iterator[str]:
+    """Signs of an event coded the other way round, or of different units."""
+    x, spread, y = _standardized(current, len(history.terms))
+    if isinstance(history, Cohort):
+        old = rough_model(history)[1] * spread
+        odd = _on_other_scales(current, history)
+        symptom = "The historical and current values of {} are on very different scales."
+    else:
+        old = history.mean * spread
+        # The terms of a spline or a polynomial may be large and cancel, so take them together.
+        groups = np.array(current.design.groups[: len(old)])
+        odd = [
+            group
+            for group in dict.fromkeys(groups.tolist())
+            if (x[:, groups == group] @ old[groups == group]).std() > _LARGEST_PLAUSIBLE_EFFECT
+        ]
+        symptom = "The historical effect of {} is implausibly large for the current values."
+    if odd:
+        yield f"{symptom.format(listing(odd))} Check that both use the same unit and coding."
+    if _slope_z(x @ old, y) >= -1.645:
+        return
+    opposed = old * _weak_fit(x, y).coefficients[1:] < 0
+    mostly = np.average(opposed, weights=np.abs(old)) > 0.65 and opposed.mean() >= 0.5
+    if mostly:
+        yield (
+            f"The history's signs oppose the current data for {opposed.sum()} of "
+            f"{counted(len(old), 'original term')}. The event is probably coded the other way "
+            f"round in one of them; in the current data it is {quote(current.outcome)} = "
+            f"{quote(current.event)}."
+        )
+
+
+def _agreement(fitted: Cohort, scored: Cohort) -> float:
+    """The z of the slope of one cohort's outcome on the other's model."""
+    x, spread, y = _standardized(scored, len(scored.terms))
+    return _slope_z(x @ (rough_model(fitted)[1] * spread), y)
+
+
+def opposes(current: Cohort, others: Cohort) -> bool:
+    """Whether `others` have fewer events where the current patients have more.
+
+    It is tested both ways, since a large cohort would contradict a small one's mere noise.
+    """
+    rates = np.array([current.y.mean(), others.y.mean()]) - 0.5
+    is_mirrored = rates.prod() < 0 and np.abs(rates).min() > 0.15
+    limit = -1 if is_mirrored else -2.5
+    return _agreement(current, others) < limit and _agreement(others, current) < limit
+
+
+def in_other_units(first: Array, second: Array, factor: float) -> bool:
+    """Whether the usual ranges lie apart, or one is `factor` times as wide and as far from 0."""
+    narrow, wide = sorted((first, second), key=np.nanstd)
+    a, b = (np.nanquantile(values, [0.1, 0.9]) for values in (narrow, wide))
+    if min(np.ptp(a), np.ptp(b)) == 0:
+        return False
+    # The range alone jumps about where most values are 0, and the deviation where a few are huge.
+    is_wider = np.ptp(b) > factor * np.ptp(a) and np.nanstd(wide) > 0.7 * factor * np.nanstd(narrow)
+    is_larger = np.abs(b).max() > factor / 2 * np.abs(a).max() or np.ptp(b) > 6 * np.ptp(a)
+    return bool(a[0] > b[1] or b[0] > a[1] or (is_wider and is_larger))
+
+
+def _on_other_scales(current: Cohort, history: Cohort) -> list[str]:
+    odd = []
+    for old, old_values in zip(history.variables, history.values.T, strict=True):
+        position = current.design.positions[old.name]
+        new = current.variables[position]
+        if old.is_category:
+            continue
+        if old.binary and new.binary:
+            differs = (old.low, old.high) != (new.low, new.high)
+        else:
+            differs = in_other_units(old_values, current.values[:, position], 6.0)
+        if differs:
+            odd.append(old.name)
+    return odd

@@ -1,0 +1,142 @@
+"""One data set, ready to model."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from adaptive_core.design.encoder import Encoder
+from adaptive_core.design.imputation import impute
+from adaptive_core.design.imputer import Imputer
+from adaptive_core.design.matrix import Design, Term
+from adaptive_core.design.variables import Variable, numeric_variable
+from adaptive_core.errors import InputError
+from adaptive_core.files.categories import Labels
+from adaptive_core.files.choices import DEFAULT_IMPUTATIONS
+from adaptive_core.files.columns import Column
+from adaptive_core.numerics.types import Array
+from adaptive_core.study.checks.origin import mark_of
+
+
+def content_hash(*parts: object) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        is_array = isinstance(part, np.ndarray)
+        digest.update(np.ascontiguousarray(part).data if is_array else repr(part).encode())
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """`values` has one column a variable, with NaN at gaps. `y` is 1 where the `event` happened.
+
+    A continuous outcome has no event. Arrays are shared between users of a cohort: never write
+    to them. `warnings` are the notes that cast doubt on a result. `identifiers` are the columns
+    that say who each row is, and `labels` holds the outcome's two values as the file had them.
+    `builds_on` has the marks of the patients behind the history, for an exported model to keep.
+    """
+
+    design: Design
+    values: Array = field(repr=False)
+    y: Array = field(repr=False)
+    outcome: str = "y"
+    event: str | None = "1"
+    notes: tuple[str, ...] = ()
+    name: str = "data"
+    imputations: int = DEFAULT_IMPUTATIONS
+    rows_without_outcome: int = 0
+    warnings: tuple[str, ...] = ()
+    identifiers: tuple[Column, ...] = field(default=(), repr=False)
+    labels: Labels | None = field(default=None, repr=False)
+    builds_on: str = field(default="", repr=False)
+    _last_completed: dict[int, tuple[Array, ...]] = field(
+        default_factory=dict, init=False, repr=False
+    )
+
+    @classmethod
+    def from_arrays(
+        cls, x: ArrayLike, y: ArrayLike, terms: Sequence[str], *, outcome: str = "y"
+    ) -> "Cohort":
+        """Numeric predictors, one a term. An outcome other than 0 and 1 is continuous."""
+        values, response = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+        if values.shape != (len(response), len(terms)):
+            raise InputError(f"x must be {len(response)} by {len(terms)}, not {values.shape}.")
+        variables = tuple(map(numeric_variable, terms, values.T))
+        design = Design(variables, tuple(Term(name, ("column", name), name) for name in terms))
+        binary = bool(((response == 0) | (response == 1)).all())
+        return cls(design, values, response, outcome, "1" if binary else None)
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return self.design.names
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return self.design.variables
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.values).any())
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """The source columns as numbers and categories, gaps kept."""
+        columns = {
+            variable.name: (
+                pd.Categorical.from_codes(
+                    np.nan_to_num(column, nan=-1).astype(int), list(variable.levels)
+                )
+                if variable.is_category
+                else column
+            )
+            for variable, column in zip(self.variables, self.values.T, strict=True)
+        }
+        return pd.DataFrame(columns)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        origin = mark_of(self.variables, self.values, self.y, self.builds_on)
+        return Encoder(self.design, Imputer.fit(self.variables, self.values), origin)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        settings = (self.design, self.outcome, self.event, self.imputations, self.notes, self.name)
+        return content_hash(settings, self.values, self.y)
+
+    @cached_property
+    def matrix(self) -> Array:
+        """The design matrix (rows, terms), with NaN at gaps."""
+        return self.design.matrix(self.values)
+
+    def completed(self, seed: int = 0) -> tuple[Array, ...]:
+        """Design matrices with the gaps imputed, using the outcome; just one if there are none."""
+        if not self.has_gaps:
+            return (self.matrix,)
+        matrices = self._last_completed.get(seed)
+        if matrices is None:
+            matrices = impute(
+                self.design,
+                self.values,
+                self.y,
+                continuous=self.event is None,
+                count=self.imputations,
+                seed=seed,
+            )
+            self._last_completed.clear()
+            self._last_completed[seed] = matrices
+        return matrices
+
+    def subset(self, row_positions: ArrayLike) -> "Cohort":
+        """These rows with the same terms, some of which may then be constant."""
+        rows = np.asarray(row_positions)
+        return replace(
+            self,
+            values=self.values[rows],
+            y=self.y[rows],
+            rows_without_outcome=0,
+            identifiers=tuple(column.take(rows) for column in self.identifiers),
+        )

@@ -1,0 +1,96 @@
+"""An old model known by its coefficients alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from adaptive_core.errors import InputError
+from adaptive_core.files.names import INTERCEPT, ORIGIN, quote
+from adaptive_core.numerics.types import Array
+from adaptive_core.study.cohort import content_hash
+
+# Printed covariances are rounded, so their halves may differ by this much as correlations.
+_ASYMMETRY = 0.01
+_SMALLEST_PIVOT = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class HistoricalModel:
+    """The mean and covariance of the old log odds ratios, in natural units.
+
+    `origin` lets an exported model recognize the patients that it was fitted to. `assumed`
+    names the terms whose correlations were taken from the current patients.
+    """
+
+    terms: tuple[str, ...]
+    mean: Array
+    covariance: Array
+    intercept: float | None = None
+    origin: str = ""
+    assumed: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        mean, covariance = np.asarray(self.mean, float), np.asarray(self.covariance, float)
+        count = len(self.terms)
+        if not count or mean.shape != (count,) or covariance.shape != (count, count):
+            raise InputError("A historical model needs one mean and one covariance row a term.")
+        object.__setattr__(self, "terms", tuple(self.terms))
+        object.__setattr__(self, "mean", mean)
+        check_covariance(self.terms, mean, covariance)
+        object.__setattr__(self, "covariance", (covariance + covariance.T) / 2)
+
+    @property
+    def standard_errors(self) -> Array:
+        return np.sqrt(self.covariance.diagonal())
+
+    def to_frame(self, references: Sequence[str] = ()) -> pd.DataFrame:
+        """As a historical model file. `references` holds each term's reference level, or ""."""
+        rows = [
+            [term, mean, *row]
+            for term, mean, row in zip(self.terms, self.mean, self.covariance, strict=True)
+        ]
+        frame = pd.DataFrame(rows, columns=["term", "estimate", *self.terms])
+        if any(references):
+            frame.insert(2, "reference", list(references), allow_duplicates=True)
+        if self.intercept is not None:
+            frame.loc[len(frame)] = [INTERCEPT, self.intercept, *[np.nan] * (frame.shape[1] - 2)]
+        if self.origin:
+            frame.insert(frame.shape[1], ORIGIN, [self.origin, *[None] * (len(frame) - 1)])
+        return frame
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return content_hash(self.terms, self.mean, self.covariance, self.intercept, self.assumed)
+
+
+def check_covariance(terms: tuple[str, ...], mean: Array, covariance: Array) -> None:
+    """Refuse a covariance that is not symmetric and positive definite, naming the term."""
+    from scipy.linalg.lapack import dpotrf
+
+    usable = np.isfinite(mean) & np.isfinite(covariance).all(axis=1) & (covariance.diagonal() > 0)
+    if not usable.all():
+        raise InputError(
+            f"The historical term {quote(terms[usable.argmin()])} needs a finite estimate and a "
+            "variance above zero; without one the covariance is not positive definite."
+        )
+    spread = np.sqrt(covariance.diagonal())
+    correlation = covariance / spread / spread[:, None]
+    asymmetry = np.abs(correlation - correlation.T)
+    if asymmetry.max() > _ASYMMETRY:
+        row, column = np.unravel_index(asymmetry.argmax(), asymmetry.shape)
+        raise InputError(
+            f"The historical covariance is not symmetric: its two entries for "
+            f"{quote(terms[row])} and {quote(terms[column])} differ."
+        )
+    factor, failed_at = dpotrf((correlation + correlation.T) / 2)
+    pivots = factor.diagonal() ** 2
+    if failed_at or pivots.min() < _SMALLEST_PIVOT:
+        first = failed_at - 1 if failed_at else int(pivots.argmin())
+        partner = np.abs(correlation[first, :first]).argmax()
+        raise InputError(
+            f"The historical covariance is not positive definite: check the entries of "
+            f"{quote(terms[first])}, above all the one with {quote(terms[partner])}."
+        )

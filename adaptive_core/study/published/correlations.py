@@ -1,0 +1,40 @@
+"""A covariance for a model that was published with standard errors alone."""
+
+import numpy as np
+from scipy.special import expit
+
+from adaptive_core.numerics.logistic import fit_logistic
+from adaptive_core.numerics.types import Array
+from adaptive_core.study.checks.cautions import spaced_rows
+from adaptive_core.study.cohort import Cohort
+
+_SINGULAR = 1e-8
+
+
+def estimate_correlations(current: Cohort, mean: Array) -> Array | None:
+    """The correlations that the published estimates would have in patients like the current ones.
+
+    They come from the information matrix at the published coefficients, with an intercept that
+    matches the current event rate. None if that matrix is singular.
+    """
+    rows = spaced_rows(len(current.y), len(current.terms))
+    values, y = current.values[rows], current.y[rows]
+    complete = current.encoder.one_completion if current.has_gaps else current.design.matrix
+    x = complete(values)[:, : len(mean)]
+    offset = (x - x.mean(axis=0)) @ mean
+    level = fit_logistic(np.ones((len(x), 1)), y, offset=offset, prior_precision=0.01)
+    risk = expit(offset + level.coefficients[0])
+    weights = risk * (1 - risk) + 1e-6
+    centred = (x - np.average(x, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
+    information = centred.T @ centred
+    if not (information.diagonal() > 0).all():
+        return None
+    information = _to_correlation(information)
+    if np.linalg.eigvalsh(information)[0] < _SINGULAR:
+        return None
+    return _to_correlation(np.linalg.inv(information))
+
+
+def _to_correlation(matrix: Array) -> Array:
+    spread = np.sqrt(matrix.diagonal())
+    return matrix / spread / spread[:, None]

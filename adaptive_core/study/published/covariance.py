@@ -1,0 +1,70 @@
+"""The covariance of a published model whose table gives standard errors alone."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from adaptive_core.design.matrix import Design, Term
+from adaptive_core.numerics.types import Array
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.historical import HistoricalModel
+from adaptive_core.study.published.correlations import estimate_correlations
+
+_ASSUMED = (
+    "Assumption: the published estimates are correlated as they would be in patients like the "
+    "current ones. The published standard errors are kept."
+)
+_DIAGONAL = "Assumption: the published estimates are uncorrelated."
+
+
+def assumed_covariance(
+    cohort: Cohort,
+    terms: Sequence[Term],
+    mean: Array,
+    errors: Array,
+    *,
+    uncorrelated: Collection[Term],
+    from_current: bool,
+) -> tuple[Array, str]:
+    """The covariance and its assumption. The patients say nothing of the `uncorrelated` terms."""
+    correlations, assumption = np.eye(len(terms)), _DIAGONAL
+    seen = [at for at, term in enumerate(terms) if term not in uncorrelated]
+    if from_current and seen:
+        design = Design(cohort.variables, tuple(terms[at] for at in seen))
+        estimated = estimate_correlations(replace(cohort, design=design), mean[seen])
+        if estimated is None:
+            assumption += " The current data cannot tell the original terms apart."
+        else:
+            correlations[np.ix_(seen, seen)], assumption = estimated, _ASSUMED
+    return correlations * np.outer(errors, errors), assumption
+
+
+def reassumed(
+    history: HistoricalModel, cohort: Cohort, constant: Collection[str]
+) -> HistoricalModel:
+    """`history` with its assumed correlations taken from these patients and no others."""
+    block = [history.terms.index(name) for name in history.assumed]
+    terms = [cohort.design.terms[at] for at in block]
+    covariance = history.covariance.copy()
+    covariance[np.ix_(block, block)], _ = assumed_covariance(
+        cohort,
+        terms,
+        history.mean[block],
+        history.standard_errors[block],
+        uncorrelated=[term for term in terms if term.name in constant],
+        from_current=True,
+    )
+    return replace(history, covariance=covariance)
+
+
+def with_shared_reference(covariance: Array, levels: Sequence[int]) -> Array:
+    """Uncorrelated `levels` of one category, given the variance of the group that they share.
+
+    That is taken to be half of the smallest level's, as it is when the two groups are alike.
+    """
+    block = np.ix_(levels, levels)
+    variances = covariance[block].diagonal()
+    shared = covariance.copy()
+    shared[block] = variances.min() / 2 + np.diag(variances - variances.min() / 2)
+    return shared

@@ -1,0 +1,1 @@
+"""The lessons: their small models, their words and their steps."""

@@ -1,0 +1,1 @@
+"""What a session keeps, and the controls that change it."""

@@ -1,0 +1,127 @@
+"""The inputs of this session, and the study that they make."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from adaptive_core.errors import InputError
+from adaptive_core.files.columns import Table
+from adaptive_core.files.names import counted
+from adaptive_core.study.examples import example_study
+from adaptive_core.study.inputs import Inputs
+from adaptive_core.study.load import build_study
+from adaptive_core.study.study import Study
+from adaptive_core.ui.page import page_link
+from adaptive_core.ui.state.file_input import Opened, opened, show_problem
+from adaptive_core.ui.state.jobs import compute
+from adaptive_core.ui.widgets.text import on_page, plain
+
+_INPUTS = "study_inputs"
+
+
+class Incomplete(InputError):
+    """Nothing is wrong, but the user has not finished."""
+
+
+def current_inputs() -> Inputs:
+    inputs: Inputs = st.session_state.setdefault(_INPUTS, Inputs(example="helps"))
+    return inputs
+
+
+def set_inputs(inputs: Inputs) -> None:
+    st.session_state[_INPUTS] = inputs
+
+
+def change_inputs(**changes: Any) -> None:
+    set_inputs(replace(current_inputs(), **changes))
+
+
+def use_example(name: str) -> None:
+    """Switch to an example. The user's files are kept for when they switch back."""
+    change_inputs(example=name)
+
+
+def open_current(inputs: Inputs) -> Opened | None:
+    if inputs.current is None:
+        return None
+    return opened("current_file", inputs.current, inputs.sheet, inputs.decimal)
+
+
+def open_history(inputs: Inputs) -> Opened | None:
+    if inputs.history is None:
+        return None
+    return opened(
+        "history_file", inputs.history, inputs.historical_sheet, inputs.decimal, may_be_model=True
+    )
+
+
+def _build(current: Opened, history: Opened, inputs: Inputs) -> Study | InputError:
+    assert isinstance(current.table, Table) and not isinstance(history.table, InputError)
+    try:
+        study = build_study(current.table, history.table, inputs.choices)
+    except InputError as error:
+        return error.with_traceback(None)
+    return replace(study, options=replace(inputs, is_model=history.is_model).options)
+
+
+def study_from(
+    inputs: Inputs, current: Opened | None, history: Opened | None
+) -> Study | InputError | None:
+    """The study, or why there is none, or None while it is on its way."""
+    if inputs.current is None:
+        return Incomplete("Upload the current patients.")
+    if inputs.history is None:
+        return Incomplete("Add the history: its patient rows, or a published table.")
+    if current is None or history is None:
+        return None
+    for table in (current.table, history.table):
+        if isinstance(table, InputError):
+            return table
+    if not inputs.choices.outcome:
+        return Incomplete("Choose the outcome.")
+    return compute("study", _build, current, history, inputs, label="Checking", keep_running=True)
+
+
+def current_study() -> Study:
+    """The session's study. If there is none yet, this says why and ends the page."""
+    inputs = current_inputs()
+    if inputs.example is not None:
+        return example_study(inputs.example)
+    result = study_from(inputs, open_current(inputs), open_history(inputs))
+    if isinstance(result, Study):
+        return result
+    if result is not None:
+        if isinstance(result, Incomplete):
+            st.info(f"Your data are not ready. {result}", icon=":material/upload:")
+        else:
+            show_problem(result)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            page_link("data", "Go to Data")
+            st.button(
+                "Use an example",
+                help="Your files are kept.",
+                on_click=use_example,
+                args=("helps",),
+            )
+    return st.stop()
+
+
+def study_line(study: Study) -> str:
+    added = len(study.terms) - study.n_original
+    return (
+        f"{counted(len(study.current.y), 'current patient')} with "
+        f"{counted(int(study.current.y.sum()), 'event')}; {study.n_original} original and "
+        f"{counted(added, 'added term')}."
+    )
+
+
+def show_warnings(study: Study) -> None:
+    for warning in study.warnings:
+        st.warning(on_page(warning), icon=":material/warning:")
+
+
+def study_caption(study: Study) -> None:
+    """Name the data in use, with anything that casts doubt on them."""
+    st.caption(f"{plain(study.name)}. {study_line(study)}")
+    show_warnings(study)

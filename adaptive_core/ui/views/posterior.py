@@ -1,0 +1,152 @@
+"""The views of the Posterior page."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from adaptive_core.borrowing.fit import fit
+from adaptive_core.borrowing.priors.prior import METHOD_NAMES, Prior
+from adaptive_core.borrowing.sensitivity.side_by_side import Overview
+from adaptive_core.evaluation.effects import odds_ratios
+from adaptive_core.plots import posterior as plots
+from adaptive_core.plots.common import trace_plot
+from adaptive_core.plots.theme import label
+from adaptive_core.report.tables import odds_ratio_table
+from adaptive_core.results.summary import describe
+from adaptive_core.study.contrasts import Contrasts
+from adaptive_core.study.study import Study
+from adaptive_core.ui.page import chart
+from adaptive_core.ui.state.jobs import compute
+from adaptive_core.ui.state.prior import current_seed
+from adaptive_core.ui.state.units import choose_units
+from adaptive_core.ui.widgets.downloads import fit_downloads, table_download
+from adaptive_core.ui.widgets.fit_status import show_diagnostics
+from adaptive_core.ui.widgets.tables import number_table, text_table
+from adaptive_core.ui.widgets.text import plain
+
+
+def choose_effect(effects: Contrasts) -> int:
+    """The position of the effect in focus, which is the same on every page."""
+    labels = {effect.key: effect.label for effect in effects.each}
+    chosen = st.selectbox(
+        "Effect",
+        labels,
+        format_func=labels.__getitem__,
+        key="term",
+        persist_state="session",
+        help="The odds ratio to show.",
+    )
+    return list(labels).index(chosen)
+
+
+def headline(results: Overview, prior: Prior) -> None:
+    fitted = results.fits[METHOD_NAMES[prior.method]]
+    means = {name: draws.mean() for name, draws in fitted.hyperparameters.items()}
+    with st.container(horizontal=True, gap="medium"):
+        st.metric(
+            "Trust (mean φ)",
+            f"{means.get('phi', prior.phi_mean):.3f}" if prior.borrows else "none",
+            help="The posterior mean of φ, from 0 (history ignored) to 1 (used in full).",
+            width="content",
+        )
+        st.metric(
+            "Patients borrowed",
+            f"{fitted.patients_borrowed:,.0f}",
+            help="How many more current patients would tell as much about the original "
+            "coefficients as the history does here.",
+            width="content",
+        )
+        st.metric(
+            "Effective parameters",
+            f"{means['effective_parameters']:.2f}",
+            help="How many coefficients escape the pull to zero: the sum of 1 − κ.",
+            width="content",
+        )
+    if results.is_early:
+        st.caption("An early answer. The numbers may shift a little when the rest is done.")
+    for name, each in results.fits.items():
+        if each.diagnostics.problem:
+            st.warning(f"{name}: {each.diagnostics.problem}", icon=":material/warning:")
+
+
+def coefficients(study: Study, prior: Prior, results: Overview) -> None:
+    name, title = METHOD_NAMES[prior.method], "Odds ratios with 90% intervals"
+    truth = results.effects.of_truth(study)
+    chart(plots.odds_ratio_plot(results.summaries, title, truth), key="coefficients")
+    effects = odds_ratios(study, results.fits[name], choose_units(study))
+    text_table(odds_ratio_table(effects, f"Updated model ({name})"))
+    if cautions := effects.cautions:
+        st.caption(plain(cautions))
+    # An early answer is not the one that its seed gives elsewhere, so it is not for keeping.
+    if not results.is_early:
+        table_download(effects.to_frame(), "odds_ratios", "Odds ratios")
+        fit_downloads(results.fits[name])
+
+
+def one_coefficient(study: Study, prior: Prior, results: Overview) -> None:
+    effect = results.effects.labels[choose_effect(results.effects)]
+    truth = (results.effects.of_truth(study) or {}).get(effect)
+    chart(plots.one_effect_plot(results, effect, truth), key="density")
+
+
+def trust(study: Study, prior: Prior, results: Overview) -> None:
+    if prior.phi_sd == 0:
+        st.info(f"φ is fixed at {prior.phi_mean:g}. Raise phi_sd to let the data move it.")
+        return
+    chart(plots.phi_plot(results, prior.phi_mean, prior.phi_sd), key="phi")
+    st.caption(
+        "A posterior piled up near 0 means that the current data reject the history. One that "
+        "follows the prior means that they have no quarrel with it."
+    )
+
+
+def shrinkage(study: Study, prior: Prior, results: Overview) -> None:
+    fitted = results.fits[METHOD_NAMES[prior.method]]
+    chart(plots.shares_plot(fitted), key="shares")
+    chart(plots.path_plot(results, prior.method), key="path")
+    kappa = describe(fitted.kappa, fitted.terms)
+    chart(plots.kappa_plot(fitted, kappa, "The pull to zero (κ), with 90% intervals"), key="kappa")
+    st.caption(
+        "κ compares the pull to zero with the current data. It knows nothing of the history."
+    )
+
+
+def diagnostics(study: Study, prior: Prior, results: Overview) -> None:
+    fitted = results.fits[METHOD_NAMES[prior.method]]
+    if fitted.reweighted:
+        st.caption(
+            "The other views reweight earlier fits to these settings, which left "
+            f"{fitted.diagnostics.min_ess_bulk:,.0f} effective draws. Here is a direct fit."
+        )
+        direct = compute("direct", fit, study, prior, seed=current_seed(), label="Fitting")
+        if direct is None:
+            return
+        fitted = direct
+    show_diagnostics(fitted.diagnostics)
+    quantities = {f"Hyperparameter {name}": draws for name, draws in fitted.hyperparameters.items()}
+    quantities |= {term: fitted.coefficients[..., j] for j, term in enumerate(fitted.terms)}
+    name = st.selectbox("Quantity", quantities, help="Whose chains to show.")
+    draws = quantities[name][: fitted.settings["chains"]]
+    left, right = st.columns(2)
+    with left:
+        chart(plots.rank_plot(draws, "Ranks: level lines mean the chains agree"), key="ranks")
+    with right:
+        chart(trace_plot(draws, "Trace", label(name)), key="trace")
+    own = np.stack(list(fitted.hyperparameters.values()), axis=-1)
+    mean, _, low, high = np.vstack([fitted.errors(), fitted.monte_carlo_errors(own)]).T
+    table = pd.concat([fitted.summary(), fitted.hyperparameter_summary()]).astype({"ess_bulk": int})
+    table.columns = ["Mean", "SD", "5%", "95%", "Bulk ESS", "R-hat"]
+    number_table(table.assign(**{"Error of mean": mean, "Error of 5%": low, "Error of 95%": high}))
+    st.caption(
+        "These are the equation's coefficients: log odds for one unit of each term. The errors are "
+        "Monte Carlo standard errors, which say how far another seed would move a number."
+    )
+
+
+VIEWS = {
+    "Coefficients": coefficients,
+    "One coefficient": one_coefficient,
+    "Trust (φ)": trust,
+    "Shrinkage": shrinkage,
+    "Diagnostics": diagnostics,
+}

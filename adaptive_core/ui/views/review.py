@@ -1,0 +1,178 @@
+"""The sections of the Clinician review page."""
+
+import re
+from typing import Any
+
+import streamlit as st
+
+from adaptive_core import progress
+from adaptive_core.borrowing.history import historical_model
+from adaptive_core.borrowing.priors.prior import Prior
+from adaptive_core.borrowing.result import BorrowingFit
+from adaptive_core.borrowing.sensitivity.posterior import posterior
+from adaptive_core.borrowing.sensitivity.robustness import robustness
+from adaptive_core.engine.jobs import content_key
+from adaptive_core.errors import InputError
+from adaptive_core.evaluation.effects import odds_ratios
+from adaptive_core.evaluation.patient import patient_risk
+from adaptive_core.evaluation.reclassification import reclassify
+from adaptive_core.evaluation.validation import Validation
+from adaptive_core.plots import clinical as plots
+from adaptive_core.report import plain_words as words
+from adaptive_core.report import tables
+from adaptive_core.report.document import build_report
+from adaptive_core.study.study import Study
+from adaptive_core.ui.page import chart
+from adaptive_core.ui.state.comparison import validation_options
+from adaptive_core.ui.state.file_input import show_problem
+from adaptive_core.ui.state.jobs import compute
+from adaptive_core.ui.state.prior import current_seed
+from adaptive_core.ui.state.threshold import choose_threshold, current_threshold
+from adaptive_core.ui.state.units import choose_units, current_units
+from adaptive_core.ui.widgets.downloads import download
+from adaptive_core.ui.widgets.patient_form import patient_form
+from adaptive_core.ui.widgets.tables import text_table
+from adaptive_core.ui.widgets.text import plain
+
+_FITTING, _VARYING = "Updating the model", "Trying other assumptions"
+_WAITING = "This appears when the models have been compared."
+
+
+def _fit(study: Study, prior: Prior, seed: int) -> BorrowingFit:
+    # An outer label hides the sampler's own.
+    with progress.span(0, 1, _FITTING):
+        # The page needs the old model even if the update does not borrow from it.
+        with progress.span(0, 0.3):
+            historical_model(study, seed=seed)
+        return posterior(study, prior, seed=seed)
+
+
+def _dependence(study: Study, prior: Prior, units: dict[str, str], seed: int) -> str:
+    with progress.span(0, 1, _VARYING):
+        return words.dependence_on_prior(robustness(study, prior, units=units, seed=seed))
+
+
+def updated_model(study: Study, prior: Prior) -> BorrowingFit | None:
+    fit = compute("updated_model", _fit, study, prior, current_seed(), label=_FITTING)
+    if fit is not None and not fit.diagnostics.ok:
+        st.error(words.UNRELIABLE, icon=":material/error:")
+    return fit
+
+
+def summary(study: Study, prior: Prior, fit: BorrowingFit, validation: Validation | None) -> None:
+    who, changed = st.columns(2, gap="medium")
+    who.markdown(f"**Who was studied.** {plain(words.who_was_studied(study))}")
+    effects = odds_ratios(study, fit, units := current_units(study))
+    changed.markdown(f"**What changed.** {plain(words.what_changed(study, fit, effects))}")
+    if validation is None:
+        return
+    sure, depends = st.columns(2, gap="medium")
+    caution = f" {words.SOME_UNRELIABLE}" if validation.problem else ""
+    sure.markdown(f"**How sure we are.** {words.how_sure(validation)}{caution}")
+    with depends:
+        answer = st.empty()
+        text = compute(
+            "dependence", _dependence, study, prior, units, current_seed(), label=_VARYING
+        )
+        answer.markdown(f"**Does it depend on the assumptions?** {plain(text or '')}")
+
+
+def odds_ratio_section(study: Study, fit: BorrowingFit) -> dict[str, str]:
+    st.subheader("What raises or lowers risk", anchor=False, divider="gray")
+    units = choose_units(study)
+    effects = odds_ratios(study, fit, units)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        chart(plots.forest_plot(effects), key="forest")
+    with right:
+        text_table(tables.odds_ratio_table(effects))
+        st.caption(words.NOT_CAUSES)
+    return units
+
+
+@st.fragment
+def calculator(study: Study, fit: BorrowingFit) -> None:
+    st.subheader("One patient's risk", anchor=False, divider="gray")
+    st.caption("The starting values are invented. What you type here is not saved or reported.")
+    patient = patient_form(study)
+    try:
+        result = patient_risk(study, fit, patient)
+    except InputError as error:
+        show_problem(re.sub(r"^.*?, row 1, column ", "", str(error)))
+        return
+    for caution in words.patient_cautions(result):
+        st.warning(plain(caution), icon=":material/warning:")
+    if side := words.against_threshold(fit, result, current_threshold(study)):
+        st.markdown(f"**{side}** You can set the threshold below.")
+    risks, people, drivers = st.columns([2, 3, 4], gap="medium")
+    with risks:
+        for title, risk in (("Updated risk", result.updated), ("Old risk", result.old)):
+            st.metric(
+                title,
+                tables.percent(risk.mean),
+                border=True,
+                delta_description=words.risk_range(risk),
+            )
+        if result.unknown:
+            st.caption(f"Estimated from the other values: {plain(', '.join(result.unknown))}.")
+    with people:
+        chart(plots.icon_array(result.updated.mean, words.event_name(study.current)), key="people")
+    with drivers:
+        if len(result.drivers):
+            chart(plots.driver_plot(result.drivers), key="drivers")
+            st.caption(words.DRIVERS)
+        else:
+            st.caption("No value differs from the typical one, so nothing sets this patient apart.")
+
+
+def threshold_section(study: Study, validation: Validation | None) -> float:
+    st.subheader("If you act above a threshold", anchor=False, divider="gray")
+    threshold = choose_threshold(study)
+    if validation is None:
+        st.caption(_WAITING)
+        return threshold
+    found = compute(
+        "moves", reclassify, validation, threshold, seed=current_seed(), label="Counting"
+    )
+    if found is not None:
+        st.markdown(words.at_threshold(validation, found))
+        left, right = st.columns(2, gap="medium")
+        with left:
+            text_table(tables.per_100_table(found))
+        with right:
+            text_table(tables.moves_table(found))
+            st.caption(plain(" ".join(words.who_moved(study, found))))
+    return threshold
+
+
+def _report(study: Study, prior: Prior, **options: Any) -> bytes:
+    return build_report(study, prior, **options).html.encode()
+
+
+def report_section(study: Study, prior: Prior, units: dict[str, str], threshold: float) -> None:
+    st.subheader("Hand it over", anchor=False, divider="gray")
+    st.markdown(
+        "One file with this review and the full statistical detail. It opens offline, prints, and "
+        "holds no patient's data."
+    )
+    options: dict[str, Any] = {
+        "units": units,
+        "threshold": threshold,
+        "seed": current_seed(),
+    } | validation_options()
+    request = content_key(_report, (study, prior), options)
+    if st.session_state.get("report_request") != request:
+        st.button(
+            "Prepare the report",
+            type="primary",
+            icon=":material/description:",
+            help="This runs the full comparison, which takes a minute or more.",
+            on_click=st.session_state.update,
+            args=({"report_request": request},),
+        )
+        return
+    content = compute(
+        "report", _report, study, prior, **options, label="Preparing the report", keep_running=True
+    )
+    if content is not None:
+        download("Download the report", lambda: content, "report.html", "Open it in any browser.")

@@ -1,0 +1,55 @@
+"""Download buttons for a table and for a fit. A file is made only when its button is pressed."""
+
+from collections.abc import Callable
+
+import pandas as pd
+import streamlit as st
+
+from adaptive_core.files.writing import csv_bytes
+from adaptive_core.results.export import coefficient_table, draws_netcdf, historical_model_table
+from adaptive_core.results.fit import Fit
+from adaptive_core.results.saving import fit_bytes
+
+
+def download(
+    label: str, content: Callable[[], bytes], file_name: str, help_text: str, disabled: bool = False
+) -> None:
+    st.download_button(
+        label,
+        content,
+        file_name,
+        key=f"download_{file_name}",
+        help=help_text,
+        on_click="ignore",
+        icon=":material/download:",
+        disabled=disabled,
+    )
+
+
+def table_download(table: pd.DataFrame, file_stem: str, label: str = "Download table") -> None:
+    download(label, lambda: csv_bytes(table), f"{file_stem}.csv", "A CSV file for a spreadsheet.")
+
+
+def fit_downloads(fit: Fit) -> None:
+    with st.container(horizontal=True):
+        download(
+            "Coefficients",
+            lambda: csv_bytes(coefficient_table(fit)),
+            "coefficients.csv",
+            "Each term's mean, SD and 90% interval, as CSV.",
+        )
+        download(
+            "Fitted model",
+            lambda: fit_bytes(fit),
+            "model.json",
+            "Scores new patients with `adaptive-bayes predict`. It holds no patient rows.",
+        )
+        download("Draws", lambda: draws_netcdf(fit), "draws.nc", "Open with `arviz.from_netcdf`.")
+        if fit.link == "logit":
+            download(
+                "History for the next update",
+                lambda: csv_bytes(historical_model_table(fit)),
+                "historical_model.csv",
+                fit.diagnostics.problem or "Upload it as the history when more patients come.",
+                disabled=not fit.diagnostics.ok,
+            )

@@ -1,0 +1,69 @@
+"""A grid in which to type or paste a paper's table."""
+
+import io
+
+import pandas as pd
+import streamlit as st
+
+from adaptive_core.files.choices import Choices
+from adaptive_core.files.columns import Table
+from adaptive_core.files.tables import Upload
+from adaptive_core.study.understood import suggested_terms
+from adaptive_core.ui.state.file_input import TYPED_NAME
+
+_KEY, _START = "typed_model", "typed_model_start"
+_COLUMNS = {
+    "term": ("Term", "A column, `sex=male`, `log(crp)`, `age>65`, or `(Intercept)`."),
+    "odds_ratio": ("Odds ratio", "As printed. For an estimate and SE, use the last two columns."),
+    "lower": ("Lower", "The interval's lower limit."),
+    "upper": ("Upper", "The interval's upper limit."),
+    "per": ("Per", "10 if the odds ratio is per 10 units."),
+    "reference": ("Reference", "The level that the paper compares this one with."),
+    "estimate": ("Estimate", "A log odds ratio, or the intercept."),
+    "se": ("SE", "The estimate's standard error."),
+}
+_NUMBERS = ["odds_ratio", "lower", "upper", "estimate", "se"]
+
+
+def _starting_grid(typed: Upload | None, table: Table | None, choices: Choices) -> pd.DataFrame:
+    """What was typed before, then a blank line for each other term that the paper might have."""
+    grid = pd.DataFrame(columns=list(_COLUMNS), dtype="str")
+    if typed is not None:
+        grid = pd.read_csv(io.BytesIO(typed.content), dtype="str", keep_default_na=False)
+    terms = [*(suggested_terms(table, choices) if table else ()), "(Intercept)"]
+    blank = pd.DataFrame({"term": [term for term in terms if term not in set(grid["term"])]})
+    return pd.concat([grid, blank], ignore_index=True).fillna("").astype("str")
+
+
+def typed_model(typed: Upload | None, table: Table | None, choices: Choices) -> Upload | None:
+    """The lines that have numbers, as a file. Cells are text, so `.85` and `0,85` arrive whole."""
+    key = f"{_KEY}_{hash((table and table.names, choices.outcome))}"
+    if key not in st.session_state or _START not in st.session_state:
+        st.session_state[_START] = _starting_grid(typed, table, choices)
+    st.caption(
+        "Fill in the terms that the paper has, or paste them from a spreadsheet. Leave the "
+        "other lines empty, and a category's reference level too."
+    )
+    grid = st.data_editor(
+        st.session_state[_START],
+        key=key,
+        num_rows="dynamic",
+        hide_index=True,
+        placeholder="",
+        column_config={
+            name: st.column_config.TextColumn(label, help=help_text)
+            for name, (label, help_text) in _COLUMNS.items()
+        },
+    ).fillna("")
+    return as_typed_file(grid)
+
+
+def as_typed_file(grid: pd.DataFrame) -> Upload | None:
+    grid = grid.reindex(columns=list(_COLUMNS), fill_value="")
+    filled = grid[(grid[_NUMBERS].map(str.strip) != "").any(axis=1)]
+    return Upload(TYPED_NAME, filled.to_csv(index=False).encode()) if len(filled) else None
+
+
+def forget_typing() -> None:
+    for key in [key for key in st.session_state if str(key).startswith(_KEY)]:
+        del st.session_state[key]
