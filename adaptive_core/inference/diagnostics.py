@@ -1,7 +1,8 @@
 """Whether a sampler's draws can be trusted."""
 
+import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,10 @@ class Diagnostics:
                 "which longer chains do not reduce."
             )
         return self.problem or passed
+
+    def timed(self, started: float) -> "Diagnostics":
+        """With the time since `started`, a reading of `time.perf_counter`."""
+        return replace(self, seconds=time.perf_counter() - started)
 
     def to_dict(self) -> dict[str, Any]:
         return {**asdict(self), "ok": self.ok}

@@ -9,10 +9,11 @@ import numpy as np
 
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.sampler.chains import Target
-from adaptive_core.borrowing.sampler.sampling import Sample, Standard, sample_posterior
+from adaptive_core.borrowing.sampler.sampling import Sample, sample_posterior
 from adaptive_core.borrowing.sensitivity.reweighting import mix, trusted_weights
 from adaptive_core.errors import SamplingError
 from adaptive_core.inference.diagnostics import diagnose
+from adaptive_core.inference.driver import Standard
 from adaptive_core.inference.weights import resample
 
 CHAINS = 2

@@ -13,10 +13,10 @@ from adaptive_core.borrowing.history import historical_fit
 from adaptive_core.borrowing.history_error import HistoryError
 from adaptive_core.borrowing.result import assemble
 from adaptive_core.borrowing.sampler import sampling
-from adaptive_core.borrowing.sampler.sampling import Standard
 from adaptive_core.borrowing.sensitivity.reweighting import mix, reweighted
 from adaptive_core.inference.batches import PooledBatches
 from adaptive_core.inference.diagnostics import MAX_END_ERROR, Diagnostics
+from adaptive_core.inference.driver import Standard
 from adaptive_core.inference.monte_carlo import Noise
 from adaptive_core.inference.weights import mixture_offsets, resample
 from adaptive_core.results.summary import statistics

@@ -6,11 +6,12 @@ from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.problem import Problem
 from adaptive_core.borrowing.sampler.chains import Target
 from adaptive_core.borrowing.sampler.prior_draws import draw_prior
-from adaptive_core.borrowing.sampler.sampling import Sample, Standard, sample_posterior
+from adaptive_core.borrowing.sampler.sampling import Sample, sample_posterior
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.errors import InputError, check_whole
 from adaptive_core.inference import arviz
 from adaptive_core.inference.diagnostics import diagnose
+from adaptive_core.inference.driver import Standard
 from adaptive_core.study.cohort import Cohort
 
 DEFAULT_CHAINS = 4

@@ -1,25 +1,20 @@
 """Sample a posterior, check the draws, and try again with safer settings if they fail."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 from scipy.special import softmax
 
-from adaptive_core import progress
 from adaptive_core.borrowing.sampler.chains import QUICK, Draws, Target, run_chains
 from adaptive_core.borrowing.sampler.evidence import Evidence, Ladder
 from adaptive_core.borrowing.sampler.large_sample import is_nearly_quadratic, log_correction
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.engine.stan import SamplerSettings
-from adaptive_core.inference.diagnostics import (
-    MAX_END_ERROR,
-    MAX_RHAT,
-    MIN_ESS,
-    Diagnostics,
-    diagnose,
-    mcse_ends,
-)
+from adaptive_core.inference.diagnostics import MAX_END_ERROR, Diagnostics, diagnose, mcse_ends
+from adaptive_core.inference.driver import Standard, sample_until_passed
 from adaptive_core.inference.weights import resample, weighted_ess
 from adaptive_core.numerics.types import Array
 
@@ -33,37 +28,7 @@ _SMALLEST_WEIGHTED_SHARE = 0.5
 # A longer run aims at this share of the limit on the ends' error, with at most so many draws.
 _END_ERROR_AIM, _MOST_DRAWS = 0.7, 40_000
 _RUNG_CHAINS, _RUNG_DRAWS = 2, 300
-
-
-@dataclass(frozen=True)
-class Standard:
-    """What a run must reach, besides having no divergences, and how hard to try for it.
-
-    The intervals' ends matter only in a fit that is read. It may be one of several `imputations`.
-    """
-
-    max_rhat: float = MAX_RHAT
-    min_ess: float = MIN_ESS
-    attempts: int = 4
-    largest_thinning: int = 32
-    checks_ends: bool = False
-    imputations: int = 1
-
-    def end_error(self, parameters: Array, errors: Array) -> float:
-        """The largest of the ends' `errors` in posterior SDs, once the imputations are pooled."""
-        spread = parameters.std(axis=(0, 1))[:, None] * np.sqrt(self.imputations)
-        return float(np.max(errors / spread))
-
-    def is_mixed(self, checks: Diagnostics) -> bool:
-        return not checks.mixing_faults(self.max_rhat, self.min_ess)
-
-    def is_sound(self, checks: Diagnostics) -> bool:
-        return not checks.run_faults(self.max_rhat, self.min_ess)
-
-    def is_met(self, checks: Diagnostics) -> bool:
-        return self.is_sound(checks) and checks.has_precise_ends
-
-
+_USUAL = Standard()
 # The rungs of the evidence's ladder overlap, and the curve pools them all.
 RUNG = Standard(max_rhat=1.05, min_ess=100, largest_thinning=8)
 
@@ -80,23 +45,27 @@ class Sample:
 
 
 def sample_posterior(
-    target: Target, *, chains: int, draws: int, seed: int, standard: Standard = Standard()
+    target: Target, *, chains: int, draws: int, seed: int, standard: Standard = _USUAL
 ) -> Sample:
     """Draws from `target`, with its own tilt if it has one."""
     settings = QUICK.changed(chains=chains, draws=draws)
+    kept, checks = sample_until_passed(_ever_safer_runs(target, settings, seed, standard), standard)
+    return Sample(target, kept, chains, checks)
+
+
+def _ever_safer_runs(
+    target: Target, settings: SamplerSettings, seed: int, standard: Standard
+) -> Iterator[tuple[Draws, Diagnostics]]:
     steered = target.changed(quadratic_likelihood=is_nearly_quadratic(target.problem))
-    for attempt in range(standard.attempts):
-        left = 0.2**attempt
-        with progress.span(1 - left, 1 - 0.2 * left, "Sampling again" if attempt else None):
-            steered, kept, divergences = _weighted_run(target, steered, settings, seed + attempt)
-        monitored = target.monitored(kept).reshape(chains, settings.draws, -1)
-        diagnostics = replace(diagnose(monitored, divergences=divergences), attempts=attempt + 1)
+    for attempt in count():
+        steered, kept, divergences = _weighted_run(target, steered, settings, seed + attempt)
+        monitored = target.monitored(kept).reshape(settings.chains, settings.draws, -1)
+        diagnostics = diagnose(monitored, divergences=divergences)
         if standard.checks_ends and standard.is_sound(diagnostics):
-            parameters = kept.parameters.reshape(chains, settings.draws, -1)
+            parameters = kept.parameters.reshape(settings.chains, settings.draws, -1)
             end_error = standard.end_error(parameters, mcse_ends(parameters))
             diagnostics = replace(diagnostics, max_end_error=end_error)
-        if standard.is_met(diagnostics) or attempt == standard.attempts - 1:
-            break
+        yield kept, diagnostics
         if standard.is_sound(diagnostics):
             settings = _longer(settings, diagnostics)
             continue
@@ -110,7 +79,6 @@ def sample_posterior(
         steered = steered.changed(joint_limit=_SAFE_JOINT_LIMIT, tilt=bridge or steered.tilt)
         # A learned metric or a bridge may be the whole cure, so try those before a long run.
         settings = _safer(settings, diagnostics, standard, 2 if bridge or not attempt else 8)
-    return Sample(target, kept, chains, diagnostics)
 
 
 def estimate_evidence(target: Target, seed: int, standard: Standard = RUNG) -> Evidence:

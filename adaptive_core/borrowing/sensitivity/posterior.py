@@ -10,7 +10,7 @@ from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, DEFAULT_SLAB, Pri
 from adaptive_core.borrowing.priors.shrinkage import study_c
 from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.borrowing.sampler.cohort_fit import DEFAULT_CHAINS, DEFAULT_DRAWS, check_run
-from adaptive_core.borrowing.sampler.sampling import Sample, Standard
+from adaptive_core.borrowing.sampler.sampling import Sample
 from adaptive_core.borrowing.sensitivity.anchors import (
     Family,
     anchors_at,
@@ -20,6 +20,7 @@ from adaptive_core.borrowing.sensitivity.anchors import (
     slab_term_at,
 )
 from adaptive_core.borrowing.sensitivity.reweighting import reweighted
+from adaptive_core.inference.driver import Standard
 from adaptive_core.study.study import Study
 
 _DRAWS = DEFAULT_CHAINS * DEFAULT_DRAWS

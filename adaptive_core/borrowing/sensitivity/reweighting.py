@@ -14,9 +14,10 @@ from adaptive_core.borrowing.priors.phi import LOGIT_GRID, Tilt, log_phi_density
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.priors.shrinkage import log_half_t_density
 from adaptive_core.borrowing.sampler.chains import Draws, Target
-from adaptive_core.borrowing.sampler.sampling import Sample, Standard
+from adaptive_core.borrowing.sampler.sampling import Sample
 from adaptive_core.inference.batches import PooledBatches
 from adaptive_core.inference.diagnostics import MIN_ESS, Diagnostics
+from adaptive_core.inference.driver import Standard
 from adaptive_core.inference.monte_carlo import Noise
 from adaptive_core.inference.weights import (
     MAX_PARETO_K,
