@@ -78,11 +78,9 @@ def fit_from(
     # A historical fit that failed taints whatever borrows from it.
     tainted = [] if history is None or history.diagnostics.ok else [history.diagnostics]
     checks = Diagnostics.worst([fitted.diagnostics, *tainted])
-    has_other_errors = len(samples) > 1 or fitted.history_shifts is not None
-    if has_other_errors and checks.max_end_error is not None:
-        total = fitted.noise.effective_draws(fitted.parameters).min()
-        checks = replace(checks, min_ess_total=float(total))
-    return replace(fitted, diagnostics=replace(checks, seconds=time.perf_counter() - started))
+    fitted = replace(fitted, diagnostics=replace(checks, seconds=time.perf_counter() - started))
+    # A fit whose ends were not checked is not one that is read.
+    return fitted if checks.max_end_error is None else fitted.with_total_ess()
 
 
 def fit_pooled(

@@ -14,6 +14,7 @@ from adaptive_core.progress import span, track
 
 if TYPE_CHECKING:
     from adaptive_core.default_priors.selection.result import PenalizedFit, Selection
+    from adaptive_core.study.cohort import Cohort
 
 
 @data_options
@@ -89,7 +90,7 @@ def command(
     warnings = comparing.cautions(fits) + comparing.cautions(validations)
     for text in warnings:
         warn(f"Warning: {text}")
-    payload, tables = fitted.to_dict() | {"warnings": warnings}, _tables(fitted)
+    payload, tables = fitted.to_dict() | {"warnings": warnings}, _tables(fitted, cohort)
     if len(methods) > 1:
         tables["Inclusion by method"] = comparing.inclusion_table(fits).round(3)
         payload["comparison"] = {
@@ -105,8 +106,9 @@ def command(
     emit(output_format, payload, tables)
 
 
-def _tables(fitted: "Selection | PenalizedFit") -> dict[str, Any]:
+def _tables(fitted: "Selection | PenalizedFit", cohort: "Cohort") -> dict[str, Any]:
     from adaptive_core.default_priors.selection.result import PenalizedFit
+    from adaptive_core.evaluation.selection import odds_ratios_by_step
 
     if isinstance(fitted, PenalizedFit):
         return {f"Log odds ratios under {fitted.method.name}": fitted.summary()}
@@ -116,6 +118,7 @@ def _tables(fitted: "Selection | PenalizedFit") -> dict[str, Any]:
         "Most probable models": models.assign(
             predictors=[", ".join(names) or "(intercept only)" for names in models["predictors"]]
         ),
-        "Model-averaged log odds ratios": fitted.summary(),
+        "Model-averaged odds ratios (medians, 90% intervals)": odds_ratios_by_step(fitted, cohort),
+        "Model-averaged log odds ratios, for one unit of each term": fitted.summary(),
         "Checks": fitted.diagnostics.verdict,
     }

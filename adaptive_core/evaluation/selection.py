@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from adaptive_core import progress
+from adaptive_core.borrowing.sensitivity.clearness import LIKELY, side
 from adaptive_core.default_priors.selection.methods import Method
 from adaptive_core.default_priors.selection.result import PenalizedFit, Selection
 from adaptive_core.default_priors.selection.select import fit_method
@@ -102,6 +103,21 @@ def validation_or_refusal(
         return cross_validate_selection(cohort, method, force, seed)
     except InputError as error:
         return str(error)
+
+
+def inclusion_words(fit: Selection) -> str:
+    """Which predictors are more likely in than out, as far as the draws can tell."""
+    if not fit.diagnostics.ok:
+        return "The fit failed its checks, so it cannot say which predictors belong."
+    table = fit.inclusion_summary()
+    sides = side(table["probability"].to_numpy() - 0.5, table["mcse"].to_numpy(), LIKELY)
+    likely, close = (", ".join(table.index[sides == each]) for each in (1, 0))
+    borderline = f" Within sampling error of an even chance: {close}." if close else ""
+    return (
+        f"More likely in than out: {likely or 'no predictor'}.{borderline} The best single model "
+        f"has probability {fit.top_models(1)['probability'].iloc[0]:.0%}; the odds ratios average "
+        "over all models."
+    )
 
 
 def odds_ratios_by_step(

@@ -77,8 +77,13 @@ class Diagnostics:
         )
 
     @property
+    def effective_draws(self) -> float:
+        """The ESS to show, which counts every source of error."""
+        return min(self.min_ess_bulk, self.min_ess_total or np.inf)
+
+    @property
     def verdict(self) -> str:
-        ess = min(self.min_ess_bulk, self.min_ess_total or np.inf)
+        ess = self.effective_draws
         passed = (
             f"Checks passed: R-hat at most {self.max_rhat:.3f}, "
             f"at least {ess:,.0f} effective draws."

@@ -51,7 +51,7 @@ def checks_table(study: Study, fit: BorrowingFit, seed: int) -> pd.DataFrame:
         name: {
             "Divergences": str(checks.divergences),
             "Largest R-hat": f"{checks.max_rhat:.3f}",
-            "Smallest bulk ESS": f"{checks.min_ess_bulk:,.0f}",
+            "Smallest bulk ESS": f"{checks.effective_draws:,.0f}",
             "Checks": "passed" if checks.ok else "FAILED",
         }
         for name, each in fits.items()

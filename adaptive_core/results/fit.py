@@ -1,7 +1,7 @@
 """A fitted regression: equally weighted draws in the user's own units, and no patient rows."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -41,10 +41,15 @@ class Fit:
 
     @property
     def noise(self) -> Noise:
-        checks = self.diagnostics
-        of_weights = checks.min_ess_bulk if self.settings.get("reweighted") else np.inf
-        limit = checks.min_ess_total or of_weights
-        return Noise(self.settings.get("imputations", 1), ess_limit=limit)
+        return Noise(self.settings.get("imputations", 1))
+
+    def with_total_ess(self) -> Self:
+        """The fit, with checks that also count any error that does not come from its chains."""
+        noise = self.noise
+        if noise.imputations == 1 and noise.history is None:
+            return self
+        total = float(noise.effective_draws(self.parameters).min())
+        return replace(self, diagnostics=replace(self.diagnostics, min_ess_total=total))
 
     @property
     def parameters(self) -> Array:

@@ -17,6 +17,7 @@ from adaptive_core.files.limits import MAX_BYTES
 from adaptive_core.files.tables import Upload, read_file
 from adaptive_core.files.writing import write_atomically
 from adaptive_core.inference.diagnostics import Diagnostics
+from adaptive_core.inference.monte_carlo import Noise
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.documents import HEADER, dump_document, json_text, parsed_document
 from adaptive_core.results.fit import Fit
@@ -25,6 +26,16 @@ _KIND, _VERSION = "model", 2
 _DRAWS, _CHECKSUM = ("intercept", "coefficients"), "sha256"
 # 500 terms with 100 imputations have more draws than a table has cells.
 _MAX_BYTES = 10 * MAX_BYTES
+
+
+class SavedFit(Fit):
+    """A file keeps only the smallest ESS, and not the sources of error that led to it."""
+
+    @property
+    def noise(self) -> Noise:
+        checks = self.diagnostics
+        of_weights = checks.min_ess_bulk if self.settings.get("reweighted") else np.inf
+        return replace(super().noise, ess_limit=checks.min_ess_total or of_weights)
 
 
 def fit_bytes(fit: Fit) -> bytes:
@@ -131,7 +142,7 @@ def load_fit(path: str | os.PathLike[str] | Upload) -> Fit:
         float(diagnostics.max_rhat + diagnostics.min_ess_bulk)
         if document["link"] not in ("logit", "identity"):
             raise ValueError("the link is unknown")
-        fit = Fit(
+        fit = SavedFit(
             encoder,
             intercept,
             _array(document["coefficients"], chains, draws, len(encoder.terms)),

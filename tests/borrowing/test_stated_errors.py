@@ -120,12 +120,13 @@ def test_the_error_inherited_from_a_history_is_what_changing_it_does(change, car
 
 
 def test_a_fit_counts_the_error_of_its_historical_fit(tmp_path):
-    study = rows_study(n_old=3000)
-    fit, history = ac.fit(study, ac.Prior("nab", phi_mean=1, phi_sd=0)), historical_fit(study)
+    study, prior = rows_study(n_old=3000), ac.Prior("nab", phi_mean=1, phi_sd=0)
+    fit, history = ac.fit(study, prior), historical_fit(study)
     own = Noise().errors(fit.coefficients)[:2, 0]
     inherited = np.sqrt(fit.errors()["mcse_mean"][1:3] ** 2 - own**2)
     np.testing.assert_allclose(inherited, history.errors()["mcse_mean"][1:], rtol=0.6)
     assert fit.diagnostics.min_ess_total == fit.summary()["ess_bulk"].min()
+    assert ac.sensitivity(study, prior).points["ess"][0] == fit.diagnostics.effective_draws
     ac.save_fit(fit, tmp_path / "fit.json")
     saved = ac.load_fit(tmp_path / "fit.json")
     assert (saved.summary()["ess_bulk"] <= fit.summary()["ess_bulk"]).all()

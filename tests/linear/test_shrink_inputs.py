@@ -63,6 +63,8 @@ def test_gaps_are_imputed_and_widen_the_interval():
     gappy, whole = fit.summary().loc["x1"], shrink(cohort, "g").summary().loc["x1"]
     assert fit.settings["imputations"] == 10
     assert gappy["sd"] > whole["sd"]
+    assert f"at least {fit.summary()['ess_bulk'].min():.0f} effective" in fit.diagnostics.verdict
+    assert fit.summary()["ess_bulk"].nunique() == 3
     assert gappy["q05"] < whole["mean"] < gappy["q95"]
     assert np.isfinite(fit.predict(rows.head())["mean"]).all()
 

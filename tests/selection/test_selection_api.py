@@ -1,5 +1,6 @@
 import json
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from adaptive_core.default_priors.selection.chain import Chain
 from adaptive_core.default_priors.selection.methods import PRIORS, Method
 from adaptive_core.default_priors.selection.select import select
 from adaptive_core.errors import Cancelled, InputError
+from adaptive_core.evaluation.selection import inclusion_words
+from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.results.saving import load_fit
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.load import load_cohort
@@ -92,6 +95,26 @@ def test_gaps_are_imputed_and_pooled(fit):
     assert pooled.settings["imputations"] == 10
     np.testing.assert_allclose(pooled.inclusion, fit.inclusion, atol=0.2)
     assert pooled.predict(table)["mean"].between(0, 1).all()
+    ages = pooled.coefficients[..., pooled.terms.index("age")].reshape(10, -1)
+    worth = 10 * ages.var() / ages.mean(axis=1).var(ddof=1)
+    assert pooled.summary()["ess_bulk"]["age"] <= 1.001 * worth
+    assert pooled.diagnostics.effective_draws <= 1.001 * worth
+
+
+def test_a_predictor_is_named_only_beyond_sampling_error_and_from_a_sound_fit(fit):
+    included = np.zeros_like(fit.included)
+    for at, draws in enumerate([450, 255, 245, 50]):
+        included[:, :draws, at] = True
+    made_up = replace(
+        fit,
+        included=included,
+        inclusion_checks=fit.inclusion_checks.assign(mcse=0.01),
+        diagnostics=Diagnostics(0, 1.0, 1000),
+    )
+    expected = "in than out: age. Within sampling error of an even chance: ward, weight."
+    assert expected in inclusion_words(made_up)
+    failed = replace(made_up, diagnostics=Diagnostics(0, 1.3, 20))
+    assert inclusion_words(failed).startswith("The fit failed its checks")
 
 
 def test_one_imputation_that_mixed_badly_fails_the_run(monkeypatch):
@@ -206,6 +229,7 @@ def test_the_command_prints_tables_and_cross_validates(data_file):
     result = run_command(data_file, "--outcome", "died", "--prior", "lcl", "--cross-validate")
     for heading in ["Inclusion probabilities under LCL", "Most probable models", "Brier score"]:
         assert heading in result.stdout
+    assert "age, per 10" in result.stdout
 
 
 def test_the_command_refuses_separated_data_by_name(tmp_path):

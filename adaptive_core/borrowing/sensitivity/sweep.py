@@ -142,7 +142,7 @@ def sweep(
             "c": fitted.prior.c,
             "reweighted": fitted.reweighted,
             "ok": ok,
-            "ess": fitted.diagnostics.min_ess_bulk,
+            "ess": fitted.diagnostics.effective_draws,
             "patients_borrowed": fitted.patients_borrowed if ok else np.nan,
         }
         if loo:

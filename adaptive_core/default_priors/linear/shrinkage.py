@@ -151,7 +151,7 @@ def shrink(
         least_squares=None if singular else np.mean(list(map(_least_squares, regressions)), axis=0),
         term_sds=regressions[0].spreads[:-1],
         notes=tuple(notes),
-    )
+    ).with_total_ess()
 
 
 def _least_squares(regression: Regression) -> Array:

@@ -116,6 +116,9 @@ def _judged(designs: Sequence[Design], traces: Sequence[Trace], sweeps: int) -> 
         }
     )
     diagnostics = Diagnostics(0, float(ratios.max()), float(checks["ess_bulk"].min(skipna=False)))
+    if len(designs) > 1:
+        worth = quantities.var(axis=(0, 1, 2)) / checks["mcse"] ** 2
+        checks["ess_bulk"] = checks["ess_bulk"].clip(upper=worth)
     return Sample(quantities, checks, diagnostics, sweeps)
 
 

@@ -78,7 +78,7 @@ def select(
         inclusion_checks=run.checks.iloc[:first].set_axis(predictors),
         coefficient_checks=run.checks.iloc[first:-2, 1:].set_axis([INTERCEPT, *cohort.terms]),
         delta_checks=run.checks.iloc[-2],
-    )
+    ).with_total_ess()
 
 
 def fit_penalized(

@@ -116,7 +116,7 @@ def diagnostics(study: Study, prior: Prior, results: Overview) -> None:
     if fitted.reweighted:
         st.caption(
             "The other views reweight earlier fits to these settings, which left "
-            f"{fitted.diagnostics.min_ess_bulk:,.0f} effective draws. Here is a direct fit."
+            f"{fitted.diagnostics.effective_draws:,.0f} effective draws. Here is a direct fit."
         )
         direct = compute("direct", fit, study, prior, seed=current_seed(), label="Fitting")
         if direct is None:

@@ -96,12 +96,7 @@ def show_result(choice: Choice) -> None:
         st.error(plain(fit), icon=":material/error:")
     if not isinstance(fit, Selection):
         return
-    likely = [plain(name) for name, chance in fit.inclusion.items() if chance >= 0.5]
-    st.markdown(
-        f"**More likely in than out:** {', '.join(likely) or 'no predictor'}. The best single "
-        f"model has probability {fit.top_models(1)['probability'].iloc[0]:.0%}; the odds ratios "
-        "average over all models."
-    )
+    st.markdown(plain(comparing.inclusion_words(fit)))
     show_diagnostics(fit.diagnostics)
     left, right = st.columns(2, gap="large")
     with left:
