@@ -18,7 +18,7 @@ from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.engine.programs import executable
 from adaptive_core.inference.diagnostics import MIN_ESS
 from adaptive_core.simulation.experiment import Task
-from adaptive_core.simulation.grid import Design
+from adaptive_core.simulation.grid import Grid
 from adaptive_core.simulation.replicate import (
     ADAPTIVE,
     current_rows,
@@ -58,11 +58,11 @@ def baseline_seconds(task: Task) -> float:
 
 def throughput(scenarios: list[str]) -> None:
     executable(PROGRAM)
-    run_replicate(Design.of("b1", 20, 20).experiment().task(0, 1))
+    run_replicate(Grid.of("b1", 20, 20).experiment().task(0, 1))
     print(f"CPU seconds to give all six fits of one data set an ESS of {MIN_ESS}")
     table, times = Table("Scenario", "Baseline", "Ours, with scoring", "Ratio"), []
     for scenario in scenarios:
-        task = Design.of(scenario, N_HIST, N_CURR).experiment().task(0, 1)
+        task = Grid.of(scenario, N_HIST, N_CURR).experiment().task(0, 1)
         rows = run_replicate(task)
         ours = sum(row["cpu_seconds"] * MIN_ESS / row["min_ess_bulk"] for row in rows)
         times.append((baseline_seconds(task), ours))
@@ -81,7 +81,7 @@ def megabytes() -> float:
 
 
 def workers() -> None:
-    experiment = Design.of("b1", N_HIST, N_CURR).experiment()
+    experiment = Grid.of("b1", N_HIST, N_CURR).experiment()
     marks = WORKER_REPLICATES // 4, WORKER_REPLICATES - 1
     print(f"\n{WORKER_REPLICATES} replicates of one cell, start-up included")
     table = Table("Workers", "Wall seconds", "Speed-up", *(f"MB after {mark}" for mark in marks))

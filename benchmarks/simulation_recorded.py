@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from adaptive_core.simulation.grid import Design
+from adaptive_core.simulation.grid import Grid
 from adaptive_core.simulation.replicate import ADAPTIVE, HISTORY, HORSESHOE
 from adaptive_core.simulation.results import CELL, METHOD_LABELS, RATIOS, recorded_simulation
 from adaptive_core.simulation.store import RECORDED_FOLDER, Run, load_run, pack_run
@@ -14,7 +14,7 @@ from benchmarks.measure import Table
 
 def record(folder: Path) -> None:
     """Keep the replicates that every scenario has finished, under the command that gives them."""
-    run, design = load_run(folder), Design.of()
+    run, design = load_run(folder), Grid.of()
     if not design.experiment().description().items() <= run.manifest.items():
         raise SystemExit(f"{folder} is not a run of the paper's design with the default seed.")
     finished = run.rows.groupby("replicate")["scenario"].nunique() == len(design.scenarios)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Outcome: TypeAlias = "tuple[Any, dict[str, pd.DataFrame | str]]"
 
 
-class Family(StrEnum):
+class ModelKind(StrEnum):
     factor = "factor"
     irt = "irt"
     sphere = "sphere"
@@ -155,7 +155,7 @@ def _split(text: str) -> list[str]:
 
 @data_options
 def command(
-    family: Annotated[Family, typer.Argument(help="The kind of model.")],
+    family: Annotated[ModelKind, typer.Argument(help="The kind of model.")],
     data: ResponseFile,
     factor: FactorOptions,
     irt: IrtOptions,

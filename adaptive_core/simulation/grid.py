@@ -26,7 +26,7 @@ def compile_model() -> None:
 
 
 @dataclass(frozen=True)
-class Design:
+class Grid:
     """Held in a fixed order, so that the same cells always name the same run."""
 
     scenarios: tuple[Scenario, ...]
@@ -42,8 +42,8 @@ class Design:
         n_curr: Iterable[int] | int = PAPER_N_CURR,
         seed: int = DEFAULT_SEED,
         projection: str = "linear",
-    ) -> "Design":
-        return Design(
+    ) -> "Grid":
+        return Grid(
             _scenarios(scenarios),
             checked_sizes("n_hist", n_hist),
             checked_sizes("n_curr", n_curr),
@@ -52,11 +52,11 @@ class Design:
         )
 
     @staticmethod
-    def of_experiment(experiment: Experiment) -> "Design":
+    def of_experiment(experiment: Experiment) -> "Grid":
         settings = experiment.settings
         scenarios = [Scenario(**scenario) for scenario in settings["scenarios"].values()]
         sizes = settings["n_hist"], settings["n_curr"]
-        return Design.of(scenarios, *sizes, experiment.seed, settings["projection"])
+        return Grid.of(scenarios, *sizes, experiment.seed, settings["projection"])
 
     def experiment(self) -> Experiment:
         settings = {

@@ -165,7 +165,7 @@ def start(experiment: Experiment, replicates: int, folder: Path | None = None) -
     folder = folder or _parent(experiment.kind) / digest.hexdigest()[:8]
     command = ""
     if experiment.kind == grid.KIND:
-        command = grid.Design.of_experiment(experiment).command(folder, replicates)
+        command = grid.Grid.of_experiment(experiment).command(folder, replicates)
     _stop(folder)
     # Opened here first, so that the run is listed, or refused, before this returns.
     with open_store(folder, experiment, replicates, command):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import toeplitz
 from scipy.special import expit
 
-from adaptive_core.default_priors.selection.candidates import Design
+from adaptive_core.default_priors.selection.candidates import SearchSpace
 from adaptive_core.default_priors.selection.methods import DELTAS, PENALTIES, Method
 from adaptive_core.default_priors.selection.penalized import solve_penalized
 from adaptive_core.errors import InputError, check_whole
@@ -38,12 +38,12 @@ def true_coefficients(true_size: int) -> Array:
     return np.r_[np.kron(_BLOCK_SCALES[true_size], _BLOCK), np.zeros(PREDICTORS - 20)]
 
 
-def simulate_design(true_size: int, correlation: float, rng: np.random.Generator) -> Design:
+def simulate_design(true_size: int, correlation: float, rng: np.random.Generator) -> SearchSpace:
     root = np.linalg.cholesky(toeplitz(correlation ** np.arange(PREDICTORS)))
     x = rng.standard_normal((ROWS, PREDICTORS)) @ root.T
     y = rng.random(ROWS) < expit(INTERCEPT + x @ true_coefficients(true_size))
     names = [f"x{number}" for number in range(1, PREDICTORS + 1)]
-    return Design.of(x, y.astype(float), names, names)
+    return SearchSpace.of(x, y.astype(float), names, names)
 
 
 def score_choice(
@@ -77,7 +77,7 @@ def run_replicate(task: Task) -> list[Row]:
 
 
 def _fit_and_score(
-    design: Design, method: Method, truth: Array, sweeps: int, rng: np.random.Generator
+    design: SearchSpace, method: Method, truth: Array, sweeps: int, rng: np.random.Generator
 ) -> dict[str, float]:
     from adaptive_core.default_priors.selection.chain import Chain, Posterior
     from adaptive_core.numerics.model_space import visited_models

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED
-from adaptive_core.simulation.grid import Design
+from adaptive_core.simulation.grid import Grid
 from adaptive_core.simulation.results import Simulation, load_simulation
 from adaptive_core.simulation.runner import run_experiment
 from adaptive_core.simulation.scenarios import PAPER_N_CURR, PAPER_N_HIST, PAPER_SCENARIOS, Scenario
@@ -29,13 +29,13 @@ def simulate(
     The work runs in `workers` local processes (by default and at most one a core), or on the Dask
     cluster at `scheduler`. The numbers depend on neither.
     """
-    design = Design.of(scenarios, n_hist, n_curr, seed, projection)
+    grid = Grid.of(scenarios, n_hist, n_curr, seed, projection)
     run_experiment(
-        design.experiment(),
+        grid.experiment(),
         out,
         replicates,
         workers=workers,
         scheduler=scheduler,
-        command=design.command(out, replicates),
+        command=grid.command(out, replicates),
     )
     return load_simulation(out).where(replicate=range(1, replicates + 1))

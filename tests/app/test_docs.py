@@ -86,7 +86,7 @@ def short_runs(monkeypatch):
     from adaptive_core.evaluation import folds, selection, validate
     from adaptive_core.numerics.logistic import fit_logistic
     from adaptive_core.simulation import runner, workers
-    from adaptive_core.simulation.grid import Design
+    from adaptive_core.simulation.grid import Grid
 
     def two_folds(y, *, repeats=1, seed=1, **_):
         return folds.stratified_folds(y, folds=2, repeats=repeats, seed=seed)
@@ -106,8 +106,8 @@ def short_runs(monkeypatch):
         whole = design_of(scenarios, n_hist, n_curr, *settings)
         return design_of(whole.scenarios[-1], whole.n_hist[0], whole.n_curr[0], *settings)
 
-    sample, missing, design_of = sampling.sample, runner._missing, Design.of
-    monkeypatch.setattr(Design, "of", one_cell)
+    sample, missing, design_of = sampling.sample, runner._missing, Grid.of
+    monkeypatch.setattr(Grid, "of", one_cell)
     brief = {"chains": 2, "draws": 100, "doublings": 0}
     monkeypatch.setattr(sampling, "sample", lambda *given, **run: sample(*given, **run | brief))
     monkeypatch.setattr(runner, "_missing", lambda *given: islice(missing(*given), 2))

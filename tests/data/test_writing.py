@@ -137,13 +137,13 @@ def test_every_output_is_checked_before_any_input_is_read(locked_folder, command
 
 
 def test_a_run_that_could_not_keep_its_replicates_does_not_start(locked_folder):
-    from adaptive_core.simulation.grid import Design
+    from adaptive_core.simulation.grid import Grid
     from adaptive_core.simulation.store import open_store
 
     locked_folder.rmdir()
     with (
         pytest.raises(InputError, match="Permission denied"),
-        open_store(locked_folder.parent, Design.of().experiment(), 1, ""),
+        open_store(locked_folder.parent, Grid.of().experiment(), 1, ""),
     ):
         pass
 

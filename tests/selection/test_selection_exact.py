@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adaptive_core.default_priors.selection.candidates import Design
+from adaptive_core.default_priors.selection.candidates import SearchSpace
 from adaptive_core.default_priors.selection.chain import Chain, Posterior
 from adaptive_core.default_priors.selection.methods import DELTAS, PRIORS, Method
 from tests.selection import oracles
@@ -30,7 +30,7 @@ QUADRATURE_ERROR = 0.003
 
 def design_of(x, y, groups=None, forced=()):
     terms = [f"x{j}" for j in range(x.shape[1])]
-    return Design.of(x, y, terms, groups or terms, forced)
+    return SearchSpace.of(x, y, terms, groups or terms, forced)
 
 
 def run(posterior, sweeps=SWEEPS):

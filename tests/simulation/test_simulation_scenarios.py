@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adaptive_core.errors import InputError
-from adaptive_core.simulation.grid import Design, parse_sizes
+from adaptive_core.simulation.grid import Grid, parse_sizes
 from adaptive_core.simulation.number_lists import listed, parse_numbers
 from adaptive_core.simulation.scenarios import PAPER_SCENARIOS, Scenario
 
@@ -68,12 +68,12 @@ def test_a_larger_sample_extends_a_smaller():
         (lambda: Scenario("a", (1, 1, 1), drift=(1, 1)), "each of the 3"),
         (lambda: Scenario("a", (1, 1, 1), correlation=-0.5), "between -0.5 and 1"),
         (lambda: Scenario("a", (0,) * 201), "at most 200"),
-        (lambda: Design.of("b11"), "no scenario"),
-        (lambda: Design.of([]), "at least one scenario"),
-        (lambda: Design.of(Scenario("b1", (1,))), "Another scenario"),
-        (lambda: Design.of(n_curr=5), "from 10 to 100,000"),
-        (lambda: Design.of(n_hist=[]), "from 1 to 8 sizes"),
-        (lambda: Design.of(projection="cubic"), "linear, imputed"),
+        (lambda: Grid.of("b11"), "no scenario"),
+        (lambda: Grid.of([]), "at least one scenario"),
+        (lambda: Grid.of(Scenario("b1", (1,))), "Another scenario"),
+        (lambda: Grid.of(n_curr=5), "from 10 to 100,000"),
+        (lambda: Grid.of(n_hist=[]), "from 1 to 8 sizes"),
+        (lambda: Grid.of(projection="cubic"), "linear, imputed"),
         (lambda: parse_sizes("sizes", "100.5"), "whole number"),
         (lambda: parse_sizes("sizes", "1, 600"), "from 10"),
         (lambda: parse_numbers("drift", "1, two"), "two"),
@@ -132,9 +132,9 @@ def test_a_list_reads_back(numbers, short):
 
 
 def test_the_order_of_the_cells_does_not_matter():
-    assert Design.of(["B10", "b2", "b2"], [400, 100]) == Design.of(["b2", "b10"], [100, 400])
+    assert Grid.of(["B10", "b2", "b2"], [400, 100]) == Grid.of(["b2", "b10"], [100, 400])
 
 
 def test_the_command_names_only_what_differs_from_the_paper():
-    words = shlex.split(Design.of().command("my runs", 80))
+    words = shlex.split(Grid.of().command("my runs", 80))
     assert words[2:] == ["--out", "my runs", "--replicates", "80", "--seed", "1"]

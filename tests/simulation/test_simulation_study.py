@@ -18,7 +18,7 @@ from adaptive_core.errors import SamplingError
 from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.simulation import fitting, replicate
 from adaptive_core.simulation.fitting import Outcome
-from adaptive_core.simulation.grid import Design
+from adaptive_core.simulation.grid import Grid
 from adaptive_core.simulation.replicate import ADAPTIVE, current_rows, historical_rows
 from adaptive_core.simulation.results import METHOD_LABELS, Simulation, recorded_simulation
 from adaptive_core.simulation.scenarios import PAPER_SCENARIOS, Scenario
@@ -62,7 +62,7 @@ def test_scores_match_closed_forms():
 def test_brief_and_reweighted_fits_agree_with_full_fits_of_the_same_rows(small_study):
     rows = small_study[2].where(scenario=["b1"], replicate=[1]).rows.set_index("method")
     assert "reweighted" in set(rows["sampling"])
-    task = Design.of("b1", 400, 100).experiment().task(0, 1)
+    task = Grid.of("b1", 400, 100).experiment().task(0, 1)
     old, new, terms = historical_rows(task, 400), current_rows(task, 100), list("abcdef")
     cohorts = Cohort.from_arrays(new.x, new.y, terms), Cohort.from_arrays(old.x, old.y, terms[:4])
     study = Study(*cohorts, standardize=False)
@@ -87,7 +87,7 @@ def test_a_wrong_history_is_distrusted_and_never_reweighted_to_the_optimist(smal
 
 
 def test_a_cell_does_not_depend_on_the_other_cells(small_study):
-    task = Design.of("b1", [50, 400], 100).experiment().task(0, 2)
+    task = Grid.of("b1", [50, 400], 100).experiment().task(0, 2)
     among_others = [
         row["rmse_all"] for row in replicate.run_replicate(task) if row["n_hist"] == 400
     ]
@@ -106,7 +106,7 @@ def test_failed_fits_are_counted_and_taint_what_borrows_from_them(small_study, m
         return Outcome(drawn, "short")
 
     monkeypatch.setattr(fitting, "_sample", sample)
-    rows = replicate.run_replicate(Design.of("b1", [10, 20, 30], 50).experiment().task(0, 1))
+    rows = replicate.run_replicate(Grid.of("b1", [10, 20, 30], 50).experiment().task(0, 1))
     run = load_run(small_study[0])
     table = pd.DataFrame(rows).assign(scenario="b1", replicate=1)
     result = Simulation.of(replace(run, rows=table))
@@ -159,7 +159,7 @@ def test_the_recorded_run_is_whole():
     counts = recorded.summary()["replicates"]
     assert len(counts) == 60 * len(METHOD_LABELS) and (counts == 80).all()
     assert recorded.scenarios == PAPER_SCENARIOS
-    assert recorded.command == Design.of().command("paper", counts.iloc[0])
+    assert recorded.command == Grid.of().command("paper", counts.iloc[0])
 
 
 def test_the_recorded_run_is_what_this_code_gives(small_study):

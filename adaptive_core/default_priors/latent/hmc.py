@@ -26,7 +26,7 @@ _CAREFUL_EVERY, _CAREFUL_RATIO = 10, 4
 _METRIC_UPDATES = (0.04, 0.08, 0.15, 0.25, 0.45, 0.8)
 
 
-class Target(Protocol):
+class HmcTarget(Protocol):
     """A posterior on an unconstrained vector. One object serves one chain."""
 
     @property
@@ -110,14 +110,14 @@ class Metric:
 _NO_METRIC = Metric.of([np.ones((1, 1, 1))])
 
 
-def evaluate(target: Target, position: Array) -> tuple[float, Array]:
+def evaluate(target: HmcTarget, position: Array) -> tuple[float, Array]:
     """The log density and its gradient: a path of no steps, so that one function is compiled."""
     gradient, unused = np.zeros_like(position), _NO_METRIC
     path = (position, gradient, gradient, unused.first, unused.width, unused.inverse, 0.0, 0)
     return target.travel(path)[1], gradient
 
 
-def _metric_from(gradients: Array, target: Target) -> Metric:
+def _metric_from(gradients: Array, target: HmcTarget) -> Metric:
     """The gradient's covariance is the mean curvature, even where there are several modes."""
     if len(gradients) > 2:
         # A chain that is still on its way has a steady pull, which is not curvature.
@@ -136,7 +136,7 @@ def _metric_from(gradients: Array, target: Target) -> Metric:
 
 
 def _propose(
-    target: Target, metric: Metric, position: Array, momentum: Array, step: float, steps: int
+    target: HmcTarget, metric: Metric, position: Array, momentum: Array, step: float, steps: int
 ) -> tuple[Array, Array, float]:
     """The end of a path, the gradient there and the gain in energy."""
     end, moved, gradient = position.copy(), momentum.copy(), np.zeros_like(position)
@@ -147,7 +147,7 @@ def _propose(
     return end, gradient, gain if np.isfinite(gain) else np.inf
 
 
-def hmc_chain(target: Target, warmup: int, rng: np.random.Generator) -> Iterator[Step]:
+def hmc_chain(target: HmcTarget, warmup: int, rng: np.random.Generator) -> Iterator[Step]:
     """An endless chain, which adapts during its first `warmup` steps.
 
     A diverged path is rejected. It counts as a divergence if careful steps fail on it too.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.default_priors.linear.marginal import Chain, Target
+from adaptive_core.default_priors.linear.marginal import Chain, Posterior
 from adaptive_core.default_priors.linear.priors import LEAVES, Mixing, ShrinkagePrior
 from adaptive_core.default_priors.linear.regression import Regression
 from adaptive_core.default_priors.linear.sweeps import advance
@@ -25,7 +25,7 @@ def target_of(
     prior: ShrinkagePrior,
     mixing: str = Mixing.hyper_g_n,
     concentration: float = 1.0,
-) -> Target:
+) -> Posterior:
     p, selects = len(regression.terms), prior is ShrinkagePrior.directional_g
     correlated = selects or prior is ShrinkagePrior.correlated
     if selects:
@@ -34,7 +34,7 @@ def target_of(
         correlation = regression.regular_correlation if correlated else np.eye(p)
     # `swap_partners` centres its columns, and these are already centred in effect.
     mirrored = np.vstack([regression.triangle[:, :-1], -regression.triangle[:, :-1]])
-    return Target(
+    return Posterior(
         n=float(regression.n),
         gram=regression.gram,
         cross=regression.cross,
@@ -59,7 +59,7 @@ def load_sampler() -> None:
 class Runner:
     """One chain. Its start is drawn from the prior, so chains begin far apart."""
 
-    def __init__(self, target: Target, rng: np.random.Generator) -> None:
+    def __init__(self, target: Posterior, rng: np.random.Generator) -> None:
         p = len(target.cross)
         tau = 1.0 if target.selects else abs(rng.standard_cauchy())
         self._target, self._rng = target, rng

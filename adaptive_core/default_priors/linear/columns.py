@@ -61,7 +61,7 @@ def named_predictors(cohort: Cohort, names: str | Sequence[str]) -> tuple[str, .
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class FullModel:
     """`columns` holds ones, each predictor's terms in turn, and last the outcome."""
 
     columns: Array
@@ -88,7 +88,7 @@ class Design:
         return [0, *(index + 1 for index, owner in enumerate(owners) if owner in predictors)]
 
 
-def design_of(cohort: Cohort, predictors: Sequence[str]) -> Design:
+def design_of(cohort: Cohort, predictors: Sequence[str]) -> FullModel:
     """The complete rows of `predictors`, once it is sure that their full model can be fitted."""
     groups = np.array(cohort.design.groups, dtype=object)
     blocks = [np.flatnonzero(groups == name) for name in predictors]
@@ -110,7 +110,7 @@ def design_of(cohort: Cohort, predictors: Sequence[str]) -> Design:
             f"of {len(x):,}: those with no gap in the predictors compared."
         )
     columns, widths = np.column_stack([np.ones(n), values]), tuple(map(len, blocks))
-    design = Design(columns, tuple(predictors), widths, tuple(notes))
+    design = FullModel(columns, tuple(predictors), widths, tuple(notes))
     dependent = first_dependent(design.triangle, n)
     if dependent == design.size:
         raise InputError(

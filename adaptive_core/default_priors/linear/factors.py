@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.default_priors.linear.columns import Design, design_of, named_predictors
+from adaptive_core.default_priors.linear.columns import FullModel, design_of, named_predictors
 from adaptive_core.default_priors.linear.intrinsic import (
     Estimate,
     intrinsic_correction,
@@ -154,7 +154,7 @@ def bayes_factors(
 
 def _against_full_model(
     prior: FactorPrior,
-    design: Design,
+    design: FullModel,
     training: TrainingSamples,
     positions: list[int],
     rng: np.random.Generator,
@@ -166,7 +166,7 @@ def _against_full_model(
 
 def _against_shared_model(
     prior: FactorPrior,
-    design: Design,
+    design: FullModel,
     positions: list[int],
     shared: list[int],
     training_size: int | None,

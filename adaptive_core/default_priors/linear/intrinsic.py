@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from adaptive_core import progress
-from adaptive_core.default_priors.linear.columns import Design
+from adaptive_core.default_priors.linear.columns import FullModel
 from adaptive_core.default_priors.linear.least_squares import fit_of, log_marginal, pivots
 from adaptive_core.default_priors.linear.mean_correction import log_mean_corrections
 from adaptive_core.default_priors.linear.priors import FactorPrior
@@ -38,7 +38,7 @@ def log_odds_of_submodel(tables: Array, positions: Sequence[int], n: int) -> Arr
     return log_marginal(submodel, n, len(positions)) - log_marginal(full, n, tables.shape[-1] - 1)
 
 
-def log_corrections(design: Design, samples: TrainingSamples, positions: Sequence[int]) -> Array:
+def log_corrections(design: FullModel, samples: TrainingSamples, positions: Sequence[int]) -> Array:
     """What each training sample adds to the full model's improper log Bayes factor."""
     rows = samples.rows
     return np.concatenate(
@@ -77,7 +77,7 @@ def average(prior: FactorPrior, logs: Array, exhaustive: bool) -> Estimate:
 
 
 def _guided_mean(
-    design: Design,
+    design: FullModel,
     samples: TrainingSamples,
     positions: Sequence[int],
     count: int,
@@ -101,7 +101,7 @@ def _guided_mean(
 
 def intrinsic_correction(
     prior: FactorPrior,
-    design: Design,
+    design: FullModel,
     samples: TrainingSamples,
     positions: Sequence[int],
     rng: np.random.Generator,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from adaptive_core.default_priors.linear.compiled import inner
-from adaptive_core.default_priors.linear.marginal import Chain, Target, refactor
+from adaptive_core.default_priors.linear.marginal import Chain, Posterior, refactor
 from adaptive_core.default_priors.linear.priors import LEAVES
 from adaptive_core.default_priors.linear.scales import (
     draw_tree,
@@ -21,7 +21,7 @@ _STRETCHES, _REGROWTHS, _TAU_STEPS = 4, 2, 4
 
 
 @inner
-def _log_prior(target: Target, chain: Chain, scales: Array, tau: float) -> float:
+def _log_prior(target: Posterior, chain: Chain, scales: Array, tau: float) -> float:
     """The log prior of the logs of `scales` and `tau`."""
     total = log_scale_density(tau, False)
     for term in range(len(scales)):
@@ -34,7 +34,7 @@ def _log_prior(target: Target, chain: Chain, scales: Array, tau: float) -> float
 
 @inner
 def _regrow(
-    target: Target, chain: Chain, scales: Array, log_leaves: Array, rng: np.random.Generator
+    target: Posterior, chain: Chain, scales: Array, log_leaves: Array, rng: np.random.Generator
 ) -> float:
     """Propose a tree from its prior, the scales at their old quantiles of it, and return tau.
 
@@ -49,7 +49,7 @@ def _regrow(
 
 
 @inner
-def move_together(target: Target, chain: Chain, rng: np.random.Generator) -> None:
+def move_together(target: Posterior, chain: Chain, rng: np.random.Generator) -> None:
     """Stretch the scales and regrow their tree; then move tau and the tree beneath them."""
     scales, log_leaves = np.zeros(len(chain.scales)), np.zeros(LEAVES)
     current, accepted = refactor(target, chain, chain.scales), True
@@ -85,7 +85,7 @@ def move_together(target: Target, chain: Chain, rng: np.random.Generator) -> Non
 
 
 @inner
-def _move_tau(target: Target, chain: Chain, rng: np.random.Generator) -> None:
+def _move_tau(target: Posterior, chain: Chain, rng: np.random.Generator) -> None:
     current = _log_prior(target, chain, chain.scales, chain.tau[0])
     for _ in range(_TAU_STEPS):
         tau = chain.tau[0] * math.exp(3 * rng.standard_normal() / math.sqrt(len(chain.scales)))

@@ -19,7 +19,7 @@ from adaptive_core.numerics.types import Array, IntArray
 _ROUNDING = 1e-13
 
 
-class Target(NamedTuple):
+class Posterior(NamedTuple):
     """A posterior. Columns and outcome have mean 0 and variance 1, so each sums squares to n."""
 
     n: float
@@ -70,7 +70,7 @@ def residual_squares(upper: Array, size: int, n: float) -> float:
 
 
 @inner
-def border(target: Target, chain: Chain, size: int, term: int) -> Border:
+def border(target: Posterior, chain: Chain, size: int, term: int) -> Border:
     """Prepare `term` to join the `size` terms in the factor."""
     data, prior, upper = chain.data_column, chain.prior_column, chain.upper
     for row in range(size):
@@ -117,7 +117,7 @@ def join(chain: Chain, size: int, term: int, edge: Border, scale: float) -> None
 
 
 @inner
-def refactor(target: Target, chain: Chain, scales: Array) -> float:
+def refactor(target: Posterior, chain: Chain, scales: Array) -> float:
     """Factor afresh at `scales`. Returns the log likelihood, but for the determinant of C."""
     size, log_determinant, column = ZERO, 0.0, chain.data_column
     for term in range(len(chain.scales)):

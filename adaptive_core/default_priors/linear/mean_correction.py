@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import gammaln, logsumexp
 
 from adaptive_core import progress
-from adaptive_core.default_priors.linear.columns import Design
+from adaptive_core.default_priors.linear.columns import FullModel
 from adaptive_core.default_priors.linear.least_squares import fit_of, log_marginal, pivots
 from adaptive_core.default_priors.linear.training import is_proper, unused_rows
 from adaptive_core.numerics.types import Array, IntArray
@@ -76,7 +76,11 @@ def _log_density_of_sd(x: Array, y: Array, sigma: Array) -> Array:
 
 
 def log_mean_corrections(
-    design: Design, positions: Sequence[int], filters: int, particles: int, rng: np.random.Generator
+    design: FullModel,
+    positions: Sequence[int],
+    filters: int,
+    particles: int,
+    rng: np.random.Generator,
 ) -> Array:
     """Each filter's log estimate of the mean of m0 / m1, with singular samples as zeros."""
     x, y = np.ascontiguousarray(design.columns[:, positions]), design.columns[:, -1]

@@ -6,7 +6,7 @@ import numpy as np
 
 from adaptive_core.default_priors.linear.cholesky import append, remove, solve_transposed
 from adaptive_core.default_priors.linear.compiled import inner
-from adaptive_core.default_priors.linear.marginal import Chain, Target, border, join, log_gain
+from adaptive_core.default_priors.linear.marginal import Chain, Posterior, border, join, log_gain
 from adaptive_core.default_priors.linear.scales import scale_at
 from adaptive_core.numerics.model_space import MOVES_PER_PREDICTOR, NO_PREDICTOR, propose_move
 from adaptive_core.numerics.types import Array
@@ -16,7 +16,7 @@ _COLLINEAR = 1e-8
 
 
 @inner
-def _unexplained(target: Target, chain: Chain, size: int, term: int) -> float:
+def _unexplained(target: Posterior, chain: Chain, size: int, term: int) -> float:
     """The factor by which `term` would change the determinant of C."""
     for row in range(size):
         chain.data_column[row] = target.correlation[term, chain.prior_order[row]]
@@ -24,7 +24,9 @@ def _unexplained(target: Target, chain: Chain, size: int, term: int) -> float:
 
 
 @inner
-def _log_odds_of_joining(target: Target, chain: Chain, size: int, term: int, scale: float) -> float:
+def _log_odds_of_joining(
+    target: Posterior, chain: Chain, size: int, term: int, scale: float
+) -> float:
     if term == NO_PREDICTOR:
         return 0.0
     unexplained = _unexplained(target, chain, size, term)
@@ -36,7 +38,7 @@ def _log_odds_of_joining(target: Target, chain: Chain, size: int, term: int, sca
 
 
 @inner
-def _include(target: Target, chain: Chain, size: int, term: int, scale: float) -> None:
+def _include(target: Posterior, chain: Chain, size: int, term: int, scale: float) -> None:
     """Put `term` in a model of `size` terms."""
     pivot = max(_unexplained(target, chain, size, term), _COLLINEAR)
     append(chain.prior_upper, chain.prior_order, size, term, chain.data_column, pivot, 0.0)
@@ -46,7 +48,7 @@ def _include(target: Target, chain: Chain, size: int, term: int, scale: float) -
 
 @inner
 def move_model(
-    target: Target, chain: Chain, size: int, guide: Array, rng: np.random.Generator
+    target: Posterior, chain: Chain, size: int, guide: Array, rng: np.random.Generator
 ) -> int:
     """Births draw their scale from the prior, and a swap hands the scale on. Returns the size."""
     for move in range(MOVES_PER_PREDICTOR * len(chain.scales)):

@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from adaptive_core import progress
 from adaptive_core.default_priors.linear.columns import (
-    Design,
+    FullModel,
     design_of,
     named_predictors,
     predictors_of,
@@ -170,7 +170,7 @@ def model_probabilities(
 
 def _corrections(
     prior: FactorPrior,
-    design: Design,
+    design: FullModel,
     training: TrainingSamples,
     members: NDArray[np.bool_],
     sizes: IntArray,

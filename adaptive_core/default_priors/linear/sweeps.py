@@ -12,7 +12,7 @@ from adaptive_core.default_priors.linear.compiled import ZERO, entry, inner
 from adaptive_core.default_priors.linear.joint_moves import move_together
 from adaptive_core.default_priors.linear.marginal import (
     Chain,
-    Target,
+    Posterior,
     border,
     join,
     log_gain,
@@ -25,7 +25,7 @@ from adaptive_core.numerics.types import Array
 
 @inner
 def _move_scale(
-    target: Target, chain: Chain, size: int, term: int, rng: np.random.Generator
+    target: Posterior, chain: Chain, size: int, term: int, rng: np.random.Generator
 ) -> None:
     """Slice-sample a scale's prior quantile. Starting from all of (0, 1) crosses between modes."""
     remove(chain.upper, chain.order, size, term)
@@ -43,7 +43,9 @@ def _move_scale(
 
 
 @inner
-def _record(target: Target, chain: Chain, size: int, row: Array, rng: np.random.Generator) -> None:
+def _record(
+    target: Posterior, chain: Chain, size: int, row: Array, rng: np.random.Generator
+) -> None:
     upper, slopes = chain.upper, chain.data_column
     residual = residual_squares(upper, size, target.n)
     sigma = math.sqrt(residual / (2 * rng.standard_gamma((target.n - 1) / 2)))
@@ -58,7 +60,7 @@ def _record(target: Target, chain: Chain, size: int, row: Array, rng: np.random.
 
 @entry
 def advance(
-    target: Target, chain: Chain, guide: Array, thin: int, out: Array, rng: np.random.Generator
+    target: Posterior, chain: Chain, guide: Array, thin: int, out: Array, rng: np.random.Generator
 ) -> None:
     """Fill the zeroed rows of `out` with the slopes, sigma, and tau or the model's size."""
     size = ZERO

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive_core import progress
-from adaptive_core.default_priors.linear.columns import Design
+from adaptive_core.default_priors.linear.columns import FullModel
 from adaptive_core.default_priors.linear.least_squares import pivots
 from adaptive_core.default_priors.linear.priors import DEFAULT_SAMPLES
 from adaptive_core.errors import InputError
@@ -55,7 +55,7 @@ def is_proper(lengths: Array) -> NDArray[np.bool_]:
     return lengths.min(axis=-1) > _SINGULAR
 
 
-def training_samples(design: Design, limit: int, rng: np.random.Generator) -> TrainingSamples:
+def training_samples(design: FullModel, limit: int, rng: np.random.Generator) -> TrainingSamples:
     """Every proper sample if there are at most `limit` subsets, or else that many at random."""
     if not MIN_SAMPLES <= limit <= MAX_SAMPLES:
         raise InputError(

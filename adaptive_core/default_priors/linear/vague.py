@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from adaptive_core import progress
-from adaptive_core.default_priors.linear.columns import Design, design_of, named_predictors
+from adaptive_core.default_priors.linear.columns import FullModel, design_of, named_predictors
 from adaptive_core.default_priors.linear.intrinsic import log_corrections, log_odds_of_submodel
 from adaptive_core.default_priors.linear.least_squares import triangle_of
 from adaptive_core.default_priors.linear.priors import DEFAULT_SAMPLES
@@ -39,7 +39,9 @@ class TrainedPaths:
         return self.paths[len(self.paths) // 2]
 
 
-def _nested(cohort: Cohort, tested: Sequence[str], keep: Sequence[str]) -> tuple[Design, list[int]]:
+def _nested(
+    cohort: Cohort, tested: Sequence[str], keep: Sequence[str]
+) -> tuple[FullModel, list[int]]:
     kept = named_predictors(cohort, keep)
     design = design_of(cohort, kept + named_predictors(cohort, tested))
     return design, design.positions(kept)

@@ -25,7 +25,7 @@ def require_within_limits(n_rows: int, n_terms: int) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class SearchSpace:
     """`x` is (terms, rows): the intercept, then each term that varies, centred and scaled.
 
     Every prior here is invariant to that change of units, which only helps the arithmetic.

@@ -12,7 +12,7 @@ from scipy.special import gammaln, softmax
 
 from adaptive_core import progress
 from adaptive_core.default_priors.selection import separation
-from adaptive_core.default_priors.selection.candidates import Design
+from adaptive_core.default_priors.selection.candidates import SearchSpace
 from adaptive_core.default_priors.selection.kernels import maximize
 from adaptive_core.default_priors.selection.methods import Method
 from adaptive_core.default_priors.selection.state import Model, Problem, State
@@ -46,7 +46,7 @@ class Posterior:
     geometry: separation.Geometry
 
     @classmethod
-    def of(cls, design: Design, method: Method) -> Self:
+    def of(cls, design: SearchSpace, method: Method) -> Self:
         design.require_full_rank(method.name)
         x, y, free = design.x, design.y, design.owners != ALWAYS_IN
         geometry = separation.geometry_of(x)
@@ -87,7 +87,7 @@ class Posterior:
 
 
 def _require_defined(
-    design: Design, method: Method, geometry: separation.Geometry, separated: bool
+    design: SearchSpace, method: Method, geometry: separation.Geometry, separated: bool
 ) -> None:
     pinned = np.flatnonzero(separation.pinned_rows(geometry))
     if len(pinned):
@@ -201,7 +201,7 @@ class Chain:
 @cache
 def compile_sampler() -> None:
     """Take one sweep of a toy problem, so that the wait for Numba has a label of its own."""
-    design = Design.of(np.arange(4.0)[:, None], np.array([0.0, 1, 0, 1]), ["x"], ["x"])
+    design = SearchSpace.of(np.arange(4.0)[:, None], np.array([0.0, 1, 0, 1]), ["x"], ["x"])
     with (
         progress.announce("Preparing the sampler (about 15 s the first time)"),
         progress.span(0, 0),

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import expit
 
 from adaptive_core import progress
-from adaptive_core.default_priors.selection.candidates import Design
+from adaptive_core.default_priors.selection.candidates import SearchSpace
 from adaptive_core.default_priors.selection.methods import PENALTIES
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.logistic import fit_logistic, pointwise_log_likelihood
@@ -90,7 +90,7 @@ def _path(x: Array, y: Array, free: Array, penalty: str, strengths: Array) -> It
         yield theta
 
 
-def solve_penalized(design: Design, penalty: str, seed: int) -> PenalizedSolution:
+def solve_penalized(design: SearchSpace, penalty: str, seed: int) -> PenalizedSolution:
     from sklearn.model_selection import StratifiedKFold
 
     x, y, free = design.x.T, design.y, (design.owners >= 0).astype(float)

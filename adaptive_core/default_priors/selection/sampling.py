@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from adaptive_core import progress
-from adaptive_core.default_priors.selection.candidates import Design
+from adaptive_core.default_priors.selection.candidates import SearchSpace
 from adaptive_core.default_priors.selection.chain import Chain, Posterior, Trace, compile_sampler
 from adaptive_core.default_priors.selection.methods import Method
 from adaptive_core.engine.cores import core, parallel_map
@@ -40,7 +40,13 @@ class Sample:
 
 
 def sample(
-    designs: Sequence[Design], method: Method, *, chains: int, draws: int, doublings: int, seed: int
+    designs: Sequence[SearchSpace],
+    method: Method,
+    *,
+    chains: int,
+    draws: int,
+    doublings: int,
+    seed: int,
 ) -> Sample:
     """`chains` and `draws` are for each design. Each doubling thins the draws by two."""
     started = time.perf_counter()
@@ -92,13 +98,13 @@ def _later_run(chain: Chain, draws: int, thin: int) -> Trace:
         return chain.run(draws, thin)
 
 
-def _quantities(design: Design, trace: Trace) -> Array:
+def _quantities(design: SearchSpace, trace: Trace) -> Array:
     predictors = design.predictors_in(trace.included)
     coefficients = design.natural(trace.theta)
     return np.column_stack([predictors, *coefficients, trace.delta, trace.imaginary_events])
 
 
-def _judged(designs: Sequence[Design], traces: Sequence[Trace], sweeps: int) -> Sample:
+def _judged(designs: Sequence[SearchSpace], traces: Sequence[Trace], sweeps: int) -> Sample:
     chains = len(traces) // len(designs)
     flat = np.array([_quantities(designs[i // chains], trace) for i, trace in enumerate(traces)])
     quantities = flat.reshape(len(designs), chains, *flat.shape[1:])

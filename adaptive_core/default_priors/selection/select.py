@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.default_priors.selection.candidates import Design, require_within_limits
+from adaptive_core.default_priors.selection.candidates import SearchSpace, require_within_limits
 from adaptive_core.default_priors.selection.methods import PENALTIES, PRIORS, Method
 from adaptive_core.default_priors.selection.penalized import solve_penalized
 from adaptive_core.default_priors.selection.result import PenalizedFit, Selection, predictors_of
@@ -142,11 +142,13 @@ def _forced_predictors(cohort: Cohort, force: Collection[str]) -> list[str]:
     return list(dict.fromkeys(known[name] for name in names))
 
 
-def _designs(cohort: Cohort, forced: Collection[str], seed: int) -> list[Design]:
+def _designs(cohort: Cohort, forced: Collection[str], seed: int) -> list[SearchSpace]:
     check_whole("seed", seed, 0)
     require_within_limits(len(cohort.y), len(cohort.terms))
     groups = cohort.design.groups
-    return [Design.of(x, cohort.y, cohort.terms, groups, forced) for x in cohort.completed(seed)]
+    return [
+        SearchSpace.of(x, cohort.y, cohort.terms, groups, forced) for x in cohort.completed(seed)
+    ]
 
 
 def _settings(

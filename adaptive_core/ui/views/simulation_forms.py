@@ -10,7 +10,7 @@ from adaptive_core.borrowing.sensitivity.posterior import posterior
 from adaptive_core.borrowing.sensitivity.side_by_side import summary_of
 from adaptive_core.plots.posterior import odds_ratio_plot
 from adaptive_core.simulation.experiment import Experiment
-from adaptive_core.simulation.grid import Design, parse_sizes
+from adaptive_core.simulation.grid import Grid, parse_sizes
 from adaptive_core.simulation.number_lists import listed, parse_numbers
 from adaptive_core.simulation.planning import default_sizes, planning_experiment
 from adaptive_core.simulation.runner import MAX_REPLICATES
@@ -75,7 +75,7 @@ def _own_experiment() -> tuple[Experiment, int]:
     )
     n_hist = parse_sizes("Historical patients", form["n_hist"])
     n_curr = parse_sizes("Current patients", form["n_curr"])
-    design = Design.of(scenario, n_hist, n_curr, current_seed(), form["projection"])
+    design = Grid.of(scenario, n_hist, n_curr, current_seed(), form["projection"])
     return design.experiment(), form["replicates"]
 
 
