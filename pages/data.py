@@ -74,7 +74,7 @@ def show_choices(
             **controls.bind("standardize"),
         )
     with gaps:
-        controls.gaps(current_inputs().decimal, lambda mark: change_inputs(decimal=mark))
+        controls.gaps(current_inputs().choices.decimal, lambda mark: change_inputs(decimal=mark))
     with matching:
         names = history.table.names if history and isinstance(history.table, Table) else ()
         history_options(controls, names, is_model)

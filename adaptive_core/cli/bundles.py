@@ -12,6 +12,7 @@ import typer
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.cli.output import reporting, warn
 
+FILES = ("current", "outcome", "historical", "historical_model")
 _SAVED_SETTINGS = {*(Prior.__dataclass_fields__), "seed", "chains", "draws", "prior_only"}
 
 
@@ -48,7 +49,8 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
     parameters.append(
         inspect.Parameter("typer_context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
     )
-    parameters.sort(key=lambda parameter: parameter.default is not inspect.Parameter.empty)
+    # In the help, what is required and the files come first.
+    parameters.sort(key=lambda p: (p.default is not p.empty, p.name not in FILES))
 
     @functools.wraps(command)
     def expanded(typer_context: typer.Context, **values: Any) -> None:

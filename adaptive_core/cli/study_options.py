@@ -1,20 +1,24 @@
-"""The options that name a command's data, declared once.
+"""The options that name a command's data: its files, and the fields of `Choices`.
 
 A command under `@data_options` with a parameter such as `StudyFiles` or `DataFile` gets all of
 that dataclass's fields as options, and calls `.load()` inside `reporting()`.
 """
 
 import functools
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, make_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from adaptive_core import progress
+from adaptive_core.cli.bundles import FILES
 from adaptive_core.cli.output import warn
 from adaptive_core.errors import InputError
+from adaptive_core.files.choices import DATA, DEFAULTS, HISTORY, OPTIONS, TABLE_OPTIONS
 from adaptive_core.files.names import key
+from adaptive_core.files.options import flag
 
 if TYPE_CHECKING:
     from adaptive_core.study.cohort import Cohort
@@ -24,39 +28,65 @@ if TYPE_CHECKING:
 
 _READING_SHARE = 0.1
 _MOST_EFFECTS = 40
-_FILES = {"current", "outcome", "historical", "historical_model"}
 
 
-def _option(help_text: str, metavar: str | None = None, *names: str, panel: str = "Data") -> Any:
-    return typer.Option(*names, help=help_text, metavar=metavar, rich_help_panel=panel)
+def _option(help_text: str, panel: str = DATA) -> Any:
+    return typer.Option(help=help_text, metavar="FILE", rich_help_panel=panel)
 
 
-def _column_option(help_text: str, metavar: str, *names: str) -> Any:
-    return _option(f"{help_text} Repeatable.", metavar, *names, panel="Columns and terms")
+def _is_repeatable(name: str) -> bool:
+    return isinstance(DEFAULTS[name], tuple | dict)
 
 
-def _history_option(help_text: str, metavar: str | None = None) -> Any:
-    return _option(help_text, metavar, panel="History")
+def _offered(name: str) -> Any:
+    option = OPTIONS[name]
+    return typer.Option(
+        *[flag(name)] * bool(option.singular),
+        help=option.help + " Repeatable." * _is_repeatable(name),
+        metavar=option.metavar or "|".join(option.allowed) or None,
+        rich_help_panel=option.panel,
+    )
 
 
-SheetOption = Annotated[str | None, _option("The workbook's sheet.", "NAME")]
-DecimalOption = Annotated[
-    str | None, _option("The decimal mark, if the file leaves it in doubt.", ".|,")
-]
+def _bundle(names: Iterable[str]) -> Any:
+    """A dataclass with these fields of `Choices`, typed as a command line gives them."""
+    members = []
+    for name in names:
+        kind = list[str] if _is_repeatable(name) else OPTIONS[name].kind
+        kind = str if OPTIONS[name].allowed else kind
+        default = None if DEFAULTS[name] in ((), {}, "") else DEFAULTS[name]
+        members.append((name, Annotated[kind, _offered(name)], default))
+    return make_dataclass("Options", members, frozen=True, kw_only=True)
 
 
-def _pairs(items: list[str] | None, option: str, *separators: str) -> dict[str, str]:
+SheetOption = Annotated[str | None, _offered("sheet")]
+DecimalOption = Annotated[str | None, _offered("decimal")]
+_TableOptions: Any = _bundle(TABLE_OPTIONS)
+_StudyOptions: Any = _bundle(OPTIONS)
+
+
+def _pairs(option: str, items: list[str]) -> dict[str, str]:
     pairs: dict[str, tuple[str, str]] = {}
-    for item in items or []:
-        separator = next((each for each in separators if each in item), None)
-        if separator is None:
+    joints = OPTIONS[option].joints
+    for item in items:
+        joint = next((each for each in joints if each in item), None)
+        if joint is None:
             raise InputError(
-                f"{option} takes two names joined by '{separators[-1]}', not '{item}'."
+                f"{flag(option)} takes two names joined by '{joints[-1]}', not '{item}'."
             )
-        name, value = item.split(separator, 1)
+        name, value = item.split(joint, 1)
         if pairs.setdefault(key(name), (name, value))[1] != value:
-            raise InputError(f"{option} is given twice for '{name}'. Keep one.")
+            raise InputError(f"{flag(option)} is given twice for '{name}'. Keep one.")
     return dict(pairs.values())
+
+
+def _keywords(options: Any) -> dict[str, Any]:
+    """Those that the command line changes from their defaults."""
+    return {
+        name: _pairs(name, value) if DEFAULTS.get(name) == {} else value
+        for name, value in asdict(options).items()
+        if value is not None and value != getattr(type(options), name, None) and name != "analysis"
+    }
 
 
 def _loads(inputs: "Inputs") -> bool:
@@ -67,95 +97,34 @@ def _loads(inputs: "Inputs") -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Columns:
-    outcome: Annotated[str | None, _option("The outcome's column.", "COL")] = None
-    event: Annotated[str | None, _option("The outcome's value that is the event.", "VALUE")] = None
-    sheet: SheetOption = None
-    decimal: DecimalOption = None
-    missing: Annotated[
-        str, _option("Impute gaps, or keep complete cases only.", "impute|complete")
-    ] = "impute"
-    imputations: Annotated[int, _option("How many imputations, 10 or more.", "N")] = 10
-    gap_codes: Annotated[
-        list[str] | None, _option("A value that means a gap, such as 999.", "VALUE", "--gap-code")
-    ] = None
-    detection_limits: Annotated[
-        str, _option("What to do with a cell such as <0.01.", "refuse|limit|half")
-    ] = "refuse"
-    ignore: Annotated[list[str] | None, _column_option("Leave a column out.", "COL")] = None
-    categorical: Annotated[
-        list[str] | None, _column_option("Use a column as a category.", "COL")
-    ] = None
-    numeric: Annotated[list[str] | None, _column_option("Use a column as a number.", "COL")] = None
-    references: Annotated[
-        list[str] | None, _column_option("A reference level.", "COL=LEVEL", "--reference")
-    ] = None
-    terms: Annotated[
-        list[str] | None,
-        _column_option("A derived term: log(x), x^2, x>65, rcs(x,4) or x:z.", "TERM", "--term"),
-    ] = None
-    answers: Annotated[
-        list[str] | None,
-        _option("Answer a question about the files. Repeatable.", "TOPIC=ANSWER", "--answer"),
-    ] = None
-
-    def _keywords(self) -> dict[str, Any]:
-        given = {name: value for name, value in asdict(self).items() if value is not None}
-        return given | {
-            "references": _pairs(self.references, "--reference", "="),
-            "answers": _pairs(self.answers, "--answer", "="),
-        }
-
-
-@dataclass(frozen=True, kw_only=True)
-class DataFile(_Columns):
+class DataFile(_TableOptions):
     """DATA --outcome COL, for commands that take one table."""
 
-    outcome: Annotated[str, _option("The outcome's column.", "COL")] = field()
+    outcome: Annotated[str, _offered("outcome")] = field()
     source: Annotated[Path, typer.Argument(metavar="DATA", help="A table, one row a patient.")]
 
-    def load(self, *, continuous_outcome: bool = False, **overrides: Any) -> "Cohort":
+    def load(self, *, continuous_outcome: bool = False) -> "Cohort":
         from adaptive_core.study.load import load_cohort
 
         with progress.span(0, _READING_SHARE):
-            keywords = self._keywords() | overrides
-            cohort = load_cohort(**keywords, continuous_outcome=continuous_outcome)
+            cohort = load_cohort(**_keywords(self), continuous_outcome=continuous_outcome)
         for note in cohort.notes:
             warn(f"Note: {note}")
         return cohort
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyFiles(_Columns):
+class StudyFiles(_StudyOptions):
     """--current FILE --outcome COL, with --historical FILE or --historical-model FILE."""
 
-    current: Annotated[Path | None, _option("The current patients, one a row.", "FILE")] = None
+    current: Annotated[Path | None, _option("The current patients, one a row.")] = None
     analysis: Annotated[
-        Path | None, _option("A saved analysis, in place of the other data options.", "FILE")
+        Path | None, _option("A saved analysis, in place of the other data options.")
     ] = None
-    standardize: Annotated[bool, _option("Centre and scale the terms inside the fit.")] = True
-    historical: Annotated[Path | None, _history_option("The historical patients.", "FILE")] = None
+    historical: Annotated[Path | None, _option("The historical patients.", HISTORY)] = None
     historical_model: Annotated[
-        Path | None, _history_option("The old model: a paper's table, or a covariance.", "FILE")
+        Path | None, _option("The old model: a paper's table, or a covariance.", HISTORY)
     ] = None
-    historical_sheet: Annotated[str | None, _history_option("Its sheet.", "NAME")] = None
-    historical_event: Annotated[
-        str | None, _history_option("Its event, if coded differently.", "VALUE")
-    ] = None
-    match: Annotated[
-        list[str] | None,
-        _history_option("Match differently named columns or levels. Repeatable.", "OLD->NEW"),
-    ] = None
-    drop_historical: Annotated[
-        list[str] | None,
-        _history_option("Leave a column out of the historical rows only. Repeatable.", "COL"),
-    ] = None
-    interval_level: Annotated[
-        float | None, _history_option("The level of a paper's intervals, if not 95.", "PERCENT")
-    ] = None
-    correlations: Annotated[
-        str, _history_option("Where a paper's correlations come from.", "current|diagonal")
-    ] = "current"
 
     @functools.cached_property
     def inputs(self) -> "Inputs":
@@ -167,17 +136,12 @@ class StudyFiles(_Columns):
         for option, value in (("--current FILE", self.current), ("--outcome COL", self.outcome)):
             if value is None:
                 raise InputError(f"Missing option {option}.")
-        return Inputs.of(**self._keywords())
-
-    def _keywords(self) -> dict[str, Any]:
-        # A shell reads an unquoted > as a redirection, so OLD=NEW serves for columns.
-        return super()._keywords() | {"match": _pairs(self.match, "--match", "->", "=")}
+        return Inputs.of(**_keywords(self))
 
     def _answering(self, saved: "Inputs") -> "Inputs":
         """Beside --analysis, options can only answer a question about it."""
-        unset = StudyFiles(analysis=self.analysis)._keywords()
-        given = {name: v for name, v in self._keywords().items() if v != unset.get(name)}
-        if given.keys() - {"answers"} and (given.keys() & _FILES or _loads(saved)):
+        given = _keywords(self)
+        if given.keys() - {"answers"} and (given.keys() & FILES or _loads(saved)):
             raise InputError("--analysis holds the data, so it takes no other data options.")
         return saved.answered(given)
 

@@ -1,73 +1,130 @@
-"""What the user has said about how to read the data."""
+"""What the user has said about how to read the data: every loading option, declared once.
+
+A field of `Choices` is also a keyword of `load_study`, an option of the commands, an entry of a
+saved analysis, and part of the command that a report prints.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
-from typing import Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from adaptive_core.errors import InputError
 from adaptive_core.files.names import key, number_text, quote
 
 DEFAULT_IMPUTATIONS, MAX_IMPUTATIONS = 10, 100
-_ALLOWED = {
-    "missing": ("impute", "complete"),
-    "detection_limits": ("refuse", "limit", "half"),
-    "correlations": ("current", "diagonal"),
-}
+# Where `--help` shows an option. Those of the last two need a study, and not just one table.
+DATA, COLUMNS, MODEL, HISTORY = "Data", "Columns and terms", "Model", "History"
 
 
 def _text(value: object) -> str:
     return number_text(float(value)) if isinstance(value, Real) else str(value)
 
 
+@dataclass(frozen=True)
+class Option:
+    """How a field of `Choices` is offered. Its flag is its name, unless it has a `singular`.
+
+    `joints` part the two sides of a mapping's entry. `kind` is filled in from the field's type.
+    """
+
+    help: str
+    metavar: str | None = None
+    panel: str = DATA
+    singular: str = ""
+    joints: tuple[str, ...] = ("=",)
+    kind: Any = None
+
+    @property
+    def allowed(self) -> tuple[Any, ...]:
+        return get_args(self.kind) if get_origin(self.kind) is Literal else ()
+
+    def settled(self, name: str, value: Any) -> Any:
+        """`value` as the field's type has it, so that the level 2 is the level "2"."""
+        kinds = get_args(self.kind) or (self.kind,)
+        if get_origin(self.kind) is Sequence:
+            items = [value] if isinstance(value, str | Real) else () if value is None else value
+            return tuple(map(_text, items))
+        if get_origin(self.kind) is Mapping:
+            return {_text(left): _text(right) for left, right in dict(value or {}).items()}
+        if value is None and type(None) in kinds:
+            return None
+        if self.allowed and value not in self.allowed:
+            raise InputError(f"{name} must be {' or '.join(self.allowed)}, not {quote(value)}.")
+        if {int, float} & set(kinds) and not isinstance(value, Real):
+            raise InputError(f"{name} must be a number, not {quote(value)}.")
+        return _text(value) if str in kinds else bool(value) if bool in kinds else value
+
+
 @dataclass(frozen=True, kw_only=True)
 class Choices:
-    """Plain data, so that a saved analysis can hold it. `load_study` describes each field."""
+    """Plain data, so that a saved analysis can hold it."""
 
-    outcome: str
-    event: str | None = None
-    ignore: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-    numeric: Sequence[str] = ()
-    references: Mapping[str, str] = field(default_factory=dict)
-    terms: Sequence[str] = ()
-    missing: str = "impute"
-    imputations: int = DEFAULT_IMPUTATIONS
-    gap_codes: Sequence[str] = ()
-    detection_limits: str = "refuse"
-    historical_event: str | None = None
-    match: Mapping[str, str] = field(default_factory=dict)
-    drop_historical: Sequence[str] = ()
-    interval_level: float | None = None
-    correlations: str = "current"
-    standardize: bool = True
-    answers: Mapping[str, str] = field(default_factory=dict)
+    outcome: Annotated[str, Option("The outcome's column.", "COL")] = ""
+    event: Annotated[str | None, Option("The outcome's value that is the event.", "VALUE")] = None
+    sheet: Annotated[str | None, Option("The workbook's sheet.", "NAME")] = None
+    decimal: Annotated[
+        str | None, Option("The decimal mark, if the file leaves it in doubt.", ".|,")
+    ] = None
+    ignore: Annotated[Sequence[str], Option("Columns to leave out.", "COL", COLUMNS)] = ()
+    categorical: Annotated[
+        Sequence[str], Option("Columns that are categories.", "COL", COLUMNS)
+    ] = ()
+    numeric: Annotated[Sequence[str], Option("Columns that are numbers.", "COL", COLUMNS)] = ()
+    references: Annotated[
+        Mapping[str, str],
+        Option("A category's reference level.", "COL=LEVEL", COLUMNS, "reference"),
+    ] = field(default_factory=dict)
+    terms: Annotated[
+        Sequence[str],
+        Option("Derived terms: log(x), x^2, x>65, rcs(x,4) or x:z.", "TERM", COLUMNS, "term"),
+    ] = ()
+    missing: Annotated[
+        Literal["impute", "complete"], Option("Impute gaps, or keep complete cases only.")
+    ] = "impute"
+    imputations: Annotated[int, Option("How many imputations.", "N")] = DEFAULT_IMPUTATIONS
+    gap_codes: Annotated[
+        Sequence[str],
+        Option("Values that mean a gap: 999, or age=999 in one column.", "VALUE", DATA, "gap_code"),
+    ] = ()
+    detection_limits: Annotated[
+        Literal["refuse", "limit", "half"], Option("What to do with a cell such as <0.01.")
+    ] = "refuse"
+    historical_sheet: Annotated[str | None, Option("The history's sheet.", "NAME", HISTORY)] = None
+    historical_event: Annotated[
+        str | None, Option("The history's event, if coded differently.", "VALUE", HISTORY)
+    ] = None
+    match: Annotated[
+        Mapping[str, str],
+        # A shell reads an unquoted > as a redirection, so OLD=NEW serves for columns.
+        Option("The current name of an old column or level.", "OLD->NEW", HISTORY, "", ("->", "=")),
+    ] = field(default_factory=dict)
+    drop_historical: Annotated[
+        Sequence[str], Option("Columns to leave out of the historical rows only.", "COL", HISTORY)
+    ] = ()
+    interval_level: Annotated[
+        float | None, Option("The level of a paper's intervals, if not 95.", "PERCENT", HISTORY)
+    ] = None
+    correlations: Annotated[
+        Literal["current", "diagonal"],
+        Option("Where a paper's correlations come from.", panel=HISTORY),
+    ] = "current"
+    standardize: Annotated[
+        bool, Option("Centre and scale the terms inside the fit.", panel=MODEL)
+    ] = True
+    answers: Annotated[
+        Mapping[str, str],
+        Option("The answer to a question about the files.", "TOPIC=ANSWER", DATA, "answer"),
+    ] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for about in fields(self):
-            value = getattr(self, about.name)
-            if about.default == ():
-                items = [value] if isinstance(value, str | Real) else list(value or ())
-                value = tuple(map(_text, items))
-            elif about.default_factory is dict:
-                value = {_text(name): _text(other) for name, other in dict(value or {}).items()}
-            elif about.name in ("outcome", "event", "historical_event") and value is not None:
-                value = _text(value)
-            object.__setattr__(self, about.name, value)
-        self._check()
-
-    def _check(self) -> None:
-        for name, allowed in _ALLOWED.items():
-            if getattr(self, name) not in allowed:
-                given = quote(getattr(self, name))
-                raise InputError(f"{name} must be {' or '.join(allowed)}, not {given}.")
+        for name, option in OPTIONS.items():
+            object.__setattr__(self, name, option.settled(name, getattr(self, name)))
         if self.imputations not in range(DEFAULT_IMPUTATIONS, MAX_IMPUTATIONS + 1):
             raise InputError(
                 f"imputations must be from {DEFAULT_IMPUTATIONS} to {MAX_IMPUTATIONS}, "
                 f"not {self.imputations}."
             )
-        if not isinstance(self.interval_level, Real | None):
-            raise InputError(f"interval_level must be a number, not {quote(self.interval_level)}.")
         roles: dict[str, str] = {key(self.outcome): "the outcome"}
         lists = {"ignored": self.ignore, "a category": self.categorical, "a number": self.numeric}
         for role, names in lists.items():
@@ -75,6 +132,10 @@ class Choices:
                 earlier = roles.setdefault(key(name), role)
                 if earlier != role and (earlier, role) != ("the outcome", "a category"):
                     raise InputError(f"{quote(name)} cannot be both {earlier} and {role}.")
+
+    def changed(self) -> dict[str, Any]:
+        """The keywords that differ from their defaults."""
+        return {name: value for name, value in vars(self).items() if value != DEFAULTS[name]}
 
     def with_role(self, column: str, kind: str) -> "Choices":
         """These choices with `column` "ignored", a "category" or "numeric"."""
@@ -111,3 +172,11 @@ class Choices:
         """A code applies to every column, unless it is written `column=code`."""
         split = (code.rpartition("=") for code in self.gap_codes)
         return tuple(code for owner, _, code in split if key(owner) in ("", key(column)))
+
+
+OPTIONS: dict[str, Option] = {
+    each.name: replace(get_args(each.type)[1], kind=get_args(each.type)[0])
+    for each in fields(Choices)
+}
+TABLE_OPTIONS = [name for name, option in OPTIONS.items() if option.panel in (DATA, COLUMNS)]
+DEFAULTS = vars(Choices())

@@ -1,36 +1,48 @@
-"""How a study was loaded, as keywords and as the arguments of a command."""
+"""The loading options as the keywords of a function and as the arguments of a command."""
 
-from collections.abc import Mapping
-from typing import Any
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
 
-from adaptive_core.files.choices import Choices
+from adaptive_core.files.choices import DEFAULTS, OPTIONS
 
-_SINGULAR = {
-    "terms": "term",
-    "references": "reference",
-    "gap_codes": "gap_code",
-    "answers": "answer",
-}
+F = TypeVar("F", bound=Callable[..., Any])
 
 
-def load_options(choices: Choices, **files: str | None) -> dict[str, Any]:
-    """The keywords of `load_study` that differ from their defaults, with files by name."""
-    defaults = vars(Choices(outcome=""))
-    changed = {name: value for name, value in vars(choices).items() if value != defaults[name]}
-    return {name: value for name, value in files.items() if value is not None} | changed
+def takes_options(names: Iterable[str]) -> Callable[[F], F]:
+    """Show `help` these options in place of `**choices`, in the signature and the docstring."""
+
+    def describe(function: Any) -> Any:
+        signature = inspect.signature(function)
+        *own, _ = signature.parameters.values()
+        added, lines = [name for name in names if name not in signature.parameters], []
+        for name in added:
+            option, kind = OPTIONS[name], inspect.Parameter.KEYWORD_ONLY
+            own.append(
+                inspect.Parameter(name, kind, default=DEFAULTS[name], annotation=option.kind)
+            )
+            lines.append(f"{name}: {option.help}")
+        function.__signature__ = signature.replace(parameters=own)
+        text = inspect.getdoc(function) or ""
+        function.__doc__ = text.replace("**choices: The fields of `Choices`.", "\n    ".join(lines))
+        return function
+
+    return describe
+
+
+def flag(name: str) -> str:
+    return f"--{(name in OPTIONS and OPTIONS[name].singular) or name}".replace("_", "-")
 
 
 def command_arguments(options: Mapping[str, Any]) -> list[str]:
     """`Study.options` as command-line arguments, not yet quoted for a shell."""
     arguments = []
     for name, value in options.items():
-        flag = f"--{_SINGULAR.get(name, name)}".replace("_", "-")
-        if name == "standardize":
-            arguments.append("--no-standardize")
+        if isinstance(value, bool):
+            arguments.append(flag(name if value else f"no_{name}"))
             continue
         if isinstance(value, Mapping):
-            joint = "->" if name == "match" else "="
-            value = [f"{old}{joint}{new}" for old, new in value.items()]
+            value = [f"{old}{OPTIONS[name].joints[0]}{new}" for old, new in value.items()]
         for item in value if isinstance(value, list | tuple) else [value]:
-            arguments += [flag, str(item)]
+            arguments += [flag(name), str(item)]
     return arguments

@@ -3,10 +3,10 @@
 import io
 import os
 import zipfile
-from dataclasses import asdict, dataclass, field, fields, is_dataclass
+from dataclasses import asdict, dataclass, field, is_dataclass
 from typing import Any
 
-from adaptive_core.files.choices import Choices
+from adaptive_core.files.choices import DEFAULTS
 from adaptive_core.files.limits import MAX_BYTES, check_bytes
 from adaptive_core.files.tables import Upload, damage_reported, read_file
 from adaptive_core.files.writing import write_atomically
@@ -20,11 +20,11 @@ _KIND, _VERSION = "analysis", 2
 _DOCUMENT = "analysis.json"
 _FILES = ("current", "history")
 _RUN_SETTINGS = ("seed", "chains", "draws", "prior_only")
+_BESIDE_CHOICES = ("sheet", "historical_sheet", "decimal")
 _FORMAT_1 = {
-    *("example", "is_model", "sheet", "historical_sheet", "decimal", "choices", "outcome", "event"),
-    *("ignore", "categorical", "numeric", "references", "terms", "missing", "imputations"),
-    *("gap_codes", "detection_limits", "historical_event", "match", "drop_historical"),
-    *("interval_level", "correlations", "standardize"),
+    *("outcome", "event", "ignore", "categorical", "numeric", "references", "terms", "missing"),
+    *("imputations", "gap_codes", "detection_limits", "historical_event", "match"),
+    *("drop_historical", "interval_level", "correlations", "standardize", *_BESIDE_CHOICES),
 }
 
 
@@ -68,21 +68,17 @@ class Analysis:
         return self.inputs.study()
 
 
-def _entries(given: Any, default: Any) -> dict[str, Any]:
-    """A dataclass's fields, without the files, or the defaults of those that format 1 lacks."""
-    values = {f.name: getattr(given, f.name) for f in fields(given) if f.name not in _FILES}
-    return {k: v for k, v in values.items() if k in _FORMAT_1 or v != getattr(default, k)}
-
-
 def analysis_bytes(analysis: Analysis) -> bytes:
     inputs = analysis.inputs
     if inputs.example is not None:
         # Files set aside for an example are no part of its analysis, and must not travel with it.
         inputs = Inputs(example=inputs.example)
     files = {role: file for role in _FILES if (file := getattr(inputs, role))}
-    described, choices = _entries(inputs, Inputs()), _entries(inputs.choices, Inputs().choices)
+    choices = {k: v for k, v in DEFAULTS.items() if k in _FORMAT_1} | inputs.choices.changed()
     # The oldest format that holds it all, so that a colleague's older release opens what it can.
-    version = 1 if {*described, *choices} <= _FORMAT_1 else _VERSION
+    version = 1 if choices.keys() == _FORMAT_1 else _VERSION
+    described = {"example": inputs.example, "is_model": inputs.is_model}
+    described |= {name: choices.pop(name) for name in _BESIDE_CHOICES}
     body = {
         "settings": analysis.settings,
         "files": {role: file.name for role, file in files.items()},
@@ -111,13 +107,12 @@ def load_analysis(path: str | os.PathLike[str] | Upload) -> Analysis:
         parts = {name: archive.open(name).read(MAX_BYTES) for name in names}
     with parsed_document(parts.get(_DOCUMENT, b""), file.name, _KIND, _VERSION) as document:
         files = {role: Upload(str(name), parts[role]) for role, name in document["files"].items()}
-        described = document["inputs"] | {"choices": Choices(**document["inputs"]["choices"])}
-        inputs = Inputs(**described | files)
-        texts = (inputs.sheet, inputs.historical_sheet, inputs.decimal, inputs.choices.outcome)
+        inputs = Inputs().changed(
+            **files, **document["inputs"].pop("choices"), **document["inputs"]
+        )
         settings = dict(document["settings"])
         if (
             inputs.example not in (None, *EXAMPLES)
-            or not all(isinstance(text, str | None) for text in texts)
             or not all(isinstance(value, str | float | int | None) for value in settings.values())
             or not isinstance(settings.get("seed", 1), int)
         ):

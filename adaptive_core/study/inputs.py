@@ -6,12 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from adaptive_core.errors import InputError
-from adaptive_core.files.choices import Choices
-from adaptive_core.files.options import load_options
+from adaptive_core.files.choices import OPTIONS, Choices
 from adaptive_core.files.tables import Upload, as_upload
 from adaptive_core.study.cohort import content_hash
 from adaptive_core.study.examples import example_study
-from adaptive_core.study.historical import HistoricalModel
 from adaptive_core.study.load import check_one_history, load_study
 from adaptive_core.study.study import Study
 
@@ -24,10 +22,7 @@ class Inputs:
     current: Upload | None = None
     history: Upload | None = None
     is_model: bool = False
-    sheet: str | None = None
-    historical_sheet: str | None = None
-    decimal: str | None = None
-    choices: Choices = field(default_factory=lambda: Choices(outcome=""))
+    choices: Choices = field(default_factory=Choices)
 
     @classmethod
     def of(
@@ -37,22 +32,14 @@ class Inputs:
         *,
         historical: Any = None,
         historical_model: Any = None,
-        sheet: str | None = None,
-        historical_sheet: str | None = None,
-        decimal: str | None = None,
         **choices: Any,
     ) -> "Inputs":
         """From the arguments of `load_study`."""
         history = check_one_history(historical, historical_model)
-        if isinstance(history, HistoricalModel):
-            history = history.to_frame()
         return cls(
             current=as_upload(current, "current"),
             history=as_upload(history, "historical"),
             is_model=historical is None,
-            sheet=sheet,
-            historical_sheet=historical_sheet,
-            decimal=decimal,
             choices=Choices(outcome=outcome, **choices),
         )
 
@@ -66,19 +53,17 @@ class Inputs:
         """As `Study.options`."""
         role = "historical_model" if self.is_model else "historical"
         files = {"current": self.current, role: self.history}
-        return load_options(
-            self.choices,
-            **{name: file.name for name, file in files.items() if file},
-            sheet=self.sheet,
-            historical_sheet=self.historical_sheet,
-            decimal=self.decimal,
-        )
+        return {name: file.name for name, file in files.items() if file} | self.choices.changed()
+
+    def changed(self, **changes: Any) -> "Inputs":
+        """These inputs with other values for their own fields or for those of `choices`."""
+        chosen = {name: changes.pop(name) for name in OPTIONS if name in changes}
+        inputs = replace(self, **changes)
+        return replace(inputs, choices=replace(inputs.choices, **chosen))
 
     def answered(self, keywords: Mapping[str, Any]) -> "Inputs":
         """These inputs with the `keywords` of an answer to a `Question`."""
-        own = {name: value for name, value in keywords.items() if hasattr(self, name)}
-        chosen = {name: value for name, value in keywords.items() if name not in own}
-        return replace(self, **own, choices=self.choices.answered(chosen))
+        return replace(self, choices=self.choices.answered(keywords))
 
     def study(self) -> Study:
         if self.example is not None:
@@ -89,8 +74,5 @@ class Inputs:
             self.current,
             historical=None if self.is_model else self.history,
             historical_model=self.history if self.is_model else None,
-            sheet=self.sheet,
-            historical_sheet=self.historical_sheet,
-            decimal=self.decimal,
             **vars(self.choices),
         )

@@ -1,7 +1,7 @@
 """Files in, a cohort or a study out."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,10 @@ from typing import Any
 from adaptive_core import progress
 from adaptive_core.design.new_rows import new_row_notes, read_values
 from adaptive_core.errors import InputError
-from adaptive_core.files.choices import DEFAULT_IMPUTATIONS, Choices
+from adaptive_core.files.choices import OPTIONS, TABLE_OPTIONS, Choices
 from adaptive_core.files.columns import Table
 from adaptive_core.files.names import quote, require
-from adaptive_core.files.options import load_options
+from adaptive_core.files.options import takes_options
 from adaptive_core.files.papers.paper import Paper, as_model, open_paper
 from adaptive_core.files.questions import ask
 from adaptive_core.files.tables import Source, Upload, open_table
@@ -45,7 +45,8 @@ def check_one_history(rows: Source | None, model: Source | HistoricalModel | Non
         raise InputError(
             "Give the history either as rows (--historical) or as a model (--historical-model)."
         )
-    return model if rows is None else rows
+    history = model if rows is None else rows
+    return history.to_frame() if isinstance(history, HistoricalModel) else history
 
 
 def _file_name(source: object, role: str) -> str:
@@ -110,18 +111,24 @@ def build_study(current: Table, history: Table | Paper, choices: Choices) -> Stu
     )
 
 
+@takes_options(TABLE_OPTIONS)
 def load_cohort(
-    source: Source,
-    outcome: str,
-    *,
-    continuous_outcome: bool = False,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    **choices: Any,
+    source: Source, outcome: str, *, continuous_outcome: bool = False, **choices: Any
 ) -> Cohort:
-    """One table, ready to model. Takes the keywords of `load_study` that concern one table."""
+    """Read one table of patients, ready to model.
+
+    Args:
+        source: A path or a DataFrame, with one row a patient.
+        outcome: The outcome's column.
+        continuous_outcome: Whether the outcome is a measurement, and not yes or no.
+        **choices: The fields of `Choices`.
+    Returns:
+        A `Cohort`. Its `notes` say what was inferred.
+    Example:
+        >>> cohort = ac.load_cohort("current.csv", "died", terms=["log(crp)"])
+    """
     chosen = Choices(outcome=outcome, **choices)
-    table = open_table(source, sheet=sheet, decimal=decimal, name="The table")
+    table = open_table(source, sheet=chosen.sheet, decimal=chosen.decimal, name="The table")
     return build_cohort(table, chosen, continuous_outcome=continuous_outcome)
 
 
@@ -168,73 +175,46 @@ def load_like(
     )
 
 
+@takes_options(OPTIONS)
 def load_study(
     current: Source,
     outcome: str,
     *,
     historical: Source | None = None,
     historical_model: Source | HistoricalModel | None = None,
-    event: object = None,
-    ignore: Sequence[str] = (),
-    categorical: Sequence[str] = (),
-    numeric: Sequence[str] = (),
-    references: Mapping[str, object] | None = None,
-    terms: Sequence[str] = (),
-    missing: str = "impute",
-    imputations: int = DEFAULT_IMPUTATIONS,
-    gap_codes: Sequence[object] = (),
-    detection_limits: str = "refuse",
-    historical_event: object = None,
-    match: Mapping[str, str] | None = None,
-    drop_historical: Sequence[str] = (),
-    interval_level: float | None = None,
-    correlations: str = "current",
-    standardize: bool = True,
-    answers: Mapping[str, object] | None = None,
-    sheet: str | None = None,
-    historical_sheet: str | None = None,
-    decimal: str | None = None,
+    **choices: Any,
 ) -> Study:
-    """The current patients with their history: `historical` rows or a `historical_model` table.
+    """Read the current patients with their history, which is either rows or a model.
 
-    Each is a path or a DataFrame. Read `Study.notes` to see what was inferred.
-
-    event, historical_event: the outcome's value that is the event, where usage does not say.
-    ignore, categorical, numeric: columns whose inferred role should change.
-    references: the reference level of a category, by column.
-    terms: derived terms, such as "log(crp)", "age^2", "age>65", "rcs(age,4)" or "age:sex".
-    missing: "impute" (`imputations` times) or "complete" cases.
-    gap_codes: values that mean a gap, such as 999, or "age=999" for one column.
-    detection_limits: "refuse" a cell such as <0.01, or use its "limit" or "half" of it.
-    match: current names by historical ones, for columns or for levels ("sex=M": "male").
-    drop_historical: columns to leave out of the historical rows only.
-    interval_level: the level of a paper's intervals, if not 95.
-    correlations: a paper's estimates are correlated as in the "current" data, or "diagonal".
-    standardize: whether the fit centres and scales the terms. Results are in natural units.
-    answers: by topic, the answer to each `Question` that an earlier call raised.
-    sheet, historical_sheet, decimal: for files that leave these in doubt.
+    Args:
+        current: A path or a DataFrame, with one row a patient.
+        outcome: The outcome's column.
+        historical: The historical patients, likewise.
+        historical_model: The old model: a paper's table, or a mean with its covariance.
+        **choices: The fields of `Choices`.
+    Returns:
+        A `Study`. Its `notes` say what was inferred.
+    Example:
+        >>> study = ac.load_study("current.csv", "died", historical_model="paper.csv")
     """
-    given: dict[str, Any] = dict(locals())
-    choices = Choices(**{name: given[name] for name in Choices.__dataclass_fields__})
+    chosen = Choices(outcome=outcome, **choices)
     source = check_one_history(historical, historical_model)
     is_model = historical is None
     with progress.span(0, 0.4):
-        table = open_table(current, sheet=sheet, decimal=decimal, name="Current data")
+        table = open_table(current, sheet=chosen.sheet, decimal=chosen.decimal, name="Current data")
     with progress.span(0.4, 0.8):
-        source = source.to_frame() if isinstance(source, HistoricalModel) else source
         history = (
-            open_paper(source, historical_sheet)
+            open_paper(source, chosen.historical_sheet)
             if is_model
             else open_table(
                 source,
-                sheet=historical_sheet,
+                sheet=chosen.historical_sheet,
                 sheet_keyword="historical_sheet",
-                decimal=decimal,
+                decimal=chosen.decimal,
                 name="Historical data",
             )
         )
-    study = build_study(table, history, choices)
+    study = build_study(table, history, chosen)
     role = "historical_model" if is_model else "historical"
     files = {"current": _file_name(current, "current"), role: _file_name(source, role)}
-    reading = {"sheet": sheet, "historical_sheet": historical_sheet, "decimal": decimal}
-    return replace(study, options=load_options(choices, **files, **reading))
+    return replace(study, options=files | chosen.changed())

@@ -59,7 +59,7 @@ def validation_file_input() -> None:
             )
         return
     file, sheet = options["validation"], options["validation_sheet"]
-    result = opened("validation_table", file, sheet, current_inputs().decimal)
+    result = opened("validation_table", file, sheet, current_inputs().choices.decimal)
     with st.container(border=True):
         file_status(
             "validation",

@@ -34,7 +34,7 @@ def set_inputs(inputs: Inputs) -> None:
 
 
 def change_inputs(**changes: Any) -> None:
-    set_inputs(replace(current_inputs(), **changes))
+    set_inputs(current_inputs().changed(**changes))
 
 
 def use_example(name: str) -> None:
@@ -45,14 +45,18 @@ def use_example(name: str) -> None:
 def open_current(inputs: Inputs) -> Opened | None:
     if inputs.current is None:
         return None
-    return opened("current_file", inputs.current, inputs.sheet, inputs.decimal)
+    return opened("current_file", inputs.current, inputs.choices.sheet, inputs.choices.decimal)
 
 
 def open_history(inputs: Inputs) -> Opened | None:
     if inputs.history is None:
         return None
     return opened(
-        "history_file", inputs.history, inputs.historical_sheet, inputs.decimal, may_be_model=True
+        "history_file",
+        inputs.history,
+        inputs.choices.historical_sheet,
+        inputs.choices.decimal,
+        may_be_model=True,
     )
 
 

@@ -1,7 +1,5 @@
 """The top of the Data page: an example, the user's files, or a saved analysis."""
 
-from dataclasses import replace
-
 import pandas as pd
 import streamlit as st
 
@@ -65,14 +63,15 @@ def _receive_current(file: Upload) -> None:
     """A corrected file of the same name keeps the choices; another study's file must not."""
     before = current_inputs().current
     if before is not None and before.name != file.name:
-        change_inputs(choices=Choices(outcome=""), sheet=None, decimal=None)
+        _remove_current()
     elif before != file:
-        change_inputs(choices=replace(current_inputs().choices, answers={}))
+        change_inputs(answers={})
     change_inputs(current=file, example=None)
 
 
 def _remove_current() -> None:
-    change_inputs(current=None, choices=Choices(outcome=""), sheet=None, decimal=None)
+    sheet = current_inputs().choices.historical_sheet
+    change_inputs(current=None, choices=Choices(historical_sheet=sheet))
 
 
 def _is_typed(file: Upload | None) -> bool:
@@ -81,18 +80,15 @@ def _is_typed(file: Upload | None) -> bool:
 
 def _set_history(file: Upload | None) -> None:
     """An answer about one table says nothing of another, unless that is being typed."""
-    inputs = current_inputs()
-    before, choices = inputs.history, inputs.choices
+    before = current_inputs().history
     if file is None or before is None or before.name != file.name:
-        choices = replace(
-            choices, match={}, drop_historical=(), historical_event=None, interval_level=None
-        )
+        change_inputs(match={}, drop_historical=(), historical_event=None, interval_level=None)
         change_inputs(historical_sheet=None)
     if file != before and not _is_typed(file):
-        choices = replace(choices, answers={})
+        change_inputs(answers={})
     for kept in filter(None, (before, file)):
         st.session_state[_TYPED if _is_typed(kept) else _FILE] = kept
-    change_inputs(history=file, choices=choices, example=None)
+    change_inputs(history=file, example=None)
 
 
 def _receive_history(file: Upload) -> None:
@@ -151,7 +147,7 @@ def file_inputs() -> tuple[Opened | None, Opened | None]:
                 "current",
                 inputs.current,
                 current,
-                inputs.sheet,
+                inputs.choices.sheet,
                 lambda sheet: change_inputs(sheet=sheet),
                 _remove_current,
             )
@@ -192,7 +188,7 @@ def file_inputs() -> tuple[Opened | None, Opened | None]:
                 "history",
                 inputs.history,
                 history,
-                inputs.historical_sheet,
+                inputs.choices.historical_sheet,
                 lambda sheet: change_inputs(historical_sheet=sheet),
                 _remove_history,
             )

@@ -1,6 +1,5 @@
 """One table for a page: its bundled example, or the user's own file."""
 
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -38,7 +37,7 @@ def cohort_input(key: str, example: Cohort, *, continuous_outcome: bool = False)
     state = f"{key}_inputs"
 
     def change(**changes: Any) -> None:
-        st.session_state[state] = replace(st.session_state[state], **changes)
+        st.session_state[state] = st.session_state[state].changed(**changes)
 
     def start_from(file: Any) -> None:
         st.session_state[state] = Inputs(current=file)
@@ -48,12 +47,12 @@ def cohort_input(key: str, example: Cohort, *, continuous_outcome: bool = False)
         take_upload("A table with one row a patient", f"{key}_upload", f"{FORMATS}.", start_from)
         if inputs.current is None:
             return example
-        file = opened(f"{key}_file", inputs.current, inputs.sheet, inputs.decimal)
+        file = opened(f"{key}_file", inputs.current, inputs.choices.sheet, inputs.choices.decimal)
         file_status(
             key,
             inputs.current,
             file,
-            inputs.sheet,
+            inputs.choices.sheet,
             lambda sheet: change(sheet=sheet),
             lambda: start_from(None),
         )
@@ -86,7 +85,7 @@ def cohort_input(key: str, example: Cohort, *, continuous_outcome: bool = False)
             controls.roles(file, cohort)
             controls.references(cohort)
             controls.terms()
-            controls.gaps(inputs.decimal, lambda mark: change(decimal=mark))
+            controls.gaps(inputs.choices.decimal, lambda mark: change(decimal=mark))
     if cohort is None:
         st.stop()
     return cohort
