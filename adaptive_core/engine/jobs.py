@@ -1,21 +1,22 @@
 """Background work, shared by content, cached within a bound, and cancelled when unwanted."""
 
+import inspect
 import logging
 import threading
 import time
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, fields, is_dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
+from uuid import uuid4
 from weakref import WeakSet
 
 import joblib
-from cachetools import LRUCache
 
+from adaptive_core.engine.memo import CACHE_BYTES, arguments_key, bounded_cache
 from adaptive_core.errors import AdaptiveBayesError, Cancelled
 from adaptive_core.progress import Monitor, monitored
 
-CACHE_BYTES = 256 * 2**20
-_SMALLEST_ENTRY_BYTES = 2**16
 _REAP_SECONDS = 1.0
 
 
@@ -29,26 +30,14 @@ class Job:
 
 
 def content_key(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
-    """A hash of a call. An argument that has a `fingerprint` is not hashed again."""
-    values = [getattr(value, "fingerprint", value) for value in (*args, *kwargs.values())]
-    code = getattr(function, "__code__", None)
-    name = (function.__module__, function.__qualname__, code and code.co_filename)
-    return str(joblib.hash((name, list(kwargs), values)))
-
-
-def approximate_bytes(value: Any) -> int:
-    """The memory held in a result's arrays and tables."""
-    if hasattr(value, "nbytes"):
-        return int(value.nbytes)
-    if hasattr(value, "memory_usage"):
-        return int(value.memory_usage().sum())
-    if is_dataclass(value):
-        value = [getattr(value, member.name) for member in fields(value)]
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        return sum(map(approximate_bytes, value))
-    return len(value) if isinstance(value, str | bytes) else 8
+    """A hash of a call. A page defines its functions anew on each run, so they go by name."""
+    plain = inspect.unwrap(function)
+    code = getattr(plain, "__code__", None)
+    name = [plain.__module__, plain.__qualname__, code and code.co_filename]
+    if "<" in plain.__qualname__:
+        # A lambda or an inner function shares its name with others, so it matches only itself.
+        name.append(vars(plain).setdefault("identity", uuid4().hex))
+    return str(joblib.hash((name, arguments_key(function, args, kwargs))))
 
 
 class JobBoard:
@@ -58,9 +47,7 @@ class JobBoard:
         self._is_present = is_present
         self._lock = threading.RLock()
         self._held: dict[Hashable, Job] = {}
-        self._done: LRUCache[str, Job] = LRUCache(
-            cache_bytes, lambda job: approximate_bytes(job.result) + _SMALLEST_ENTRY_BYTES
-        )
+        self._done = bounded_cache(cache_bytes)
         _boards.add(self)
         threading.Thread(target=self._reap, daemon=True).start()
 
@@ -93,9 +80,8 @@ class JobBoard:
         try:
             with monitored(job.monitor):
                 job.result = work()
-            with self._lock:
-                if self._done.getsizeof(job) <= self._done.maxsize:
-                    self._done[job.key] = job
+            with self._lock, suppress(ValueError):  # The cache refuses a result too large for it.
+                self._done[job.key] = job
         except (AdaptiveBayesError, Cancelled) as error:
             job.error = error
         except Exception as error:

@@ -8,6 +8,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import cmdstanpy
 import pytest
@@ -15,7 +16,7 @@ import pytest
 import adaptive_core as ac
 from adaptive_core import progress
 from adaptive_core.engine.cores import CORES, _allowed_cores, core, parallel_map
-from adaptive_core.engine.jobs import JobBoard
+from adaptive_core.engine.jobs import JobBoard, content_key
 from adaptive_core.engine.memo import memoized
 from adaptive_core.engine.programs import executable
 from adaptive_core.engine.scratch import scratch_folder, sweep_scratch
@@ -162,6 +163,47 @@ def test_a_memoized_call_runs_once_for_callers_that_overlap():
 
     assert parallel_map(slow, [3, 3, 3]) == [6, 6, 6]
     assert calls == [3]
+
+
+def test_a_cancelled_caller_stops_waiting_and_another_takes_over():
+    board, calls = JobBoard(lambda _: True), []
+
+    @memoized
+    def first_call_hangs():
+        calls.append(None)
+        return until_cancelled() if len(calls) == 1 else "done"
+
+    first = board.request("first", "a", first_call_hangs)
+    while not calls:
+        time.sleep(0.01)
+    leaver, stayer = (board.request(name, name, first_call_hangs) for name in ("leaver", "stayer"))
+    board.release("leaver".__eq__)
+    assert leaver.finished.wait(30) and isinstance(leaver.error, Cancelled)
+    assert not first.finished.is_set()
+    board.release("first".__eq__)
+    assert stayer.finished.wait(30) and stayer.result == "done"
+
+
+@dataclass(frozen=True)
+class Scale:
+    factor: int
+
+    @memoized
+    def of(self, value, offset=0):
+        return self.factor * value + offset
+
+
+def test_a_cache_key_has_the_keywords_self_and_enclosed_values():
+    assert [Scale(2).of(1), Scale(2).of(1, offset=5), Scale(3).of(1)] == [2, 7, 3]
+
+    def adding(amount):
+        return lambda value: value + amount
+
+    same = [((1,), {}), ((1, 0), {}), ((), {"offset": 0, "value": 1})]
+    assert len({content_key(Scale(2).of, *call) for call in same}) == 1
+    functions = [Scale(2).of, Scale(3).of, adding(1), adding(2), lambda x: x, lambda x: -x]
+    keys = {content_key(function, (1,), {}) for function in functions}
+    assert len(keys | {content_key(Scale(2).of, (1,), {"offset": 5})}) == 7
 
 
 def test_a_job_that_outlives_python_ends_without_a_traceback():
