@@ -10,7 +10,12 @@ from adaptive_core.files.choices import DEFAULTS
 from adaptive_core.files.limits import MAX_BYTES, check_bytes
 from adaptive_core.files.tables import Upload, damage_reported, read_file
 from adaptive_core.files.writing import write_atomically
-from adaptive_core.results.documents import dump_document, parsed_document, software_versions
+from adaptive_core.results.documents import (
+    checked,
+    dump_document,
+    parsed_document,
+    software_versions,
+)
 from adaptive_core.study.examples import EXAMPLES
 from adaptive_core.study.inputs import Inputs
 from adaptive_core.study.study import Study
@@ -20,6 +25,7 @@ _KIND, _VERSION = "analysis", 2
 _DOCUMENT = "analysis.json"
 _FILES = ("current", "history")
 _RUN_SETTINGS = ("seed", "chains", "draws", "prior_only")
+_Settings = dict[str, str | float | int | bool | None]
 _BESIDE_CHOICES = ("sheet", "historical_sheet", "decimal")
 _FORMAT_1 = {
     *("outcome", "event", "ignore", "categorical", "numeric", "references", "terms", "missing"),
@@ -107,14 +113,13 @@ def load_analysis(path: str | os.PathLike[str] | Upload) -> Analysis:
         parts = {name: archive.open(name).read(MAX_BYTES) for name in names}
     with parsed_document(parts.get(_DOCUMENT, b""), file.name, _KIND, _VERSION) as document:
         files = {role: Upload(str(name), parts[role]) for role, name in document["files"].items()}
-        inputs = Inputs().changed(
-            **files, **document["inputs"].pop("choices"), **document["inputs"]
-        )
-        settings = dict(document["settings"])
-        if (
-            inputs.example not in (None, *EXAMPLES)
-            or not all(isinstance(value, str | float | int | None) for value in settings.values())
-            or not isinstance(settings.get("seed", 1), int)
-        ):
-            raise ValueError("an entry has an unknown value")
-        return Analysis(inputs, settings, dict(document["software"]))
+        described = document["inputs"]
+        described["choices"] |= {name: described.pop(name) for name in _BESIDE_CHOICES}
+        document["settings"] = checked(_Settings, document["settings"])
+        body = {"inputs": described | files} | {k: document[k] for k in ("settings", "software")}
+        analysis = checked(Analysis, body)
+        if analysis.inputs.example not in (None, *EXAMPLES):
+            raise ValueError("its example is unknown")
+        if not isinstance(analysis.settings.get("seed", 1), int):
+            raise ValueError("its seed is not a whole number")
+        return analysis

@@ -1,33 +1,43 @@
-"""A fitted model as one JSON file. It holds draws and summaries of columns, and no patient rows."""
+"""A fitted model as one JSON file. It holds draws and summaries of columns, and no patient rows.
+
+Its entries are the fields of `Fit` and of the dataclasses in it, so a new field with a default is
+saved, checked and read back with no edit here.
+"""
 
 import hashlib
 import json
 import os
 import zlib
-from dataclasses import asdict, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
 from adaptive_core.design.encoder import Encoder
-from adaptive_core.design.imputer import Imputer, Margin
-from adaptive_core.design.matrix import Design, Term
-from adaptive_core.design.variables import Variable
+from adaptive_core.design.matrix import Design
 from adaptive_core.files.limits import MAX_BYTES
 from adaptive_core.files.tables import Upload, read_file
 from adaptive_core.files.writing import write_atomically
-from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.inference.monte_carlo import Noise
-from adaptive_core.numerics.types import Array
-from adaptive_core.results.documents import HEADER, dump_document, json_text, parsed_document
+from adaptive_core.results.documents import (
+    HEADER,
+    checked,
+    dump_document,
+    entries,
+    json_text,
+    parsed_document,
+)
 from adaptive_core.results.fit import Fit
 
 _KIND, _VERSION = "model", 2
 _DRAWS, _CHECKSUM = ("intercept", "coefficients"), "sha256"
+# Their fields stand beside those of the fit. The inner one is first.
+_FLATTENED = {"design": Design, "encoder": Encoder}
 # 500 terms with 100 imputations have more draws than a table has cells.
 _MAX_BYTES = 10 * MAX_BYTES
 
 
+@dataclass(frozen=True, eq=False)
 class SavedFit(Fit):
     """A file keeps only the smallest ESS, and not the sources of error that led to it."""
 
@@ -39,19 +49,9 @@ class SavedFit(Fit):
 
 
 def fit_bytes(fit: Fit) -> bytes:
-    design = fit.encoder.design
-    body = {
-        "link": fit.link,
-        "settings": fit.settings,
-        "diagnostics": asdict(fit.diagnostics),
-        "variables": [asdict(variable) for variable in design.variables],
-        "terms": [asdict(term) for term in design.terms],
-        "imputer": asdict(fit.encoder.imputer),
-        "origin": fit.encoder.origin,
-        "intercept": fit.intercept,
-        "coefficients": fit.coefficients,
-        "hyperparameters": fit.hyperparameters,
-    }
+    body = entries(fit, Fit)
+    for part in reversed(_FLATTENED):
+        body |= entries(body.pop(part))
     return dump_document(_KIND, _VERSION, body | {_CHECKSUM: _checksum(body)})
 
 
@@ -92,67 +92,39 @@ def save_fit(fit: Fit, path: str | os.PathLike[str]) -> None:
 
 
 def _frozen(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _frozen(item) for name, item in value.items()}
     return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
-def _array(value: Any, *shape: int) -> Array:
-    array = np.array(value, dtype=float)
-    if not np.isfinite(array).all() or not array.size or (shape and array.shape != shape):
-        raise ValueError("an array has the wrong shape or holds something other than numbers")
-    return array
+def _fit_in(document: dict[str, Any]) -> Fit:
+    body = {k: v for k, v in document.items() if k not in (*HEADER, _CHECKSUM, "draws_crc32")}
+    body["terms"] = [term | {"expression": _frozen(term["expression"])} for term in body["terms"]]
+    for part, kind in _FLATTENED.items():
+        body[part] = {each.name: body.pop(each.name) for each in fields(kind) if each.name in body}
+    # A scale can overflow in a draw, so these alone need not be finite.
+    scales = {name: np.array(draws, float) for name, draws in body["hyperparameters"].items()}
+    return replace(checked(SavedFit, body | {"hyperparameters": {}}), hyperparameters=scales)
 
 
-def _variable(entry: dict[str, Any]) -> Variable:
-    variable = replace(Variable(**entry), low=float(entry["low"]), high=float(entry["high"]))
-    aliases = [text for pair in dict(variable.aliases).items() for text in pair]
-    texts = (variable.name, *variable.levels, *variable.gap_codes, *aliases)
-    if not all(isinstance(text, str) for text in texts):
-        raise TypeError("a name is not text")
-    return variable
-
-
-def _encoder(document: dict[str, Any]) -> Encoder:
-    variables = tuple(map(_variable, _frozen(document["variables"])))
-    design = Design(variables, tuple(Term(**entry) for entry in _frozen(document["terms"])))
-    saved = document["imputer"]
-    margins = tuple(
-        Margin(**{name: _array(value) for name, value in entry.items() if value is not None})
-        for entry in saved["margins"]
-    )
-    width = sum(margin.width for margin in margins)
-    covariance = _array(saved["covariance"], width, width)
-    np.linalg.cholesky(covariance)
-    imputer = Imputer(margins, _array(saved["mean"], width), covariance)
-    encoder = Encoder(design, imputer, str(document.get("origin", "")))
+def _check_parts_agree(fit: Fit) -> None:
+    imputer, (chains, draws) = fit.encoder.imputer, fit.intercept.shape
+    width = sum(margin.width for margin in imputer.margins)
+    shapes = [
+        (fit.coefficients, (chains, draws, len(fit.terms))),
+        (imputer.mean, (width,)),
+        (np.linalg.cholesky(imputer.covariance), (width, width)),
+        *((scale, (chains, draws)) for scale in fit.hyperparameters.values()),
+    ]
+    if any(array.shape != shape for array, shape in shapes):
+        raise ValueError("an array has the wrong shape")
     # Encoding a row of gaps reaches every part, so a damaged one shows now.
-    encoder.matrices_of(np.full((1, len(variables)), np.nan))
-    return encoder
+    fit.encoder.matrices_of(np.full((1, len(fit.encoder.variables)), np.nan))
 
 
 def load_fit(path: str | os.PathLike[str] | Upload) -> Fit:
     """The model in a file written by `save_fit` or `fit --out`."""
     file = read_file(path, _MAX_BYTES)
     with parsed_document(file.content, file.name, _KIND, _VERSION) as document:
-        encoder, intercept = _encoder(document), _array(document["intercept"])
-        chains, draws = intercept.shape
-        diagnostics = Diagnostics(**document["diagnostics"])
-        _array([diagnostics.divergences, diagnostics.attempts])
-        float(diagnostics.max_rhat + diagnostics.min_ess_bulk)
-        if document["link"] not in ("logit", "identity"):
-            raise ValueError("the link is unknown")
-        fit = SavedFit(
-            encoder,
-            intercept,
-            _array(document["coefficients"], chains, draws, len(encoder.terms)),
-            {
-                name: np.array(v, float).reshape(chains, draws)
-                for name, v in document["hyperparameters"].items()
-            },
-            diagnostics,
-            dict(document["settings"]),
-            document["link"],
-        )
-        _check_unchanged(document | {name: getattr(fit, name) for name in _DRAWS}, encoder.design)
+        _check_parts_agree(fit := _fit_in(document))
+        draws = {name: getattr(fit, name) for name in _DRAWS}
+        _check_unchanged(document | draws, fit.encoder.design)
         return fit

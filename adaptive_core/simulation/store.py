@@ -15,17 +15,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
+from pydantic import StrictInt
 
 from adaptive_core.errors import InputError
 from adaptive_core.files.writing import check_writable, write_atomically
+from adaptive_core.results.documents import checked, dump_document, parsed_document
 from adaptive_core.simulation.experiment import Experiment, Row
 
-FORMAT = {"format": "adaptive-bayes simulation", "version": 1}
+_KIND, _VERSION = "simulation", 1
 MANIFEST = "run.json"
 RECORDED_FOLDER = Path(__file__).with_name("recorded")
 _REPLICATES, _LOCK = "replicates", ".lock"
 _REPLICATE_NAME = re.compile(r"cell(\d+)-replicate(\d+)\.json")
 _PACKED_DIGITS = 4
+
+
+@dataclass
+class _Manifest:
+    """What every manifest holds. Any other entry is optional."""
+
+    kind: str
+    seed: StrictInt
+    cells: list[Row]
+    settings: dict[str, Any]
+    replicates: StrictInt
+    command: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +92,10 @@ def open_store(
         raise InputError(f"Cannot use {folder} as a folder: {error.strerror}.") from error
     with lock:
         if replicates > _asked_before(folder, description):
-            manifest = FORMAT | description | _identity(folder, experiment)
+            manifest = description | _identity(folder, experiment)
             manifest |= {"replicates": replicates, "command": command}
             manifest["crc32"] = _checksum(manifest)
-            write_atomically(folder / MANIFEST, json.dumps(manifest).encode())
+            write_atomically(folder / MANIFEST, dump_document(_KIND, _VERSION, manifest))
         (folder / _REPLICATES).mkdir(exist_ok=True)
         check_writable(folder / _REPLICATES / "next.json")
         yield Store(folder)
@@ -129,24 +143,16 @@ def read_manifest(source: Path) -> dict[str, Any]:
     path = source / MANIFEST if source.is_dir() else source
     try:
         content = path.read_bytes()
-        manifest = json.loads(gzip.decompress(content) if path.suffix == ".gz" else content)
+        content = gzip.decompress(content) if path.suffix == ".gz" else content
     except OSError as error:
         raise InputError(f"{source} holds no readable simulation run.") from error
-    except (EOFError, ValueError, zlib.error) as error:
-        raise InputError(f"{path} is damaged, or is not a simulation run.") from error
-    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT["format"]:
-        raise InputError(f"{path} does not describe a simulation run.")
-    if manifest.get("version") != FORMAT["version"]:
-        raise InputError(
-            f"{source} is in version {manifest.get('version')!r} of the format, and this release "
-            f"reads version {FORMAT['version']}."
-        )
-    shapes = dict(kind=str, seed=int, cells=list, settings=dict, replicates=int, command=str)  # noqa: C408
-    if not all(isinstance(manifest.get(name), shape) for name, shape in shapes.items()):
-        raise InputError(f"{path} is damaged: some of its entries are missing.")
-    if manifest.get("crc32") not in (None, _checksum(manifest)):
-        raise InputError(f"{path} is damaged: its settings have changed since it was written.")
-    return manifest
+    except (EOFError, zlib.error):
+        content = b""
+    with parsed_document(content, str(path), _KIND, _VERSION) as manifest:
+        checked(_Manifest, {name: manifest[name] for name in _Manifest.__annotations__})
+        if manifest.get("crc32") not in (None, _checksum(manifest)):
+            raise ValueError("its settings have changed since it was written")
+        return manifest
 
 
 def _checksum(manifest: dict[str, Any]) -> int:
@@ -195,7 +201,6 @@ def _plain(value: Any) -> Any:
 
 def _read_rows(path: Path) -> list[Row] | None:
     try:
-        rows = json.loads(path.read_bytes())
+        return checked(list[Row], json.loads(path.read_bytes()))
     except (OSError, ValueError):
         return None
-    return rows if isinstance(rows, list) and all(isinstance(row, dict) for row in rows) else None

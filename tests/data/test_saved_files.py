@@ -49,6 +49,8 @@ def test_other_and_newer_files_are_refused():
         (json.dumps(document | {"version": "1"}).encode(), "damaged"),
         (json.dumps(document | {"version": 3}).encode(), "version 3.*Update"),
         (json.dumps(document | {"intercept": [[1.0]]}).encode(), "damaged"),
+        (json.dumps(document | {"origin": 5}).encode(), "damaged.*origin"),
+        (json.dumps(document | {"unheard_of": 5}).encode(), "damaged.*unheard_of"),
     ]:
         with pytest.raises(InputError, match=message):
             load_fit(Upload("model.json", content))

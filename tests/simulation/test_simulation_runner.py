@@ -131,7 +131,7 @@ def test_folders_that_are_not_a_run_are_refused(tmp_path):
         run_experiment(toy(), tmp_path, 1)
     with pytest.raises(InputError, match="as a folder"):
         run_experiment(toy(), tmp_path / "thesis.txt", 1)
-    with pytest.raises(InputError, match="damaged, or is not a simulation run"):
+    with pytest.raises(InputError, match="not a saved simulation, or is damaged"):
         load_run(tmp_path / "thesis.txt")
     assert os.listdir(tmp_path) == ["thesis.txt"]
 
@@ -145,8 +145,8 @@ def test_one_run_at_a_time_writes_to_a_folder(stored):
     ("change", "message"),
     [
         ({"version": 2}, "version 2"),
-        ({"cells": None}, "damaged"),
-        ({"format": 1}, "not describe"),
+        ({"cells": None}, "damaged.*at cells"),
+        ({"format": 1}, "not a saved simulation"),
         ({"settings": {}}, "settings have changed"),
     ],
 )
@@ -175,5 +175,5 @@ def test_a_packed_run_reads_back(stored, tmp_path):
     assert packed.rows["value"].isna().sum() == 4
     content = (tmp_path / "run.json.gz").read_bytes()
     (tmp_path / "run.json.gz").write_bytes(content[:10] + b"\xff" * 20 + content[30:])
-    with pytest.raises(InputError, match="damaged, or is not a simulation run"):
+    with pytest.raises(InputError, match="not a saved simulation, or is damaged"):
         load_run(tmp_path / "run.json.gz")
