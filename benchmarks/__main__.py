@@ -1,4 +1,4 @@
-"""Seconds for every feature through the API, the command and the page, at two sizes."""
+"""Time every feature through the API, the command and the page; then check the stated errors."""
 
 import argparse
 import contextlib
@@ -12,11 +12,13 @@ from pathlib import Path
 import adaptive_core as ac
 from adaptive_core.engine.memo import forget_all
 from adaptive_core.ui.navigation import SECTIONS
+from benchmarks import seeds, tipping
 from benchmarks.inputs import write_inputs
 from benchmarks.measure import Table, measured
 from tests.support import QUIET_SECONDS, chromium, serving, upload_study, wait_until_drawn
 
 SCALES = (1, 10)
+ACCURACY = {"seeds": seeds.run, "tipping": tipping.run}
 STUDY = "--current current.csv --outcome died --historical old.csv"
 COMMAND = str(Path(sys.executable).with_name("adaptive-bayes"))
 
@@ -107,18 +109,21 @@ def time_pages(large: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--only", nargs="+", choices=[*FEATURES, "pages"], default=[*FEATURES, "pages"]
-    )
+    parts = [*FEATURES, "pages", *ACCURACY]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     chosen = parser.parse_args().only
     with tempfile.TemporaryDirectory() as scratch:
         folders = {scale: Path(scratch, str(scale)) for scale in SCALES}
         for scale, folder in folders.items():
             folder.mkdir()
             write_inputs(folder, scale)
-        time_calls(folders, [name for name in chosen if name in FEATURES])
+        if features := [name for name in chosen if name in FEATURES]:
+            time_calls(folders, features)
         if "pages" in chosen:
             time_pages(folders[SCALES[-1]])
+    for name, run in ACCURACY.items():
+        if name in chosen:
+            run()
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """Every printed tipping point, against direct fits."""
 
+import functools
 import itertools
 import re
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -24,18 +26,22 @@ def named_priors(clause, prior):
         yield prior.with_settings(**dict(zip(values, each, strict=True)))
 
 
+@functools.cache
+def direct_summary(study, prior):
+    return ac.fit(study, prior, seed=11, draws=2000).summary()
+
+
 def direct_checks(study, judged):
-    """Whether a fit with a fresh seed bears out each claim at each prior that it names."""
-    fits, checks = {}, {}
+    """By term, each prior that its tipping points name, and whether a fresh fit there agrees."""
+    checks = defaultdict(list)
     for term, row in judged.table.iterrows():
         for text in filter(None, row["tipping_points"].split("; ")):
             claimed, _, clause = text.rpartition(" for ")
             for prior in named_priors(clause, ac.Prior()):
-                fits[prior] = fits.get(prior) or ac.fit(study, prior, seed=11, draws=2000)
-                _, _, low, high, *_ = fits[prior].summary().loc[term]
+                low, high = direct_summary(study, prior).loc[term, ["q05", "q95"]]
                 direct = "raises risk" if low > 0 else "lowers risk" if high < 0 else "unclear"
                 agrees = direct == claimed if claimed else direct != row["conclusion"]
-                checks[f"{term}: {text}, at {prior.description}"] = agrees
+                checks[term].append((prior.description, agrees))
     return checks
 
 
@@ -70,7 +76,7 @@ def test_the_example_names_the_settings_at_which_heart_failure_tips():
     row, age = judged.table.loc["heart_failure=yes"], judged.table.loc["age"]
     assert row["depends"] and "phi_mean below" in row["tipping_points"]
     checks = direct_checks(study, judged)
-    assert checks and all(checks.values()), checks
+    assert checks and all(agrees for each in checks.values() for _, agrees in each), checks
     assert age["holds"] and age["effect"] == "age, per 10"
     assert age["lowest"] ** 10 == pytest.approx(age["lowest_odds_ratio"])
 
