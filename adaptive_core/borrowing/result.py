@@ -1,7 +1,7 @@
 """A fit under a borrowing prior, with what held each coefficient in place."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ class BorrowingFit(Fit):
 
     @property
     def noise(self) -> Noise:
-        return Noise(self.settings["imputations"], self.history_shifts, self.resampling)
+        return replace(super().noise, history=self.history_shifts, resampling=self.resampling)
 
     @property
     def shrinkage(self) -> pd.DataFrame:

@@ -92,9 +92,11 @@ def test_historical_patients_may_not_test_the_model():
 
 def test_shared_patients_are_found_though_one_column_was_recorded_otherwise():
     both = pd.concat([OTHERS, CURRENT[:14]])
-    for rows in (both.eval("lactate = lactate * 9"), both.eval("crp = crp + 0.03")):
-        # Without that column, another row may coincide.
-        with pytest.raises(Question, match=r"1[45] of the 614 validation patients"):
+    for column, recorded in {"lactate": "lactate * 9", "crp": "crp + 0.03"}.items():
+        rows = both.eval(f"{column} = {recorded}")
+        # Without that column, a few other rows coincide too.
+        alike = len(rows.merge(CURRENT.drop(columns=column).drop_duplicates()))
+        with pytest.raises(Question, match=f"^{alike} of the 614 validation patients"):
             validation_patients(example(), rows, answers={"validation-lactate-units": "impute"})
 
 

@@ -132,8 +132,13 @@ def test_the_stored_command_resumes_the_run_and_prints_the_cells(small_study):
         rmse = rows.pivot(index="replicate", columns="method", values=f"rmse_{block}")
         assert median == pytest.approx(np.median(np.log2(rmse["sab_agnostic"] / rmse["horseshoe"])))
     assert cells["backwards", "history"]["median_log2_rmse_ratio"]["added"] is None
-    assert "All 12 fits passed" in CliRunner().invoke(app, [*arguments, "--replicates", "1"]).stdout
-    refused = CliRunner().invoke(app, [*arguments, "--n-curr", "200"])
+
+    def rerun_with(option, value):
+        at = arguments.index(option) + 1
+        return CliRunner().invoke(app, [*arguments[:at], value, *arguments[at + 1 :]])
+
+    assert "All 12 fits passed" in rerun_with("--replicates", "1").stdout
+    refused = rerun_with("--n-curr", "200")
     assert refused.exit_code == 2 and "different settings (n_curr)" in refused.stderr
     assert {path: path.stat().st_mtime_ns for path in folder.rglob("*.json")} == before
 
