@@ -13,7 +13,7 @@ import numpy as np
 
 from adaptive_core import progress
 from adaptive_core.inference.arviz import start_import
-from adaptive_core.inference.diagnostics import MAX_RHAT, MIN_ESS, Diagnostics
+from adaptive_core.inference.diagnostics import MAX_RHAT, MIN_ESS, Diagnostics, diagnose
 from adaptive_core.numerics.types import Array
 
 Run = TypeVar("Run")
@@ -71,12 +71,14 @@ def sample_until_passed(
     return run, checks
 
 
-def doubling(draw: Callable[[int], Array], thin: int = 1) -> Iterator[Array]:
-    """Chains that double in length, and are thinned to stay the same size.
+def doubling(
+    draw: Callable[[int], Array], check: Callable[[Array], Diagnostics] = diagnose
+) -> Iterator[tuple[Array, Diagnostics]]:
+    """Runs whose chains double in length, and are thinned to stay the same size.
 
     `draw(thin)` runs them on, and gives (chains, draws, quantities).
     """
-    draws = draw(thin)
+    draws, thin = draw(1), 1
     while True:
-        yield draws
+        yield draws, check(draws)
         draws, thin = np.concatenate([draws, draw(thin)], axis=1)[:, 1::2], 2 * thin

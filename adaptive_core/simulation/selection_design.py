@@ -83,7 +83,7 @@ def _fit_and_score(
     from adaptive_core.numerics.model_space import visited_models
 
     if method.penalized:
-        theta = solve_penalized(design, method.prior, int(rng.integers(2**31))).theta
+        theta = solve_penalized(design, method, int(rng.integers(2**31))).theta
         kept = theta[1:] != 0
         return score_choice(truth, np.r_[design.natural(theta)], kept, kept)
     chain, warmup = Chain(Posterior.of(design, method), rng), sweeps // 4

@@ -41,5 +41,5 @@ def test_doubled_chains_stay_evenly_spaced():
     def draw(thin):
         return np.array([list(islice(sweeps, thin - 1, 3 * thin, thin))])
 
-    runs = [run[0].tolist() for run in islice(doubling(draw), 3)]
+    runs = [run[0].tolist() for run, _ in islice(doubling(draw, check=len), 3)]
     assert runs == [[1, 2, 3], [2, 4, 6], [4, 8, 12]]

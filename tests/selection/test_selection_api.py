@@ -120,7 +120,7 @@ def test_a_predictor_is_named_only_beyond_sampling_error_and_from_a_sound_fit(fi
 def test_one_imputation_that_mixed_badly_fails_the_run(monkeypatch):
     table, ratios = patients(), iter([1.0] * 6 + [1.09] + [1.0] * 3)
     table.loc[::9, "age"] = np.nan
-    monkeypatch.setattr(sampling, "rhat", lambda draws: np.full(draws.shape[-1], next(ratios)))
+    monkeypatch.setattr(sampling, "diagnose", lambda draws: Diagnostics(0, next(ratios), 900))
     pooled = select(load_cohort(table, "died"), draws=200, doublings=0)
     assert "R-hat 1.090" in pooled.diagnostics.problem
 

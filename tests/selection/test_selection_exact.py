@@ -55,7 +55,7 @@ def assert_matches(trace, design, enumeration, method):
     assert_mean((trace.included[:, None] == flags).all(axis=2), exact.models)
     assert_mean(np.column_stack(design.natural(trace.theta)), exact.theta)
     assert_mean(np.log(trace.delta), exact.log_delta)
-    if method.imaginary:
+    if method.traits.imaginary:
         assert_mean(np.abs(trace.imaginary_events - len(design.y) / 2), exact.imbalance)
 
 

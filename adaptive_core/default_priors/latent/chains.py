@@ -1,8 +1,8 @@
 """Run chains side by side, and lengthen them until they pass their checks."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,8 @@ import numpy as np
 from adaptive_core import progress
 from adaptive_core.engine.cores import core, parallel_map
 from adaptive_core.errors import InputError
-from adaptive_core.inference.arviz import start_import
 from adaptive_core.inference.diagnostics import Diagnostics, diagnose
+from adaptive_core.inference.driver import Standard, sample_until_passed
 from adaptive_core.numerics.types import Array
 
 MIN_DRAWS, MAX_DRAWS, MAX_CHAINS = 30, 50_000, 16
@@ -73,13 +73,11 @@ def run_chains(
     """
     if seed < 0:
         raise InputError(f"The seed must not be negative, but it is {seed}.")
-    start_import()
     generators = np.random.default_rng(seed).spawn(schedule.chains)
     chains = [make_chain(schedule.warmup, rng) for rng in generators]
     divergences: list[int] = []
-    dropped = schedule.warmup
 
-    def advance(chain: Iterator[Step]) -> Array:
+    def advance(chain: Iterator[Step], dropped: int) -> Array:
         total, states = dropped + schedule.draws, []
         with core():
             for index in range(total):
@@ -92,24 +90,25 @@ def run_chains(
                     divergences.append(step.diverged)
         return np.array(states)
 
-    kept: list[Array] = []
-    checked, stride = [], 1
-    for attempt in range(schedule.attempts):
-        # The first run fills most of the bar, and each later one half of what is left.
-        start = 1 - 0.4 / 2 ** (attempt - 1) if attempt else 0.0
-        label = "Sampling longer, to pass the checks" if attempt else "Sampling"
-        with progress.span(start, 1 - 0.4 / 2**attempt, label):
-            run = np.array(parallel_map(advance, chains))
+    def joined_runs() -> Iterator[tuple[list[Array], Diagnostics]]:
+        kept: list[Array] = []
+        checked, stride = [], 1
+        while True:
+            dropped = 0 if kept else schedule.warmup
+            run = np.array(parallel_map(partial(advance, dropped=dropped), chains))
             checked.append(identified(run))
-        kept.append(np.ascontiguousarray(run[:, ::stride]))
-        if sum(part.size for part in kept) > max(_JOINED_NUMBERS, run.size):
-            kept, stride = [part[:, ::2].copy() for part in kept], 2 * stride
-        diagnostics = diagnose(np.concatenate(checked, axis=1), divergences=sum(divergences))
-        dropped = 0
-        is_stuck = attempt > 0 and diagnostics.max_rhat > _HOPELESS_RHAT
-        if diagnostics.ok or diagnostics.divergences or is_stuck:
-            break
-    return np.concatenate(kept, axis=1), replace(diagnostics, attempts=len(checked))
+            kept.append(np.ascontiguousarray(run[:, ::stride]))
+            if sum(part.size for part in kept) > max(_JOINED_NUMBERS, run.size):
+                kept, stride = [part[:, ::2].copy() for part in kept], 2 * stride
+            yield kept, diagnose(np.concatenate(checked, axis=1), divergences=sum(divergences))
+
+    standard = Standard(attempts=schedule.attempts)
+    parts, checks = sample_until_passed(joined_runs(), standard, "Sampling", _is_hopeless)
+    return np.concatenate(parts, axis=1), checks
+
+
+def _is_hopeless(failed: Diagnostics) -> bool:
+    return failed.divergences > 0 or (failed.attempts > 1 and failed.max_rhat > _HOPELESS_RHAT)
 
 
 def _refuse_if_too_large(size: int, schedule: Schedule) -> None:
@@ -118,11 +117,6 @@ def _refuse_if_too_large(size: int, schedule: Schedule) -> None:
             f"{schedule.chains} chains of {schedule.draws:,} draws of {size:,} parameters would "
             f"not fit in memory. Ask for at most {_MAX_STORED_NUMBERS // size:,} draws in all."
         )
-
-
-def timed(diagnostics: Diagnostics, started: float) -> Diagnostics:
-    """Stamp the time since `started`, a reading of `time.perf_counter`."""
-    return replace(diagnostics, seconds=time.perf_counter() - started)
 
 
 def thinned(states: Array, most: int) -> Array:

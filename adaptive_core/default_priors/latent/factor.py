@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adaptive_core.default_priors.latent.chains import Schedule, Step, run_chains, thinned, timed
+from adaptive_core.default_priors.latent.chains import Schedule, Step, run_chains, thinned
 from adaptive_core.default_priors.latent.factor_chain import gaussian_chain
 from adaptive_core.default_priors.latent.factor_prior import dimension_prior, factor_schedule
 from adaptive_core.default_priors.latent.probit_chain import probit_chain
@@ -199,4 +199,4 @@ def fit_factors(
     draws_of = (states[..., 0].copy(), loadings, variances * np.square(scale))
     simpler = "fewer candidate factors (--factors), or leaving out items that nearly repeat others"
     data = data.with_notes(*schedule.advice(diagnostics, simpler))
-    return FactorFit(data, remedy, power, *draws_of, fitted, timed(diagnostics, started))
+    return FactorFit(data, remedy, power, *draws_of, fitted, diagnostics.timed(started))

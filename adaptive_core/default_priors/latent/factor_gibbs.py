@@ -9,24 +9,13 @@ from adaptive_core.default_priors.latent.factor_state import (
     NOISE_SCALE,
     NOISE_SHAPE,
     FactorState,
-    backward,
-    factorize,
-    forward,
     inner,
+    invert,
     score_precision,
 )
 from adaptive_core.default_priors.latent.hmc import compiled
+from adaptive_core.numerics.triangular import draw_normal, factorize, solve, solve_transposed
 from adaptive_core.numerics.types import Array
-
-
-@compiled
-def _draw_gaussian(factor: Array, columns: Array, rng: np.random.Generator) -> None:
-    """Overwrite each column b with a draw from N(P⁻¹b, P⁻¹), where P = LLᵀ."""
-    forward(factor, columns)
-    for row in range(len(factor)):
-        for i in range(columns.shape[1]):
-            columns[row, i] += rng.standard_normal()
-    backward(factor, columns)
 
 
 @compiled
@@ -35,13 +24,22 @@ def _draw_scores(state: FactorState, rng: np.random.Generator) -> Array:
     weighted, precision = score_precision(state.loadings, state.included, state.noise)
     latent, count = state.latent, len(weighted)
     scores = np.zeros((count + 1, latent.shape[1]))
+    covariance = invert(precision)[0]
     for k in range(count):
         for j in range(len(latent)):
-            weight, mean = weighted[k, j], state.means[j]
+            weight, mean = 0.0, state.means[j]
+            for other in range(count):
+                weight += covariance[k, other] * weighted[other, j]
             for i in range(latent.shape[1]):
                 scores[k, i] += weight * (latent[j, i] - mean)
-    factorize(precision)
-    _draw_gaussian(precision, scores, rng)
+        # Everyone has the same covariance, so each column of its root is found once.
+        root = np.zeros(count)
+        root[k] = 1.0
+        solve(precision, count, root)
+        for i in range(latent.shape[1]):
+            noise = rng.standard_normal()
+            for other in range(k + 1):
+                scores[other, i] += root[other] * noise
     for i in range(latent.shape[1]):
         scores[count, i] = 1.0
     return scores
@@ -72,11 +70,11 @@ def _draw_latent(state: FactorState, scores: Array, rng: np.random.Generator) ->
 def _draw_items(state: FactorState, scores: Array, rng: np.random.Generator) -> None:
     """Each item's loadings and mean."""
     gram, crossed, size = inner(scores, scores), inner(state.latent, scores), len(scores)
-    precision, draw = np.zeros((size, size)), np.zeros((size, 1))
+    precision, draw = np.zeros((size, size)), np.zeros(size)
     for j in range(len(state.means)):
         row = 0
         for a in range(size):
-            draw[a, 0] = crossed[j, a] / state.noise[j]
+            draw[a] = crossed[j, a] / state.noise[j]
             for b in range(size):
                 precision[a, b] = gram[a, b] / state.noise[j]
         for k in range(len(state.included)):
@@ -85,11 +83,12 @@ def _draw_items(state: FactorState, scores: Array, rng: np.random.Generator) -> 
                 row += 1
         precision[row, row] += 1 / MEAN_VARIANCE
         factorize(precision)
-        _draw_gaussian(precision, draw, rng)
-        state.means[j], row = draw[row, 0], 0
+        solve_transposed(precision, size, draw)
+        draw_normal(precision, size, draw, rng)
+        state.means[j], row = draw[row], 0
         for k in range(len(state.included)):
             if state.included[k]:
-                state.loadings[k, j] = draw[row, 0]
+                state.loadings[k, j] = draw[row]
                 row += 1
 
 

@@ -13,10 +13,8 @@ from adaptive_core.default_priors.latent.factor_state import (
     NOISE_SCALE,
     NOISE_SHAPE,
     FactorState,
-    backward,
-    factorize,
-    forward,
     inner,
+    invert,
     score_precision,
 )
 from adaptive_core.default_priors.latent.hmc import compiled
@@ -44,9 +42,8 @@ def _log_posterior(
 ) -> float:
     """`covariance` is that of the responses about the means."""
     weighted, precision = score_precision(loadings, included, noise)
-    deviance = factorize(precision)
-    forward(precision, weighted)
-    explained = inner(inner(weighted, covariance), weighted)
+    inverse, deviance = invert(precision)
+    explained = inner(inner(inner(weighted, covariance), weighted), inverse)
     for k in range(len(explained)):
         deviance -= explained[k, k]
     for j in range(len(noise)):
@@ -83,15 +80,14 @@ def _worst_direction(covariance: Array, loadings: Array, included: Array, noise:
 def _weakest_combination(loadings: Array, included: Array, noise: Array) -> Array:
     """The unit combination of the included columns that explains least, by inverse iteration."""
     precision = score_precision(loadings, included, noise)[1]
-    vector = np.zeros((len(precision), 1))
+    vector = np.zeros((1, len(precision)))
     for k in range(len(precision)):
-        vector[k, 0] = 1.0
+        vector[0, k] = 1.0
         precision[k, k] -= 1 - 1e-6
-    factorize(precision)
+    inverse = invert(precision)[0]
     for _ in range(_POWER_STEPS):
-        forward(precision, vector)
-        backward(precision, vector)
-    return _unit(vector.reshape(1, -1))
+        vector = inner(vector, inverse)
+    return _unit(vector)
 
 
 @compiled

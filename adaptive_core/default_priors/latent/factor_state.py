@@ -3,12 +3,12 @@
 Scores have unit variance here, and each column of loadings carries its factor's variance.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from adaptive_core.default_priors.latent.hmc import compiled
+from adaptive_core.numerics.triangular import factorize, solve_transposed
 from adaptive_core.numerics.types import Array
 
 MEAN_VARIANCE = 10.0
@@ -33,43 +33,13 @@ class FactorState(NamedTuple):
 
 
 @compiled
-def factorize(matrix: Array) -> float:
-    """Overwrite the lower triangle with its Cholesky factor. Returns the log determinant."""
-    log_determinant = 0.0
+def invert(matrix: Array) -> tuple[Array, float]:
+    """The inverse and the log determinant. `matrix` is overwritten with its Cholesky factor."""
+    inverse, log_determinant = np.zeros(matrix.shape), factorize(matrix)
     for row in range(len(matrix)):
-        for column in range(row + 1):
-            value = matrix[row, column]
-            for k in range(column):
-                value -= matrix[row, k] * matrix[column, k]
-            matrix[row, column] = value / matrix[column, column] if column < row else value**0.5
-        log_determinant += 2 * math.log(matrix[row, row])
-    return log_determinant
-
-
-@compiled
-def forward(factor: Array, columns: Array) -> None:
-    """Overwrite `columns` with L⁻¹ times them."""
-    for row in range(len(factor)):
-        for k in range(row):
-            weight = factor[row, k]
-            for i in range(columns.shape[1]):
-                columns[row, i] -= weight * columns[k, i]
-        weight = 1 / factor[row, row]
-        for i in range(columns.shape[1]):
-            columns[row, i] *= weight
-
-
-@compiled
-def backward(factor: Array, columns: Array) -> None:
-    """Overwrite `columns` with L⁻ᵀ times them."""
-    for row in range(len(factor) - 1, -1, -1):
-        for k in range(row + 1, len(factor)):
-            weight = factor[k, row]
-            for i in range(columns.shape[1]):
-                columns[row, i] -= weight * columns[k, i]
-        weight = 1 / factor[row, row]
-        for i in range(columns.shape[1]):
-            columns[row, i] *= weight
+        inverse[row, row] = 1.0
+        solve_transposed(matrix, len(matrix), inverse[row])
+    return inner(inverse, inverse), log_determinant
 
 
 @compiled

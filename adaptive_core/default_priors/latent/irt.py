@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import expit, ndtr
 
 from adaptive_core import progress
-from adaptive_core.default_priors.latent.chains import Schedule, run_chains, thinned, timed
+from adaptive_core.default_priors.latent.chains import Schedule, run_chains, thinned
 from adaptive_core.default_priors.latent.hmc import hmc_chain
 from adaptive_core.default_priors.latent.irt_patterns import Patterns
 from adaptive_core.default_priors.latent.irt_prior import IrtPrior, matched_priors
@@ -192,11 +192,8 @@ def fit_irt(
     draws: int | None = None,
 ) -> IrtFit:
     """Fit one of `MODELS`. With no `draws`, the chains run on until they pass their checks."""
-    started, prior, schedule = (
-        time.perf_counter(),
-        prior or IrtPrior(),
-        _SCHEDULE.overridden(chains, draws),
-    )
+    started, prior = time.perf_counter(), prior or IrtPrior()
+    schedule = _SCHEDULE.overridden(chains, draws)
     _check_models([model])
     is_rasch, is_mixture = model.startswith("rasch"), model.endswith("dp")
     if is_mixture and prior.standard:
@@ -228,7 +225,7 @@ def fit_irt(
             data = data.with_notes(*schedule.advice(diagnostics, simpler))
             identified = sampled.identify(positions)
             return IrtFit(
-                model, data, prior, identified, predictive, error, timed(diagnostics, started)
+                model, data, prior, identified, predictive, error, diagnostics.timed(started)
             )
         grid = grid.refined()
     raise SamplingError(

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import float32
 
-from adaptive_core.default_priors.latent.factor_state import backward, factorize, forward, inner
+from adaptive_core.default_priors.latent.factor_state import inner, invert
 from adaptive_core.default_priors.latent.hmc import compiled, inlined
 from adaptive_core.default_priors.latent.probit_cells import gradient, log_likelihood
 from adaptive_core.numerics.types import Array, IntArray
@@ -124,14 +124,12 @@ def _move_priors(model: ProbitModel, at: Point, momenta: Point, rng: np.random.G
 def _score_scales(loadings: Array) -> Array:
     """Roughly the root of a person's posterior covariance, which turns with the factors."""
     precision = inner(loadings[1:], loadings[1:])
-    scales = np.zeros(precision.shape)
-    for k in range(len(scales)):
+    for k in range(len(precision)):
         precision[k, k] += _HALVING_SQUARE
-        scales[k, k] = (1 - _LEAST_SD) * _HALVING_SQUARE
-    factorize(precision)
-    forward(precision, scales)
-    backward(precision, scales)
+    scales = invert(precision)[0]
     for k in range(len(scales)):
+        for other in range(len(scales)):
+            scales[k, other] *= (1 - _LEAST_SD) * _HALVING_SQUARE
         scales[k, k] += _LEAST_SD
     return scales
 

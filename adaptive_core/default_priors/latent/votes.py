@@ -11,7 +11,7 @@ import pandas as pd
 
 from adaptive_core import progress
 from adaptive_core.default_priors.latent.alignment import aligned, standardized
-from adaptive_core.default_priors.latent.chains import Schedule, run_chains, thinned, timed
+from adaptive_core.default_priors.latent.chains import Schedule, run_chains, thinned
 from adaptive_core.default_priors.latent.hmc import hmc_chain
 from adaptive_core.default_priors.latent.predictive import Comparison, Predictive, leave_each_out
 from adaptive_core.default_priors.latent.responses import Responses, ResponseSource, load_responses
@@ -246,7 +246,7 @@ def fit_votes(
         predictive, probabilities = _score(make_target, data.values, positions)
     points = _points(target, thinned(positions, _KEPT_DRAWS))
     points = aligned(points, right_side, spherical=geometry == "sphere")
-    diagnostics = timed(diagnostics, started)
+    diagnostics = diagnostics.timed(started)
     simpler = "fewer dimensions (--dimensions)" if dimension > 1 else "fewer votes"
     data = data.with_notes(*schedule.advice(diagnostics, simpler))
     return VoteFit(geometry, dimension, data, points, probabilities, predictive, diagnostics)

@@ -1,18 +1,26 @@
 """Start and drive the chains of the collapsed sampler."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from adaptive_core import progress
 from adaptive_core.default_priors.linear.marginal import Chain, Posterior
 from adaptive_core.default_priors.linear.priors import LEAVES, Mixing, ShrinkagePrior
-from adaptive_core.default_priors.linear.regression import Regression
+from adaptive_core.default_priors.linear.regression import EXACT_FIT, LEAST_NOISE, Regression
 from adaptive_core.default_priors.linear.sweeps import advance
-from adaptive_core.engine.cores import core
+from adaptive_core.engine.cores import core, parallel_map
+from adaptive_core.errors import InputError
+from adaptive_core.inference.diagnostics import MIN_ESS, Diagnostics
+from adaptive_core.inference.driver import Standard, doubling, sample_until_passed
 from adaptive_core.numerics.model_space import guide_from, log_model_prior, swap_partners
 from adaptive_core.numerics.types import Array
 
 # About a tenth of a second's work, counted as in `sweep_cost`.
-_CHUNK_COST = 1e8
+_CHUNK_COST, _MAX_RETRY_COST = 1e8, 2e11
+# At first a draw takes as many sweeps as are nearly free.
+_FREE_COST, _MAX_FIRST_THIN, _WARMUP = 100_000, 4, 250
 
 
 def sweep_cost(p: int) -> int:
@@ -54,6 +62,37 @@ def load_sampler() -> None:
         tiny = Regression.of(np.arange(4.0), np.array([0.0, 1, 0, 1]), ["x"])
         with progress.announce("Loading the sampler (slow on first use only)"), progress.span(0, 0):
             Runner(target_of(tiny, ShrinkagePrior.horseshoe), np.random.default_rng(0)).draw(1, 1)
+
+
+def sample_scales(
+    regression: Regression,
+    prior: ShrinkagePrior,
+    settings: dict[str, Any],
+    shape: tuple[int, int],
+    rng: np.random.Generator,
+) -> tuple[Array, Diagnostics]:
+    """Checked draws under a prior with local scales. `shape` is (chains, draws)."""
+    load_sampler()
+    (chains, draws), cost = shape, sweep_cost(len(regression.terms))
+    first_thin = int(np.clip(_FREE_COST // cost, 1, _MAX_FIRST_THIN))
+    with progress.span(0, 0.15, "Warming up"):
+        target = target_of(regression, prior, **settings)
+        runners = [Runner(target, stream) for stream in rng.spawn(chains)]
+        parallel_map(partial(Runner.warm_up, sweeps=_WARMUP * first_thin), runners)
+
+    def draw(thin: int) -> Array:
+        standardized = np.array(parallel_map(lambda r: r.draw(draws, thin * first_thin), runners))
+        if np.median(standardized[..., -2]) < LEAST_NOISE:
+            raise InputError(EXACT_FIT)
+        return regression.natural_draws(standardized, rng)
+
+    def is_hopeless(failed: Diagnostics) -> bool:
+        next_cost = 2 ** (failed.attempts - 1) * first_thin * cost * chains * draws
+        # Running longer cannot give more effective draws than are kept.
+        return chains * draws <= MIN_ESS or next_cost > _MAX_RETRY_COST
+
+    with progress.span(0.15, 1):
+        return sample_until_passed(doubling(draw), Standard(attempts=7), "Sampling", is_hopeless)
 
 
 class Runner:

@@ -35,20 +35,6 @@ def remove(upper: Array, order: IntArray, size: int, term: int) -> None:
 
 
 @inner
-def solve_transposed(upper: Array, size: int, vector: Array) -> float:
-    """Overwrite `vector` with the solution of U'x = vector, and return x'x."""
-    squares = 0.0
-    for row in range(size):
-        value = vector[row] / upper[row, row]
-        vector[row] = value
-        squares += value * value
-        entries, rest = upper[row, row + 1 : size], vector[row + 1 : size]
-        for index in range(len(entries)):
-            rest[index] -= value * entries[index]
-    return squares
-
-
-@inner
 def append(
     upper: Array, order: IntArray, size: int, term: int, solved: Array, pivot: float, side: float
 ) -> None:

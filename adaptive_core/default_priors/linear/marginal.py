@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive_core.default_priors.linear.cholesky import append, solve_transposed
+from adaptive_core.default_priors.linear.cholesky import append
 from adaptive_core.default_priors.linear.compiled import ZERO, inner
+from adaptive_core.numerics.triangular import solve_transposed
 from adaptive_core.numerics.types import Array, IntArray
 
 # Below this share of a column's sum of squares, rounding would decide the value.

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from adaptive_core.default_priors.linear.cholesky import append, remove, solve_transposed
+from adaptive_core.default_priors.linear.cholesky import append, remove
 from adaptive_core.default_priors.linear.compiled import inner
 from adaptive_core.default_priors.linear.marginal import Chain, Posterior, border, join, log_gain
 from adaptive_core.default_priors.linear.scales import scale_at
 from adaptive_core.numerics.model_space import MOVES_PER_PREDICTOR, NO_PREDICTOR, propose_move
+from adaptive_core.numerics.triangular import solve_transposed
 from adaptive_core.numerics.types import Array
 
 # A term with less than this share of its variance unexplained by a model cannot join it.

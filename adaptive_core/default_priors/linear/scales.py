@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from adaptive_core.default_priors.linear.compiled import entry, inner
+from adaptive_core.default_priors.linear.compiled import inner
 from adaptive_core.default_priors.linear.priors import LEAVES, TREE_DEPTH
+from adaptive_core.numerics.compiling import compiled
 from adaptive_core.numerics.types import Array
 
 
@@ -32,7 +33,7 @@ def log_scale_density(scale: float, hyper_g: bool) -> float:
     return -(2.0 if hyper_g else 1.0) * math.log(scale + 1 / scale)
 
 
-@entry
+@compiled
 def draw_tree(
     scales: Array, tau: float, concentration: float, log_leaves: Array, rng: np.random.Generator
 ) -> None:

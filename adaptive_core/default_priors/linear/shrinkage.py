@@ -2,8 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,21 +12,16 @@ from adaptive_core import progress
 from adaptive_core.default_priors.linear.columns import check_width, outcome_notes
 from adaptive_core.default_priors.linear.g_prior import draw_g_posterior
 from adaptive_core.default_priors.linear.priors import Mixing, ShrinkagePrior, choose
-from adaptive_core.default_priors.linear.regression import EXACT_FIT, LEAST_NOISE, RIDGE, Regression
-from adaptive_core.engine.cores import parallel_map
+from adaptive_core.default_priors.linear.regression import RIDGE, Regression
 from adaptive_core.errors import InputError
 from adaptive_core.inference.arviz import start_import
-from adaptive_core.inference.diagnostics import MIN_ESS, Diagnostics, diagnose
+from adaptive_core.inference.diagnostics import Diagnostics, diagnose
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
 from adaptive_core.results.summary import describe
 from adaptive_core.study.cohort import Cohort
 
-_WARMUP = 250
 _MAX_NUMBERS = 50_000_000
-# Sweeps a draw: as many as are nearly free at first, then more after each failed check.
-_FREE_COST, _MAX_FIRST_THIN, _MAX_ATTEMPTS = 100_000, 4, 7
-_MAX_RETRY_COST = 2e11
 _THIRD_NAME = {ShrinkagePrior.g: "g", ShrinkagePrior.hyper_g_n: "g", "directional-g": "size"}
 
 
@@ -145,7 +139,7 @@ def shrink(
         intercept=pooled[..., 0],
         coefficients=pooled[..., 1:-2],
         hyperparameters=hyperparameters,
-        diagnostics=replace(Diagnostics.worst(checks), seconds=time.perf_counter() - started),
+        diagnostics=Diagnostics.worst(checks).timed(started),
         settings={"prior": method.value, **settings, "outcome": cohort.outcome, "n": n, **run},
         link="identity",
         least_squares=None if singular else np.mean(list(map(_least_squares, regressions)), axis=0),
@@ -171,36 +165,6 @@ def _sample(
         sample = regression.natural_draws(standardized, rng)
         return sample, diagnose(sample)
 
-    from adaptive_core.default_priors.linear.chains import (
-        Runner,
-        load_sampler,
-        sweep_cost,
-        target_of,
-    )
+    from adaptive_core.default_priors.linear.chains import sample_scales
 
-    load_sampler()
-    (chains, draws), cost = shape, sweep_cost(len(regression.terms))
-    thin = int(np.clip(_FREE_COST // cost, 1, _MAX_FIRST_THIN))
-    with progress.span(0, 0.15, "Warming up"):
-        target = target_of(regression, prior, **settings)
-        runners = [Runner(target, stream) for stream in rng.spawn(chains)]
-        parallel_map(partial(Runner.warm_up, sweeps=_WARMUP * thin), runners)
-
-    def more_draws(thin: int) -> Array:
-        standardized = np.array(parallel_map(partial(Runner.draw, count=draws, thin=thin), runners))
-        if np.median(standardized[..., -2]) < LEAST_NOISE:
-            raise InputError(EXACT_FIT)
-        return regression.natural_draws(standardized, rng)
-
-    with progress.span(0.15, 0.7, "Sampling"):
-        sample = more_draws(thin)
-    diagnostics = diagnose(sample)
-    # Running longer cannot give more effective draws than are kept.
-    for done in range(1, _MAX_ATTEMPTS if chains * draws > MIN_ESS else 1):
-        if diagnostics.ok or thin * cost * chains * draws > _MAX_RETRY_COST:
-            break
-        with progress.span(1 - 0.6 / 2**done, 1 - 0.3 / 2**done, "Doubling the chains' length"):
-            sample = np.concatenate([sample, more_draws(thin)], axis=1)[:, 1::2]
-        thin *= 2
-        diagnostics = replace(diagnose(sample), attempts=done + 1)
-    return sample, diagnostics
+    return sample_scales(regression, prior, settings, shape, rng)

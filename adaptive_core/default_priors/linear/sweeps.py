@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from adaptive_core.default_priors.linear.cholesky import remove
-from adaptive_core.default_priors.linear.compiled import ZERO, entry, inner
+from adaptive_core.default_priors.linear.compiled import ZERO, inner
 from adaptive_core.default_priors.linear.joint_moves import move_together
 from adaptive_core.default_priors.linear.marginal import (
     Chain,
@@ -20,6 +20,8 @@ from adaptive_core.default_priors.linear.marginal import (
 )
 from adaptive_core.default_priors.linear.model_moves import move_model
 from adaptive_core.default_priors.linear.scales import leaf_of, scale_at, unit_of
+from adaptive_core.numerics.compiling import compiled
+from adaptive_core.numerics.triangular import solve
 from adaptive_core.numerics.types import Array
 
 
@@ -50,15 +52,14 @@ def _record(
     residual = residual_squares(upper, size, target.n)
     sigma = math.sqrt(residual / (2 * rng.standard_gamma((target.n - 1) / 2)))
     for position in range(size - 1, -1, -1):
-        value = upper[position, -1] + sigma * rng.standard_normal()
-        for later in range(position + 1, size):
-            value -= upper[position, later] * slopes[later]
-        slopes[position] = value / upper[position, position]
+        slopes[position] = upper[position, -1] + sigma * rng.standard_normal()
+    solve(upper, size, slopes)
+    for position in range(size):
         row[chain.order[position]] = slopes[position]
     row[-2], row[-1] = sigma, size if target.selects else chain.tau[0]
 
 
-@entry
+@compiled
 def advance(
     target: Posterior, chain: Chain, guide: Array, thin: int, out: Array, rng: np.random.Generator
 ) -> None:

@@ -47,6 +47,7 @@ class Posterior:
 
     @classmethod
     def of(cls, design: SearchSpace, method: Method) -> Self:
+        traits = method.traits
         design.require_full_rank(method.name)
         x, y, free = design.x, design.y, design.owners != ALWAYS_IN
         geometry = separation.geometry_of(x)
@@ -54,16 +55,16 @@ class Posterior:
         _require_defined(design, method, geometry, separated)
         rules = Rules(
             n=len(y),
-            imaginary=method.imaginary,
-            augmented=not method.laplace_likelihood,
+            imaginary=traits.imaginary,
+            augmented=not traits.laplace_likelihood,
             corrected=False,
-            power_likelihood=method.power_likelihood,
-            flat_intercept=method.prior == "lcl",
-            tempered_reference=method.prior == "drpep",
+            power_likelihood=traits.power_likelihood,
+            flat_intercept=traits.flat_intercept,
+            tempered_reference=traits.tempered_reference,
             separated=separated,
             delta_prior={"n": FIXED, "hyper-g-n": HYPER_G_N, "robust": ROBUST}[method.delta],
-            hyper_g_a=3.0 if method.power_likelihood else 4.0,
-            max_delta=DRPEP_MAX_DELTA_OVER_N * len(y) if method.prior == "drpep" else math.inf,
+            hyper_g_a=3.0 if traits.power_likelihood else 4.0,
+            max_delta=DRPEP_MAX_DELTA_OVER_N * len(y) if traits.tempered_reference else math.inf,
         )
         cumulative, log_fresh_sample = _fresh_samples(len(y), rules.tempered_reference)
         problem = Problem(
@@ -79,7 +80,7 @@ class Posterior:
             event_count_cumulative=cumulative,
             log_fresh_sample=log_fresh_sample,
         )
-        if separated or method.laplace_likelihood:
+        if separated or traits.laplace_likelihood:
             return cls((rules,), problem, geometry)
         # Pólya-Gamma sweeps crawl when events are rare, and Laplace proposals when the posterior
         # is far from normal. Both keep the exact posterior, and each covers the other's weakness.
@@ -97,7 +98,7 @@ def _require_defined(
             f"{design.terms_in(direction)}, so any outcomes would be separated. Merge that rare "
             "value with another, leave the predictor out, or use LASSO, SCAD or MCP."
         )
-    if separated and method.needs_finite_mle:
+    if separated and not method.traits.survives_separation:
         raise InputError(
             f"{method.name} needs a finite maximum-likelihood estimate, and these data are "
             "separated: the predictors tell some patients' outcomes perfectly. "
@@ -121,11 +122,6 @@ class Trace:
     theta: Array
     delta: Array
     imaginary_events: Array
-
-    def continued_by(self, later: "Trace") -> "Trace":
-        """Every second draw of both, which keeps the length as the run doubles."""
-        pairs = zip(vars(self).values(), vars(later).values(), strict=True)
-        return Trace(*(np.concatenate(pair)[1::2] for pair in pairs))
 
 
 class Chain:

@@ -9,11 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaptive_core.numerics.compiling import cached_njit
+from adaptive_core.numerics.compiling import compiled
+from adaptive_core.numerics.triangular import factorize, solve, solve_transposed
 from adaptive_core.numerics.types import Array, IntArray
-
-# Reordering sums lets them vectorize; infinities and NaNs keep their meaning.
-compiled = cached_njit(fastmath={"reassoc", "contract"}, error_model="numpy")
 
 _MAX_NEWTON_STEPS = 60
 # A last step of under 0.003 standard errors leaves an error of about its square.
@@ -46,48 +44,6 @@ def dot(a: Array, b: Array) -> float:
     for i in range(len(a)):
         total += a[i] * b[i]
     return total
-
-
-@compiled
-def factorize(matrix: Array) -> tuple[Array, float]:
-    """The lower Cholesky factor and the log determinant, which is NaN for a singular matrix."""
-    factor, log_determinant = square(len(matrix)), 0.0
-    for a in range(len(matrix)):
-        for b in range(a + 1):
-            rest = matrix[a, b]
-            for c in range(b):
-                rest -= factor[a, c] * factor[b, c]
-            if a > b:
-                factor[a, b] = rest / factor[b, b]
-            elif rest > 0:
-                factor[a, a] = math.sqrt(rest)
-                log_determinant += math.log(rest)
-            else:
-                return factor, math.nan
-    return factor, log_determinant
-
-
-@compiled
-def solve_lower(factor: Array, vector: Array) -> Array:
-    result = zeros(len(vector))
-    for a in range(len(vector)):
-        rest = vector[a]
-        for b in range(a):
-            rest -= factor[a, b] * result[b]
-        result[a] = rest / factor[a, a]
-    return result
-
-
-@compiled
-def solve_upper(factor: Array, vector: Array) -> Array:
-    """Solve with the transpose of a lower factor."""
-    result = zeros(len(vector))
-    for a in range(len(vector) - 1, -1, -1):
-        rest = vector[a]
-        for b in range(a + 1, len(vector)):
-            rest -= factor[b, a] * result[b]
-        result[a] = rest / factor[a, a]
-    return result
 
 
 @compiled
@@ -138,17 +94,19 @@ def newton_step(
     x: Array, terms: IntArray, residuals: Array, weights: Array
 ) -> tuple[Array, Array, float]:
     """The step, the information, and twice the gain that the step promises (NaN if singular)."""
-    information, score, weighted = square(len(terms)), zeros(len(terms)), zeros(len(weights))
+    information, step, weighted = square(len(terms)), zeros(len(terms)), zeros(len(weights))
     for a in range(len(terms)):
         column = x[terms[a]]
-        score[a] = dot(column, residuals)
+        step[a] = dot(column, residuals)
         for i in range(len(weights)):
             weighted[i] = weights[i] * column[i]
         for b in range(a + 1):
             information[a, b] = information[b, a] = dot(weighted, x[terms[b]])
-    factor, log_determinant = factorize(information)
-    step = solve_upper(factor, solve_lower(factor, score))
-    return step, information, dot(step, score) + 0 * log_determinant
+    factor = information.copy()
+    factorize(factor)
+    gain = solve_transposed(factor, len(terms), step)
+    solve(factor, len(terms), step)
+    return step, information, gain
 
 
 @compiled

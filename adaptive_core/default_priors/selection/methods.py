@@ -1,19 +1,44 @@
 """The methods on offer, and what tells one from another."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from adaptive_core.errors import InputError
 
-PRIORS = {
-    "lpep": "LPEP",
-    "lpep-l": "LPEP-L",
-    "lcl": "LCL",
-    "lce": "LCE",
-    "crpep": "CRPEP",
-    "drpep": "DRPEP",
+
+@dataclass(frozen=True)
+class Traits:
+    """Everything that tells one prior or penalty from another."""
+
+    name: str
+    # The prior is trained on imaginary outcomes, and not on the real ones.
+    imaginary: bool = False
+    # The real likelihood is replaced by its Laplace approximation.
+    laplace_likelihood: bool = False
+    # The imaginary likelihood is tempered as it is, with no Laplace step; so may its reference be.
+    power_likelihood: bool = False
+    tempered_reference: bool = False
+    flat_intercept: bool = False
+    # A power likelihood does not: separation voids its approximate normalizing constant.
+    survives_separation: bool = False
+    # The sizes, in strengths, between which a penalty's slope falls from the LASSO's to nothing.
+    taper: tuple[float, float] | None = None
+
+
+_TRAITS = {
+    "lpep": Traits("LPEP", imaginary=True, survives_separation=True),
+    "lpep-l": Traits("LPEP-L", imaginary=True, laplace_likelihood=True),
+    "lcl": Traits("LCL", laplace_likelihood=True, flat_intercept=True),
+    "lce": Traits("LCE"),
+    "crpep": Traits("CRPEP", imaginary=True, power_likelihood=True),
+    "drpep": Traits("DRPEP", imaginary=True, power_likelihood=True, tempered_reference=True),
+    "lasso": Traits("LASSO", taper=(0.0, math.inf)),
+    "scad": Traits("SCAD", taper=(1.0, 3.7)),
+    "mcp": Traits("MCP", taper=(0.0, 3.0)),
 }
-PENALTIES = {"lasso": "LASSO", "scad": "SCAD", "mcp": "MCP"}
+PRIORS = {key: traits.name for key, traits in _TRAITS.items() if not traits.taper}
+PENALTIES = {key: traits.name for key, traits in _TRAITS.items() if traits.taper}
 NAMES = PRIORS | PENALTIES
 DELTAS = {"n": "δ = n", "hyper-g-n": "hyper-g/n", "robust": "robust"}
 MODEL_PRIORS = {"beta-binomial": "Beta-binomial", "uniform": "Uniform"}
@@ -50,24 +75,12 @@ class Method:
         return self.prior in PENALTIES
 
     @property
-    def imaginary(self) -> bool:
-        """Whether the prior is trained on imaginary outcomes, and not on the real ones."""
-        return self.prior in ("lpep", "lpep-l", "crpep", "drpep")
+    def traits(self) -> Traits:
+        return _TRAITS[self.prior]
 
     @property
-    def laplace_likelihood(self) -> bool:
-        """Whether the real likelihood is replaced by its Laplace approximation."""
-        return self.prior in ("lpep-l", "lcl")
-
-    @property
-    def power_likelihood(self) -> bool:
-        """Whether the imaginary likelihood is tempered as it is, with no Laplace step."""
-        return self.prior in ("crpep", "drpep")
-
-    @property
-    def needs_finite_mle(self) -> bool:
-        """CRPEP and DRPEP do too: separation voids their approximate normalizing constant."""
-        return self.prior in PRIORS and self.prior != "lpep"
+    def samples_delta(self) -> bool:
+        return self.delta != "n"
 
     def to_dict(self) -> dict[str, str]:
         if self.penalized:

@@ -16,13 +16,11 @@ from scipy.special import expit
 
 from adaptive_core import progress
 from adaptive_core.default_priors.selection.candidates import SearchSpace
-from adaptive_core.default_priors.selection.methods import PENALTIES
+from adaptive_core.default_priors.selection.methods import Method
 from adaptive_core.errors import InputError
 from adaptive_core.numerics.logistic import fit_logistic, pointwise_log_likelihood
 from adaptive_core.numerics.types import Array
 
-SCAD_CONCAVITY = 3.7
-MCP_CONCAVITY = 3.0
 FOLDS = 10
 
 _STRENGTHS = np.geomspace(1, 0.002, 60)
@@ -63,19 +61,11 @@ def _solve(solver: Any, x: Array, y: Array, strength: float, weights: Array, sta
     return solver.solve(x, 2 * y - 1, Logistic(), penalty, start.copy(), x @ start)[0]
 
 
-def relative_slope(penalty: str, size: Array) -> Array:
-    """The penalty's slope over the LASSO's, for a coefficient of `size` times the strength."""
-    if penalty == "mcp":
-        return np.clip(1 - size / MCP_CONCAVITY, 0, 1)
-    if penalty == "scad":
-        return np.clip((SCAD_CONCAVITY - size) / (SCAD_CONCAVITY - 1), 0, 1)
-    return np.ones_like(size)
-
-
-def _path(x: Array, y: Array, free: Array, penalty: str, strengths: Array) -> Iterator[Array]:
+def _path(x: Array, y: Array, free: Array, penalty: Method, strengths: Array) -> Iterator[Array]:
     """Warm-started solutions. As in ncvreg, a coefficient's size is scaled by its curvature."""
     with _compiling:
         solver = _solver()
+    assert penalty.traits.taper
     x = np.asfortranarray(x)
     squares, weights = x**2 / len(y), free
     theta: Array = np.zeros(len(free))
@@ -84,26 +74,26 @@ def _path(x: Array, y: Array, free: Array, penalty: str, strengths: Array) -> It
             theta = _solve(solver, x, y, strength, weights, theta)
             risks = expit(x @ theta)
             size = (risks * (1 - risks)) @ squares * np.abs(theta) / strength
-            previous, weights = weights, free * relative_slope(penalty, size)
+            previous, weights = weights, free * np.interp(size, penalty.traits.taper, (1.0, 0.0))
             if np.abs(weights - previous).max() < _WEIGHT_TOLERANCE:
                 break
         yield theta
 
 
-def solve_penalized(design: SearchSpace, penalty: str, seed: int) -> PenalizedSolution:
+def solve_penalized(design: SearchSpace, penalty: Method, seed: int) -> PenalizedSolution:
     from sklearn.model_selection import StratifiedKFold
 
     x, y, free = design.x.T, design.y, (design.owners >= 0).astype(float)
     rarer = int(min(y.sum(), len(y) - y.sum()))
     if rarer < 3:
         raise InputError(
-            f"{PENALTIES[penalty]} chooses its strength by cross-validation, which needs at least "
+            f"{penalty.name} chooses its strength by cross-validation, which needs at least "
             f"3 rows with each outcome. These data have {rarer}."
         )
     base = fit_logistic(x[:, free == 0], y)
     if not base.converged:
         raise InputError(
-            f"{PENALTIES[penalty]} leaves forced predictors unpenalized, and these separate the "
+            f"{penalty.name} leaves forced predictors unpenalized, and these separate the "
             "outcomes, so their estimates would be infinite. Force fewer, or use LPEP."
         )
     gradient = x.T @ (y - expit(x[:, free == 0] @ base.coefficients)) / len(y)

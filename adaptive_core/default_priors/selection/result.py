@@ -13,7 +13,6 @@ from adaptive_core.design.encoder import Encoder
 from adaptive_core.files.names import INTERCEPT
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
-from adaptive_core.results.summary import describe
 
 _MIN_DRAWS_FOR_INTERVAL = 40
 
@@ -31,15 +30,13 @@ def _by_term(encoder: Encoder, by_predictor: pd.Series) -> dict[str, float]:
 class Selection(Fit):
     """A model-averaged fit: a coefficient's draw is zero whenever its predictor is out.
 
-    `included` is (chains, draws, predictors). The `_checks` fields hold Monte Carlo error, ESS
-    and R-hat, judged within each imputation, since chains on different ones should differ.
+    `included` is (chains, draws, predictors). `inclusion_checks` holds Monte Carlo error, ESS
+    and R-hat.
     """
 
     method: Method
     included: NDArray[np.bool_]
     inclusion_checks: pd.DataFrame
-    coefficient_checks: pd.DataFrame
-    delta_checks: pd.Series
 
     @property
     def _flat_included(self) -> NDArray[np.bool_]:
@@ -53,14 +50,6 @@ class Selection(Fit):
 
     def inclusion_summary(self) -> pd.DataFrame:
         return self.inclusion.to_frame().join(self.inclusion_checks)
-
-    def summary(self) -> pd.DataFrame:
-        draws = np.concatenate([self.intercept[..., None], self.coefficients], axis=-1)
-        return describe(draws, [INTERCEPT, *self.terms]).join(self.coefficient_checks)
-
-    def hyperparameter_summary(self) -> pd.DataFrame:
-        table = super().hyperparameter_summary()
-        return table.assign(ess_bulk=self.delta_checks["ess_bulk"], rhat=self.delta_checks["rhat"])
 
     def top_models(self, count: int = 10) -> pd.DataFrame:
         """The most visited models: their predictors, size and posterior probability."""

@@ -14,7 +14,9 @@ from adaptive_core.default_priors.selection.penalized import solve_penalized
 from adaptive_core.default_priors.selection.result import PenalizedFit, Selection, predictors_of
 from adaptive_core.engine.cores import core
 from adaptive_core.errors import InputError, check_whole
-from adaptive_core.files.names import INTERCEPT
+from adaptive_core.inference.arviz import start_import
+from adaptive_core.inference.monte_carlo import Noise
+from adaptive_core.results.summary import summarize
 from adaptive_core.study.cohort import Cohort
 
 CHAINS = 4
@@ -59,25 +61,26 @@ def select(
         chains = max(min(chains, 2), math.ceil(chains / len(designs)))
         draws = min(draws // 2, room // chains // len(designs))
 
+    start_import()
     from adaptive_core.default_priors.selection.sampling import sample
 
     run = sample(designs, method, chains=chains, draws=draws, doublings=doublings, seed=seed)
-    predictors = predictors_of(cohort.encoder)
+    (values, diagnostics, sweeps), predictors = run, predictors_of(cohort.encoder)
     first = len(predictors)
-    values = run.quantities.reshape(-1, *run.quantities.shape[2:])
-    lengths = {"chains": len(values), "draws": draws, "sweeps_per_chain": run.sweeps}
+    # For an indicator, the bulk ESS is also that of the mean.
+    shares = summarize(values[..., :first], predictors, Noise(len(designs)))
+    shares["mcse"] = shares["sd"] / np.sqrt(shares["ess_bulk"])
+    lengths = {"chains": len(values), "draws": draws, "sweeps_per_chain": sweeps}
     return Selection(
         encoder=cohort.encoder,
         intercept=values[..., first].copy(),
         coefficients=values[..., first + 1 : -2].copy(),
-        hyperparameters={} if delta == "n" else {"delta": values[..., -2].copy()},
-        diagnostics=run.diagnostics,
+        hyperparameters={"delta": values[..., -2].copy()} if method.samples_delta else {},
+        diagnostics=diagnostics,
         settings=_settings(cohort, method, forced, seed, len(designs)) | lengths,
         method=method,
         included=values[..., :first] > 0,
-        inclusion_checks=run.checks.iloc[:first].set_axis(predictors),
-        coefficient_checks=run.checks.iloc[first:-2, 1:].set_axis([INTERCEPT, *cohort.terms]),
-        delta_checks=run.checks.iloc[-2],
+        inclusion_checks=shares[["mcse", "ess_bulk", "rhat"]],
     ).with_total_ess()
 
 
@@ -95,7 +98,7 @@ def fit_penalized(
     designs = _designs(cohort, forced, seed)
     with core():
         solutions = [
-            solve_penalized(design, penalty, seed)
+            solve_penalized(design, method, seed)
             for design in progress.track(designs, f"Fitting {method.name}")
         ]
     estimates = [
@@ -145,10 +148,8 @@ def _forced_predictors(cohort: Cohort, force: Collection[str]) -> list[str]:
 def _designs(cohort: Cohort, forced: Collection[str], seed: int) -> list[SearchSpace]:
     check_whole("seed", seed, 0)
     require_within_limits(len(cohort.y), len(cohort.terms))
-    groups = cohort.design.groups
-    return [
-        SearchSpace.of(x, cohort.y, cohort.terms, groups, forced) for x in cohort.completed(seed)
-    ]
+    rest = cohort.y, cohort.terms, cohort.design.groups, forced
+    return [SearchSpace.of(x, *rest) for x in cohort.completed(seed)]
 
 
 def _settings(

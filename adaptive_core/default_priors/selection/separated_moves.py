@@ -8,7 +8,6 @@ import math
 import numpy as np
 
 from adaptive_core.default_priors.selection.kernels import (
-    compiled,
     likelihood_at,
     log_odds,
     moved,
@@ -21,6 +20,7 @@ from adaptive_core.default_priors.selection.target import (
     delta_at,
     log_position_prior,
 )
+from adaptive_core.numerics.compiling import compiled
 from adaptive_core.numerics.types import Array
 
 _STRETCHES = 3
@@ -39,12 +39,7 @@ def _log_density(
 @compiled
 def travel(rules: Rules, x: Array, y: Array, state: State, rng: np.random.Generator) -> State:
     """Tilt each coefficient, then stretch them all, with δ or without."""
-    theta, position, terms, anchor = (
-        state.theta,
-        state.position,
-        state.model.terms,
-        state.model.anchor,
-    )
+    theta, position, (_, terms, _, anchor) = state.theta, state.position, state.model
     size = len(terms)
     current = _log_density(rules, x, y, state.model, theta, position)
     for turn in range(1, size + _STRETCHES):

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive_core.default_priors.selection.kernels import (
-    compiled,
     dot,
     likelihood_at,
     log_odds,
@@ -20,6 +19,7 @@ from adaptive_core.default_priors.selection.kernels import (
     newton_step,
     zeros,
 )
+from adaptive_core.numerics.compiling import compiled
 from adaptive_core.numerics.types import Array, IntArray
 
 _PROJECTIONS = 40

@@ -6,16 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive_core.default_priors.selection.kernels import Quadratic, compiled, dot
+from adaptive_core.default_priors.selection.kernels import Quadratic, dot
 from adaptive_core.default_priors.selection.target import (
     Rules,
     delta_at,
-    draw_coefficients,
     integrate,
     log_position_prior,
     log_reference,
     remainder,
 )
+from adaptive_core.numerics.compiling import compiled
+from adaptive_core.numerics.triangular import draw_normal
 from adaptive_core.numerics.types import Array, IntArray
 
 
@@ -80,7 +81,8 @@ def scored(
     score, factor, whitened = integrate(rules, model.real, model.anchor, delta)
     score += log_position_prior(position) + log_reference(rules, dot(imaginary, imaginary), delta)
     if not len(theta):
-        theta = draw_coefficients(factor, whitened, rng)
+        theta = whitened
+        draw_normal(factor, len(theta), theta, rng)
     if rules.power_likelihood:
         score += remainder(problem.x, model.terms, imaginary, model.anchor, theta) / delta
     if rules.corrected:

@@ -4,7 +4,6 @@ import numpy as np
 
 from adaptive_core.default_priors.selection.kernels import (
     Quadratic,
-    compiled,
     dot,
     log_odds,
     maximize,
@@ -24,6 +23,7 @@ from adaptive_core.default_priors.selection.target import (
     rough_anchor,
     terms_of,
 )
+from adaptive_core.numerics.compiling import compiled
 from adaptive_core.numerics.model_space import (
     MOVES_PER_PREDICTOR,
     NO_PREDICTOR,

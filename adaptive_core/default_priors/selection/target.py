@@ -13,17 +13,15 @@ from numpy.typing import NDArray
 
 from adaptive_core.default_priors.selection.kernels import (
     Quadratic,
-    compiled,
     dot,
-    factorize,
     likelihood_at,
     log_odds,
-    solve_lower,
-    solve_upper,
     square,
     squared_distance,
     zeros,
 )
+from adaptive_core.numerics.compiling import compiled
+from adaptive_core.numerics.triangular import factorize, solve_transposed
 from adaptive_core.numerics.types import Array, IntArray
 
 ALWAYS_IN = -1
@@ -134,9 +132,9 @@ def rough_anchor(gram: Array, terms: IntArray, event_rate: float) -> Quadratic:
 def integrate(
     rules: Rules, likelihood: Quadratic, anchor: Quadratic, delta: float
 ) -> tuple[float, Array, Array]:
-    """The log marginal likelihood, and the coefficients' posterior as a factor L and L' mean."""
+    """The log marginal likelihood, and the coefficients' posterior as a factor U and U mean."""
     size, information = len(anchor.centre), anchor.curvature
-    log_prior_determinant = factorize(information)[1] - size * math.log(delta)
+    log_prior_determinant = factorize(information.copy()) - size * math.log(delta)
     if rules.flat_intercept:
         log_prior_determinant -= math.log(information[0, 0] / delta)
     precision, shift = square(size), zeros(size)
@@ -152,20 +150,11 @@ def integrate(
             from_prior += prior * anchor.centre[b] if rules.imaginary else 0.0
         shift[a] = likelihood.slope[a] + from_data + from_prior
         exponent -= (from_data * likelihood.centre[a] + from_prior * anchor.centre[a]) / 2
-    factor, log_determinant = factorize(precision)
-    whitened = solve_lower(factor, shift)
-    exponent += (log_prior_determinant - log_determinant + dot(whitened, whitened)) / 2
+    exponent += (log_prior_determinant - factorize(precision)) / 2
+    exponent += solve_transposed(precision, size, shift) / 2
     # A failed fit or an excluded δ must never be accepted.
     usable = delta <= rules.max_delta and not math.isnan(anchor.height)
-    return exponent if usable else math.nan, factor, whitened
-
-
-@compiled
-def draw_coefficients(factor: Array, whitened: Array, rng: np.random.Generator) -> Array:
-    noisy = zeros(len(whitened))
-    for a in range(len(whitened)):
-        noisy[a] = whitened[a] + rng.standard_normal()
-    return solve_upper(factor, noisy)
+    return exponent if usable else math.nan, precision, shift
 
 
 @compiled
