@@ -106,7 +106,7 @@ def show_fit() -> None:
         chart(item_curve_plot(best.item_curves(at)), key="curves")
     show_scores(comparison, "Which model best predicts a person left out of the fit?")
     st.caption(f"The curves and downloads are from the model that scored highest: {best.title}.")
-    abilities = compute("irt_abilities", type(best).abilities, best, label="Scoring each person")
+    abilities = compute("irt_abilities", best.abilities, label="Scoring each person")
     with st.container(horizontal=True):
         table_download(best.item_table(), "items", "Items")
         if abilities is not None:

@@ -1,4 +1,4 @@
-"""The manual's examples run as written, on small stand-in files and with short runs.
+"""The manual's examples run as written, with nothing patched, on small stand-in files.
 
 A block that cannot run here follows a line `<!-- not run: why -->`, and is only parsed.
 """
@@ -8,9 +8,6 @@ import inspect
 import re
 import shlex
 import shutil
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +24,7 @@ from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(<!-- not run: [^\n]+ -->\s*)?```(\w*)\n(.*?)```", re.DOTALL)
+QUICK = {"README.md", "inputs.md", "published-models.md"}
 NOT_CODE = {"csv", "json", "text", ""}
 
 
@@ -78,60 +76,16 @@ def write_stand_ins():
     )
 
 
-@pytest.fixture
-def short_runs(monkeypatch):
-    """Fewer folds, replicates and draws. Other tests check the numbers; these, that all runs."""
-    from adaptive_core.default_priors.latent.chains import Schedule
-    from adaptive_core.default_priors.selection import penalized, sampling
-    from adaptive_core.evaluation import folds, selection, validate
-    from adaptive_core.numerics.logistic import fit_logistic
-    from adaptive_core.simulation import runner, workers
-    from adaptive_core.simulation.grid import Grid
-
-    def two_folds(y, *, repeats=1, seed=1, **_):
-        return folds.stratified_folds(y, folds=2, repeats=repeats, seed=seed)
-
-    @contextmanager
-    def in_this_process(experiment, _):
-        with ThreadPoolExecutor(1) as pool:
-            yield workers.Workers(lambda task: pool.submit(experiment.replicate, task), lambda: 1)
-
-    def ridge_path(x, y, free, _, strengths):
-        """skglm takes ten seconds to compile in each process."""
-        return (fit_logistic(x, y, prior_precision=free * s).coefficients for s in strengths)
-
-    monkeypatch.setattr(penalized, "_path", ridge_path)
-
-    def one_cell(scenarios, n_hist, n_curr, *settings):
-        whole = design_of(scenarios, n_hist, n_curr, *settings)
-        return design_of(whole.scenarios[-1], whole.n_hist[0], whole.n_curr[0], *settings)
-
-    sample, missing, design_of = sampling.sample, runner._missing, Grid.of
-    monkeypatch.setattr(Grid, "of", one_cell)
-    brief = {"chains": 2, "draws": 100, "doublings": 0}
-    monkeypatch.setattr(sampling, "sample", lambda *given, **run: sample(*given, **run | brief))
-    monkeypatch.setattr(runner, "_missing", lambda *given: islice(missing(*given), 2))
-    monkeypatch.setattr(runner, "local_workers", in_this_process)
-    monkeypatch.setattr(selection, "stratified_folds", two_folds)
-    monkeypatch.setattr(validate, "stratified_folds", two_folds)
-    cross_validate = validate._cross_validate
-    monkeypatch.setattr(
-        validate,
-        "_cross_validate",
-        lambda study, line, others, repeats, seed: cross_validate(
-            study, line, [], repeats[:1], seed
-        ),
-    )
-    monkeypatch.setattr(Schedule, "overridden", lambda *_: Schedule(2, 40, 30, attempts=1))
-
-
 # The walk-through has tests of its own, which also check what it quotes.
 @pytest.mark.parametrize(
     "page",
-    [p for p in PAGES if p.name != "walk-through.md" and any(not b.not_run for b in blocks(p))],
-    ids=lambda page: page.name,
+    [
+        pytest.param(page, id=page.name, marks=[] if page.name in QUICK else pytest.mark.slow)
+        for page in PAGES
+        if page.name != "walk-through.md" and any(not block.not_run for block in blocks(page))
+    ],
 )
-def test_the_examples_run(page, tmp_path, monkeypatch, capsys, short_runs):
+def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     write_stand_ins()
     # A page may take these two for granted.
