@@ -52,7 +52,6 @@ from .evaluation.truth import coefficient_errors as coefficient_errors
 from .evaluation.validate import validate as validate
 from .evaluation.validation import Validation as Validation
 from .files.questions import Question as Question
-from .files.tables import read_table as read_table
 from .report.document import build_report as build_report
 from .report.document import write_report as write_report
 from .results.analysis import Analysis as Analysis

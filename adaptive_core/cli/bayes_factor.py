@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from adaptive_core.cli.bundles import data_options
-from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
+from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, tell
 from adaptive_core.cli.study_options import DataFile
 from adaptive_core.default_priors.linear.priors import (
     DEFAULT_SAMPLES,
@@ -97,6 +97,5 @@ def command(
             factor = bayes_factor(cohort, first, second, prior=prior, **options)
             notes, training, payload = factor.notes, factor.training, factor.to_dict()
             tables = {f"Bayes factor ({TITLES[prior]})": str(factor)}
-    for note in notes:
-        warn(f"Note: {note}")
+    tell(notes)
     emit(output_format, payload, {**tables, "Training": training.describe() if training else ""})

@@ -10,7 +10,7 @@ from typing import Any, get_args
 import typer
 
 from adaptive_core.borrowing.priors.prior import Prior
-from adaptive_core.cli.output import reporting, warn
+from adaptive_core.cli.output import reporting, tell
 
 FILES = ("current", "outcome", "historical", "historical_model")
 _SAVED_SETTINGS = {*(Prior.__dataclass_fields__), "seed", "chains", "draws", "prior_only"}
@@ -22,8 +22,7 @@ def _saved_settings(path: Path, unset: Mapping[str, Any]) -> dict[str, Any]:
 
     with reporting():
         analysis = load_analysis(path)
-    if analysis.version_note:
-        warn(f"Note: {analysis.version_note}")
+    tell([analysis.version_note])
     # An option that takes a comma list gets the saved number as a list of one.
     return {
         name: str(value) if get_args(unset[name])[0] == str | None else value

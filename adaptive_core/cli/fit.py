@@ -7,7 +7,7 @@ import typer
 
 from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.export_options import ExportOptions
-from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
+from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, tell
 from adaptive_core.cli.prior_options import PriorOptions
 from adaptive_core.cli.study_options import StudyFiles
 from adaptive_core.cli.units import PerOption, units_from
@@ -45,8 +45,7 @@ def command(
         fitted = fit(study, prior, **run)
         exports.write(fitted, files, asdict(prior) | run)
         effects = odds_ratios(study, fitted, units)
-    if fitted.diagnostics.problem:
-        warn(f"Warning: {fitted.diagnostics.problem}")
+    tell((), fitted.diagnostics.problem)
     ratios = odds_ratio_table(effects, "Prior alone" if prior_only else "Updated model")
     tables = {
         "Odds ratios (90% intervals)": ratios.rename_axis(None).replace("\u00a0", " ", regex=True),

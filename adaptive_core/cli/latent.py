@@ -9,7 +9,7 @@ import typer
 
 from adaptive_core import progress
 from adaptive_core.cli.bundles import data_options
-from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
+from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, tell
 from adaptive_core.cli.study_options import DecimalOption, SheetOption
 from adaptive_core.errors import InputError
 
@@ -181,9 +181,6 @@ def command(
             responses = load_responses(**_given(data))
         with progress.span(0.02, 1):
             result, tables = by_family[family].run(responses, seed=seed, chains=chains, draws=draws)
-    for note in result.notes:
-        warn(f"Note: {note}")
-    if result.diagnostics.problem:
-        warn(f"Warning: {result.diagnostics.problem}")
+    tell(result.notes, result.diagnostics.problem)
     payload = result.to_dict() if output_format is Format.json else {}
     emit(output_format, payload, {**tables, "Checks": result.diagnostics.verdict})

@@ -7,7 +7,7 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
@@ -42,6 +42,12 @@ def _printable(text: str) -> str:
 
 def warn(text: str) -> None:
     print(_printable(text), file=sys.stderr, flush=True)
+
+
+def tell(notes: Sequence[str | None], *warnings: str | None) -> None:
+    """Print the notes and warnings that there are. A note that is also a warning comes once."""
+    for text in filter(None, [*notes, *(text for text in warnings if text not in notes)]):
+        warn(f"{'Warning' if text in warnings else 'Note'}: {text}")
 
 
 @contextmanager

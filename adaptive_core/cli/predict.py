@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from adaptive_core.cli.export_options import check_outputs
-from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
+from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, tell
 from adaptive_core.cli.study_options import DecimalOption, SheetOption
 
 
@@ -38,10 +38,7 @@ def command(
         )
         if out is not None:
             export_table(risks, out)
-    for note in notes:
-        warn(f"Note: {note}")
-    if fitted.diagnostics.problem:
-        warn(f"Warning: {fitted.diagnostics.problem}")
+    tell(notes, fitted.diagnostics.problem)
     records = risks.reset_index().to_dict("records") if output_format is Format.json else []
     title = "Risk" if fitted.link == "logit" else "Expected outcome"
     if fitted.link == "logit" and {"outcome", "event"} <= set(fitted.settings):

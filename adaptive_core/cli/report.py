@@ -7,7 +7,7 @@ import typer
 
 from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.export_options import check_outputs
-from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
+from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, tell
 from adaptive_core.cli.prior_options import PriorOptions
 from adaptive_core.cli.study_options import StudyFiles
 from adaptive_core.cli.units import PerOption, units_from
@@ -48,8 +48,7 @@ def command(
             **vars(how),
         )
     how.tell(written.validation.patients)
-    for problem in written.problems:
-        warn(f"Warning: {problem}")
+    tell((), *written.problems)
     verdict = written.validation.verdict.text
     payload = {"out": str(out), "verdict": verdict, "problems": written.problems}
     emit(output_format, payload, {"Verdict": verdict, "Report": str(out)})

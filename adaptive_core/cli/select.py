@@ -7,7 +7,7 @@ import typer
 
 from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.export_options import check_outputs
-from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
+from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, tell
 from adaptive_core.cli.study_options import DataFile
 from adaptive_core.errors import InputError
 from adaptive_core.progress import span, track
@@ -88,8 +88,7 @@ def command(
             }
 
     warnings = comparing.cautions(fits) + comparing.cautions(validations)
-    for text in warnings:
-        warn(f"Warning: {text}")
+    tell((), *warnings)
     payload, tables = fitted.to_dict() | {"warnings": warnings}, _tables(fitted, cohort)
     if len(methods) > 1:
         tables["Inclusion by method"] = comparing.inclusion_table(fits).round(3)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from adaptive_core.cli.bundles import data_options
-from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
+from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, tell
 from adaptive_core.cli.study_options import DataFile
 from adaptive_core.default_priors.linear.priors import TITLES, Mixing, ShrinkagePrior
 
@@ -48,10 +48,7 @@ def command(
             draws=draws,
             seed=seed,
         )
-    for note in fit.notes:
-        warn(f"Note: {note}")
-    if fit.diagnostics.problem:
-        warn(f"Warning: {fit.diagnostics.problem}")
+    tell(fit.notes, fit.diagnostics.problem)
     if output_format is Format.json:
         emit(output_format, fit.to_dict(), {})
         return

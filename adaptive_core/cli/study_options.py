@@ -14,7 +14,7 @@ import typer
 
 from adaptive_core import progress
 from adaptive_core.cli.bundles import FILES
-from adaptive_core.cli.output import warn
+from adaptive_core.cli.output import tell, warn
 from adaptive_core.errors import InputError
 from adaptive_core.files.choices import DATA, DEFAULTS, HISTORY, OPTIONS, TABLE_OPTIONS
 from adaptive_core.files.names import key
@@ -108,8 +108,7 @@ class DataFile(_TableOptions):
 
         with progress.span(0, _READING_SHARE):
             cohort = load_cohort(**_keywords(self), continuous_outcome=continuous_outcome)
-        for note in cohort.notes:
-            warn(f"Note: {note}")
+        tell(cohort.notes)
         return cohort
 
 
@@ -154,6 +153,5 @@ class StudyFiles(_StudyOptions):
             more = [f"and {len(effects) - _MOST_EFFECTS} more"] * (len(effects) > _MOST_EFFECTS)
             title = "The old model, as understood (odds ratios with 95% limits):"
             warn("\n  ".join([title, *effects[:_MOST_EFFECTS], *more]))
-        for note in study.notes:
-            warn(f"{'Warning' if note in study.warnings else 'Note'}: {note}")
+        tell(study.notes, *study.warnings)
         return study

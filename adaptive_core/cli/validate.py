@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from adaptive_core.cli.bundles import data_options
-from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
+from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, tell
 from adaptive_core.cli.prior_options import PriorOptions
 from adaptive_core.cli.study_options import StudyFiles
 
@@ -34,8 +34,8 @@ class ValidationOptions:
 
     def tell(self, patients: "Cohort") -> None:
         """Say how the validation file was read, if there is one."""
-        for note in patients.notes if self.validation else ():
-            warn(f"{'Warning' if note in patients.warnings else 'Note'}: {note}")
+        if self.validation:
+            tell(patients.notes, *set(patients.warnings) & set(patients.notes))
 
 
 SubgroupOption = Annotated[
@@ -66,8 +66,7 @@ def command(
         result = validate(study, prior, **vars(how), seed=seed)
         groups = by_subgroup(result, *columns, seed=seed) if columns else None
     how.tell(result.patients)
-    if result.problem:
-        warn(f"Warning: {result.problem}")
+    tell((), result.problem)
     payload = result.to_dict()
     shown: dict[str, Any] = {
         f"Scores with 95% intervals, by {result.scheme.description}": tables.score_table(result),

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -73,14 +72,6 @@ class Column:
     def distinct_count(self) -> int:
         return len(self.distinct_numbers) + len(self.word_counts)
 
-    @cached_property
-    def is_zero_padded(self) -> bool:
-        """Whether a number is typed like 007 or 038.9, as codes are."""
-        if self.typed is None or self.is_date:
-            return False
-        padded = pc.match_substring_regex(self.typed.dictionary, r"^ *0\d")
-        return bool(pc.any(padded.take(self.typed.indices).filter(~np.isnan(self.numbers))).as_py())
-
     def label(self, number: float) -> str:
         """The number's label, if it says more than the number does."""
         label = self.value_labels.get(number, "")
@@ -119,14 +110,6 @@ class Column:
             return self
         codes = None if self.word_codes is None else np.where(rows, NO_WORD, self.word_codes)
         return replace(self, numbers=np.where(rows, np.nan, self.numbers), word_codes=codes)
-
-    def to_series(self) -> pd.Series:
-        """Numbers, unless some cell is a word, has a label or starts with zeros: then text."""
-        if not self.word_counts and not self.value_labels and not self.is_zero_padded:
-            return pd.Series(self.numbers)
-        cells = enumerate(self.as_typed())
-        texts = [self.text(row) if self.has_word[row] else cell.strip() for row, cell in cells]
-        return pd.Series(texts, dtype="str").where(self.is_filled)
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,6 +168,3 @@ class Table:
                     Answer("A comma, as in 1.234,5", {"decimal": ","}),
                 ],
             )
-
-    def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame({column.name: column.to_series() for column in self.columns})

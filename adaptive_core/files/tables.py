@@ -7,7 +7,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
@@ -22,7 +22,6 @@ from adaptive_core.files.formats.delimited import read_delimited
 from adaptive_core.files.formats.encodings import as_text
 from adaptive_core.files.formats.frames import frame_bytes, frame_grid, read_frame, read_parquet
 from adaptive_core.files.formats.packages import read_package_file
-from adaptive_core.files.labelled_gaps import without_labelled_gaps
 from adaptive_core.files.layout import patient_rows, without_empty_rows
 from adaptive_core.files.limits import (
     MAX_BYTES,
@@ -247,13 +246,3 @@ def read_grid(
     check_shape(len(source), len(source.columns), source.name, MAX_GRID_CELLS)
     columns = [["" if c.is_unnamed else c.name, *c.as_typed()] for c in source.columns]
     return list(map(list, zip(*columns, strict=True)))
-
-
-def read_table(
-    source: Source, *, sheet: str | None = None, decimal: str | None = None
-) -> pd.DataFrame:
-    """A file's table, with a column of numbers as floats, any other as text, and gaps as NaN."""
-    table = open_table(source, sheet=sheet, decimal=decimal)
-    for column in table.columns:
-        table.check_decimal_mark(column)
-    return replace(table, columns=tuple(map(without_labelled_gaps, table.columns))).to_frame()

@@ -148,16 +148,9 @@ def _read_like(cohort: Cohort, table: Table, choices: Choices) -> Patients:
     return with_follow_up_found(patients, cohort.design.positions)
 
 
-def load_like(
-    cohort: Cohort,
-    source: Source,
-    *,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    answers: Mapping[str, Any] | None = None,
-) -> Cohort:
+def load_like(cohort: Cohort, source: Source, answers: Mapping[str, Any] | None = None) -> Cohort:
     """Other patients with their outcomes, under the terms, outcome and event of `cohort`."""
-    table = open_table(source, sheet=sheet, decimal=decimal, name="The new rows")
+    table = open_table(source, name="The new rows")
     codes = set.intersection(*(set(variable.gap_codes) for variable in cohort.variables))
     choices = Choices(outcome=cohort.outcome, gap_codes=sorted(codes), answers=answers or {})
     patients = _read_like(cohort, table, choices)

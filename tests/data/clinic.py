@@ -7,12 +7,25 @@ import pandas as pd
 import pyreadstat
 from scipy.special import expit
 
-from adaptive_core.files.tables import Upload
+from adaptive_core.files.labelled_gaps import without_labelled_gaps
+from adaptive_core.files.tables import Upload, open_table
 from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.results.fit import Fit
 from adaptive_core.study.load import load_cohort
 
 SEVERITIES = ["None", "Mild", "Severe"]
+
+
+def read_table(source, **options):
+    """What a file was read as: floats for a column of plain numbers, and text for any other."""
+    table, series = open_table(source, **options), {}
+    for column in map(without_labelled_gaps, table.columns):
+        table.check_decimal_mark(column)
+        series[column.name] = pd.Series(column.numbers)
+        if column.word_counts or column.value_labels:
+            texts = [column.text(row) for row in range(len(table))]
+            series[column.name] = pd.Series(texts, dtype="str").where(column.is_filled)
+    return pd.DataFrame(series)
 
 
 def patients(count=160, seed=0):

@@ -11,9 +11,9 @@ from openpyxl import Workbook
 from adaptive_core.errors import InputError
 from adaptive_core.files.formats.encodings import as_text
 from adaptive_core.files.questions import Question
-from adaptive_core.files.tables import Upload, open_table, read_grid, read_table
+from adaptive_core.files.tables import Upload, open_table, read_grid
 from adaptive_core.study.load import load_cohort, load_study
-from tests.data.clinic import history, patients, text, workbook
+from tests.data.clinic import history, patients, read_table, text, workbook
 
 
 @pytest.fixture

@@ -12,9 +12,18 @@ from openpyxl import Workbook
 
 from adaptive_core.errors import InputError
 from adaptive_core.files import limits
-from adaptive_core.files.tables import Upload, read_table, sheet_names
+from adaptive_core.files.tables import Upload, sheet_names
 from adaptive_core.study.load import load_cohort, load_study
-from tests.data.clinic import FORMS, by_term, history, patients, saved_as, text, workbook
+from tests.data.clinic import (
+    FORMS,
+    by_term,
+    history,
+    patients,
+    read_table,
+    saved_as,
+    text,
+    workbook,
+)
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from adaptive_core.cli.main import app
 from adaptive_core.errors import InputError
-from adaptive_core.files.tables import Upload, open_table, read_table
+from adaptive_core.files.tables import Upload, open_table
 from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.results.export import export_historical_model
 from adaptive_core.results.fit import Fit
@@ -88,11 +88,6 @@ def test_predict_keeps_cells_as_typed_in_the_table_json_and_csv(tmp_path):
     for risks in (pd.DataFrame(records), pd.read_csv(tmp_path / "out.csv", dtype=str)):
         pd.testing.assert_frame_equal(risks[["id", "dx"]], rows)
         assert risks["mean"].nunique() == len(CODES)
-
-
-def test_a_table_read_as_a_frame_keeps_its_codes():
-    rows = pd.DataFrame({"id": ["007", "12"], "dx": ["250.10", "V45"]})
-    pd.testing.assert_frame_equal(read_table(as_csv(rows)), rows)
 
 
 def test_an_exported_history_keeps_its_codes(tmp_path):

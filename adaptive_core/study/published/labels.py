@@ -60,16 +60,12 @@ _GENERIC_LEVEL = re.compile(r"yes|no|y|n|true|false|present|absent|[ivx]+|\W*\d.
 
 @dataclass(frozen=True)
 class Meaning:
-    """`step` is how much of a measurement the effect is for, and `unit` the paper's for it.
-
-    A level `is_guessed` when no patient has it and only a heading suggests whose it is.
-    """
+    """`step` is how much of a measurement the effect is for, and `unit` the paper's for it."""
 
     expression: Expression
     reference: str = ""
     step: Step | None = None
     unit: str = ""
-    is_guessed: bool = False
 
 
 def map_leaves(node: Expression, change: Callable[[Expression], Expression]) -> Expression:
