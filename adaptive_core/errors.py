@@ -4,19 +4,47 @@ from numbers import Integral
 
 
 class AdaptiveBayesError(Exception):
-    """A failure that is shown as its message, without a traceback."""
+    """A failure that is shown as its message, without a traceback.
+
+    Example:
+        >>> try:
+        ...     ac.fit(study)
+        ... except ac.AdaptiveBayesError as error:
+        ...     print(error)
+    """
 
 
 class InputError(AdaptiveBayesError, ValueError):
-    """The data or a setting cannot be used."""
+    """The data or a setting cannot be used.
+
+    Example:
+        >>> try:
+        ...     ac.Prior(phi_sd=-1)
+        ... except ac.InputError as error:
+        ...     print(error)
+    """
 
 
 class SetupError(AdaptiveBayesError, RuntimeError):
-    """CmdStan could not be installed, or a program could not be compiled."""
+    """CmdStan could not be installed, or a program could not be compiled.
+
+    Example:
+        >>> try:
+        ...     ac.fit(study)
+        ... except ac.SetupError as error:
+        ...     print(error)
+    """
 
 
 class SamplingError(AdaptiveBayesError, RuntimeError):
-    """A sampler stopped before it had finished."""
+    """A sampler stopped before it had finished. A fit that only fails its checks is returned.
+
+    Example:
+        >>> try:
+        ...     ac.fit(study)
+        ... except ac.SamplingError as error:
+        ...     print(error)
+    """
 
 
 class Cancelled(BaseException):

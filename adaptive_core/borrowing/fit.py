@@ -35,12 +35,23 @@ def fit(
     prior_only: bool = False,
     checks_ends: bool = True,
 ) -> BorrowingFit:
-    """Sample the posterior of the current model, or with `prior_only` its prior.
+    """Sample the posterior of the current model.
 
-    `draws` is for each chain. A run that fails its checks is repeated with safer settings and, if
-    it mixed badly or left an interval's end uncertain, for longer.
-    `diagnostics.problem` says if it still fails. Turn `checks_ends` off only if no interval will
-    be read.
+    A run that fails its checks is repeated with safer settings and, if it mixed badly or left an
+    interval's end uncertain, for longer.
+
+    Args:
+        study: The current patients with their history.
+        prior: The prior and its settings.
+        seed: The same seed gives the same numbers.
+        chains: Chains to run.
+        draws: Draws to keep from each chain.
+        prior_only: Ignore the current outcomes, and so sample the prior.
+        checks_ends: Check the intervals' ends too. Turn it off only if none will be read.
+    Returns:
+        A `BorrowingFit`. Its `diagnostics.problem` says if it still fails.
+    Example:
+        >>> ac.fit(study, ac.Prior("nab", phi_mean=1, phi_sd=0.25)).summary()
     """
     started = time.perf_counter()
     check_run(study.current, seed, chains, draws)
@@ -91,9 +102,18 @@ def fit_pooled(
     draws: int = DEFAULT_DRAWS,
     checks_ends: bool = True,
 ) -> BorrowingFit:
-    """The horseshoe on both data sets and the original predictors, with an intercept for each.
+    """Fit the horseshoe to both data sets, on the original predictors, with an intercept each.
 
-    The result describes current patients. Its coefficients for the added terms are 0.
+    Args:
+        study: A study whose history is patient rows.
+        seed: The same seed gives the same numbers.
+        chains: Chains to run.
+        draws: Draws to keep from each chain.
+        checks_ends: Check the intervals' ends too. Turn it off only if none will be read.
+    Returns:
+        A `BorrowingFit` for current patients, whose added coefficients are 0.
+    Example:
+        >>> ac.fit_pooled(ac.example_study()).summary()
     """
     started = time.perf_counter()
     old, new, p = study.historical, study.current, study.n_original

@@ -32,7 +32,16 @@ def _fit_rows(rows: Cohort, standardize: bool, seed: int) -> Fit:
 
 
 def historical_model(study: Study, *, seed: int = DEFAULT_SEED) -> HistoricalModel:
-    """The mean and covariance that the adaptive priors borrow, in natural units."""
+    """Give the mean and covariance that the adaptive priors borrow, in natural units.
+
+    Args:
+        study: The current patients with their history.
+        seed: The same seed gives the same numbers.
+    Returns:
+        A `HistoricalModel`: the one that was given, or else a fit of the historical rows.
+    Example:
+        >>> ac.historical_model(study).standard_errors
+    """
     if isinstance(study.historical, HistoricalModel):
         return study.historical
     fitted = _fit_rows(study.historical, study.standardize, seed)

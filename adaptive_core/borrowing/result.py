@@ -27,11 +27,15 @@ _OWN_STREAM = 1
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BorrowingFit(Fit):
-    """`prior` has its automatic c filled in.
+    """A `Fit` that also says how much it took from the history.
 
-    `shrinkage` gives each term's mean kappa, and the shares of its precision that come from the
-    data, the history and the pull to zero. `patients_borrowed` is what the history is worth in
-    current patients. `kappa` holds draws, shaped like `coefficients`.
+    Attributes:
+        prior: The prior, with its automatic c filled in.
+        shrinkage: Each term's mean kappa, and its precision's shares from data, history and zero.
+        patients_borrowed: What the history is worth in current patients.
+        kappa: Draws of the shrinkage, shaped like `coefficients`.
+    Example:
+        >>> ac.fit(study).patients_borrowed
     """
 
     prior: Prior

@@ -70,10 +70,16 @@ class Effects:
 
 
 def odds_ratios(study: Study, fit: Fit, units: Units | None = None) -> Effects:
-    """One odds ratio for each measurement and each level, whatever terms it enters by.
+    """Give one odds ratio for each measurement and each level, whatever terms it enters by.
 
-    It is for the step in `units`, such as {"age": "10 years"}, or else for the paper's, or else
-    for a round one.
+    Args:
+        study: The current patients with their history.
+        fit: A fit of that study.
+        units: Steps by predictor. The default is the paper's step, or else a round one.
+    Returns:
+        The `old` and `updated` effects, with `summary()` and `cautions`.
+    Example:
+        >>> ac.odds_ratios(study, fit, {"age": "10 years"}).summary()
     """
     effects, seed = contrasts(study, units), fit.settings["seed"]
     updated = summary_of(fit, effects).drop(columns="sd")

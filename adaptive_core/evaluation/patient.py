@@ -62,7 +62,17 @@ def example_patient(cohort: Cohort) -> pd.DataFrame:
 
 
 def patient_risk(study: Study, fit: Fit, patient: Source) -> PatientRisk:
-    """`patient` is one row of predictors; gaps in it are imputed."""
+    """Give one patient's risk under the old and the updated model.
+
+    Args:
+        study: The current patients with their history.
+        fit: A fit of that study.
+        patient: One row of predictors. Gaps in it are imputed.
+    Returns:
+        The `old` and `updated` risks with intervals, and their `drivers`.
+    Example:
+        >>> ac.patient_risk(study, fit, study.current.rows.head(1)).updated
+    """
     values = fit.encoder.read(patient)
     if len(values) != 1:
         raise InputError(f"Give one patient's row, not {len(values)}.")

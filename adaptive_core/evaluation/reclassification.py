@@ -54,6 +54,17 @@ def checked_threshold(threshold: float | None, y: Array) -> float:
 def reclassify(
     validation: Validation, threshold: float | None = None, *, seed: int = 1
 ) -> Reclassification:
+    """Count who is flagged by the updated model and not by the old one, and the reverse.
+
+    Args:
+        validation: The result of `validate`.
+        threshold: The risk from which a patient is flagged; by default, near the event rate.
+        seed: The same seed gives the same numbers.
+    Returns:
+        The outcomes `per_100` patients, and the `moves`.
+    Example:
+        >>> ac.reclassify(ac.validate(study), threshold=0.15).per_100
+    """
     y, line = validation.patients.y, validation.lineup
     threshold = checked_threshold(threshold, y)
     old, updated = (validation.risks(key) >= threshold for key in (line.old, line.chosen))

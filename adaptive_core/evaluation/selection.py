@@ -49,7 +49,19 @@ def cross_validate_selection(
     seed: int = 1,
     folds: int = DEFAULT_FOLDS,
 ) -> CrossValidation:
-    """Imputation, selection and tuning are all redone in each fold. A seed fixes the folds."""
+    """Score a method out of sample. Imputation, selection and tuning are redone in each fold.
+
+    Args:
+        cohort: The patients, from `load_cohort`.
+        method: The prior or penalty.
+        force: Predictors that are in every model.
+        seed: Fixes the folds and the draws.
+        folds: Folds of the cross-validation.
+    Returns:
+        The `scores` with 95% intervals, the held-out `risks`, and any `problem`.
+    Example:
+        >>> ac.cross_validate_selection(cohort, ac.Method("lpep")).scores
+    """
     splits = stratified_folds(cohort.y, folds=folds, repeats=1, seed=seed)
     with progress.span(0, 0.97, f"Cross-validating {method.label}"):
         parts = parallel_map(partial(_held_out, cohort, method, force, seed), splits)

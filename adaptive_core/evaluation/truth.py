@@ -16,9 +16,16 @@ from adaptive_core.study.study import Study
 def coefficient_errors(
     study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED
 ) -> pd.DataFrame:
-    """RMSE of the original, added and all coefficients, and its ratio to the horseshoe's.
+    """Compare each method's coefficients with the truth, on the scale where the priors apply.
 
-    Coefficients are on the scale where the priors apply, so no column's unit decides the result.
+    Args:
+        study: A simulated study, whose truth is known.
+        prior: The prior and its settings.
+        seed: The same seed gives the same numbers.
+    Returns:
+        The RMSE of the original, added and all coefficients, and its ratio to the horseshoe's.
+    Example:
+        >>> ac.coefficient_errors(ac.example_study("conflict"))
     """
     if study.truth is None or set(study.terms) - set(study.truth):
         raise InputError("The true coefficients are known only for simulated data.")

@@ -36,12 +36,23 @@ def validate(
     essential: bool = False,
     seed: int = DEFAULT_SEED,
 ) -> Validation:
-    """Score every method by stratified cross-validation, or on a `validation` file of new patients.
+    """Score every method out of sample. Results so far are published as they finish.
 
-    `quick` uses PSIS leave-one-out where its diagnostics hold and nothing is imputed, and otherwise
-    a single repeat. `essential` leaves out the sampled methods that the verdict does not need.
-    Results so far are published as they finish. `answers` has, by topic, the answer to each
-    `Question` about the validation file; the result's `patients.notes` say how it was read.
+    Args:
+        study: The current patients with their history.
+        prior: The prior and its settings.
+        validation: New patients to score on, in place of stratified cross-validation.
+        validation_sheet: Their sheet.
+        answers: By topic, the answer to each `Question` about them; see `patients.notes`.
+        folds: Folds of the cross-validation.
+        repeats: Times to repeat it.
+        quick: PSIS leave-one-out where it holds and nothing is imputed, or else one repeat.
+        essential: Leave out the sampled methods that the verdict does not need.
+        seed: The same seed gives the same numbers.
+    Returns:
+        The `scores()`, their paired `differences(method)`, and a `verdict`.
+    Example:
+        >>> ac.validate(study, validation="validation.csv").verdict.text
     """
     check_run(study.current, seed, held_out.FOLD_CHAINS, held_out.FOLD_DRAWS)
     line = lineup(study, prior)

@@ -20,9 +20,16 @@ class Answer:
 
 
 class Question(InputError):
-    """The input can be read in several ways. `text` asks, and one of `answers` settles it.
+    """The input can be read in several ways. The message lists them as options of a command.
 
-    A page shows the answers as a control. The message lists them as options of a command.
+    Attributes:
+        text: The question.
+        answers: Each has a `label`, and the `keywords` to add to the call that asked.
+    Example:
+        >>> try:
+        ...     ac.load_study("new.csv", "died", historical="old.csv")
+        ... except ac.Question as error:
+        ...     print(error.text, [answer.keywords for answer in error.answers])
     """
 
     def __init__(self, text: str, answers: Sequence[Answer]) -> None:

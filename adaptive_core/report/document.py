@@ -61,7 +61,19 @@ class Report:
 def write_report(
     study: Study, prior: Prior = Prior(), *, out: str | os.PathLike[str], **options: Any
 ) -> Report:
-    """Write the report to `out`, whole or not at all. The keywords are those of `build_report`."""
+    """Write the whole analysis as one HTML file that holds no patient rows.
+
+    Args:
+        study: The current patients with their history.
+        prior: The prior and its settings.
+        out: The file to write, whole or not at all.
+        **options: `units` of `odds_ratios`, `threshold` of `reclassify`, the predictors to give
+            results by as `subgroups`, and the keywords of `validate` but for `essential`.
+    Returns:
+        The report's `html`, its `validation`, and the `problems` of any fit.
+    Example:
+        >>> ac.write_report(study, out="report.html", threshold=0.15, subgroups=["sex"])
+    """
     check_writable(out)
     report = build_report(study, prior, **options)
     write_atomically(out, report.html.encode())

@@ -36,7 +36,16 @@ _FORMAT_1 = {
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """Inputs, patient rows included, with `settings`: the prior's fields and the seed."""
+    """Everything needed to repeat a fit, patient rows included. `Analysis.of` makes one.
+
+    Attributes:
+        inputs: The files, and how to read them.
+        settings: The prior's fields and the seed.
+        software: The versions that saved it.
+    Example:
+        >>> analysis = ac.Analysis.of("new.csv", "died", historical="old.csv", seed=7)
+        >>> ac.fit(analysis.study(), ac.Prior(**analysis.prior_settings), seed=analysis.seed)
+    """
 
     inputs: Inputs
     settings: dict[str, Any]
@@ -100,10 +109,27 @@ def analysis_bytes(analysis: Analysis) -> bytes:
 
 
 def save_analysis(analysis: Analysis, path: str | os.PathLike[str]) -> None:
+    """Save the input files, patient rows included, with the choices, the prior and the seed.
+
+    Args:
+        analysis: From `Analysis.of` or `load_analysis`.
+        path: The file to write, whole or not at all.
+    Example:
+        >>> ac.save_analysis(ac.Analysis.of("new.csv", "died", historical="old.csv"), "a.abayes")
+    """
     write_atomically(path, analysis_bytes(analysis))
 
 
 def load_analysis(path: str | os.PathLike[str] | Upload) -> Analysis:
+    """Open a saved analysis.
+
+    Args:
+        path: A file from `save_analysis`, `fit --out-analysis` or the Data page.
+    Returns:
+        An `Analysis`.
+    Example:
+        >>> study = ac.load_analysis("ward.abayes").study()
+    """
     file = read_file(path, 3 * MAX_BYTES)
     with damage_reported(file.name, "a saved analysis"):
         archive = zipfile.ZipFile(io.BytesIO(file.content))

@@ -15,7 +15,14 @@ from adaptive_core.study.historical import HistoricalModel
 
 
 def export_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write CSV in which a cell that starts like a formula stays text."""
+    """Write CSV in which a cell that starts like a formula stays text.
+
+    Args:
+        table: Any table. Its index is written unless it only counts the rows.
+        path: The file to write, whole or not at all.
+    Example:
+        >>> ac.export_table(fit.summary(), "coefficients.csv")
+    """
     write_atomically(path, csv_bytes(table))
 
 
@@ -41,6 +48,14 @@ def historical_model_table(fit: Fit) -> pd.DataFrame:
 
 
 def export_historical_model(fit: Fit, path: str | os.PathLike[str]) -> None:
+    """Write the posterior's mean and covariance as the `historical_model` of the next update.
+
+    Args:
+        fit: A fit that passed its checks.
+        path: The file to write, whole or not at all.
+    Example:
+        >>> ac.export_historical_model(fit, "history.csv")
+    """
     export_table(historical_model_table(fit), path)
 
 
@@ -69,5 +84,12 @@ def draws_netcdf(fit: Fit) -> bytes:
 
 
 def export_draws(fit: Fit, path: str | os.PathLike[str]) -> None:
-    """Write a file that `arviz.from_netcdf` opens."""
+    """Write the draws as a file that `arviz.from_netcdf` opens.
+
+    Args:
+        fit: A fitted model.
+        path: The file to write, whole or not at all.
+    Example:
+        >>> ac.export_draws(fit, "draws.nc")
+    """
     write_atomically(path, draws_netcdf(fit))

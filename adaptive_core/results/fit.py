@@ -20,7 +20,17 @@ _CELLS_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """Draws are shaped (chains, draws), with a last axis of terms for `coefficients`."""
+    """A fitted regression, with `summary()` and `predict(rows)`. Draws are (chains, draws, ...).
+
+    Attributes:
+        intercept: Its draws.
+        coefficients: Their draws in natural units, with a last axis of `terms`.
+        hyperparameters: Their draws, by name.
+        diagnostics: Whether the draws are `ok`, and if not, the `problem`.
+        settings: How the fit was made.
+    Example:
+        >>> ac.load_fit("model.json").summary()
+    """
 
     encoder: Encoder
     intercept: Array

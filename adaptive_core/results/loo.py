@@ -39,7 +39,16 @@ class LeaveOneOut:
 
 
 def leave_one_out(fit: Fit, cohort: Cohort) -> LeaveOneOut:
-    """`cohort` is the data that `fit` was fitted to."""
+    """Estimate each patient's held-out risk from one fit, by importance sampling.
+
+    Args:
+        fit: A fitted model.
+        cohort: The patients that it was fitted to, who must have no gaps.
+    Returns:
+        The `risks`, their `pareto_k`, the `log_score`, and whether it is `ok` to rely on.
+    Example:
+        >>> ac.leave_one_out(fit, study.current).log_score
+    """
     if cohort.has_gaps:
         raise InputError("Leave-one-out needs complete data, since imputation used the outcomes.")
     results = [

@@ -87,7 +87,14 @@ def _check_unchanged(document: dict[str, Any], design: Design) -> None:
 
 
 def save_fit(fit: Fit, path: str | os.PathLike[str]) -> None:
-    """Save a model that `load_fit` and the `predict` command can score new patients with."""
+    """Save a model that `load_fit` and the `predict` command can score new patients with.
+
+    Args:
+        fit: A fitted model.
+        path: The file to write, whole or not at all.
+    Example:
+        >>> ac.save_fit(fit, "model.json")
+    """
     write_atomically(path, fit_bytes(fit))
 
 
@@ -121,7 +128,15 @@ def _check_parts_agree(fit: Fit) -> None:
 
 
 def load_fit(path: str | os.PathLike[str] | Upload) -> Fit:
-    """The model in a file written by `save_fit` or `fit --out`."""
+    """Open a saved model.
+
+    Args:
+        path: A file from `save_fit`, `fit --out` or the Posterior page.
+    Returns:
+        A `Fit`.
+    Example:
+        >>> ac.load_fit("model.json").predict("patients.csv")
+    """
     file = read_file(path, _MAX_BYTES)
     with parsed_document(file.content, file.name, _KIND, _VERSION) as document:
         _check_parts_agree(fit := _fit_in(document))

@@ -226,9 +226,22 @@ def plan(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Plan:
-    """Simulate cohorts of these `sizes` from `fitted`; fit each with `prior` and the horseshoe.
+    """Plan a sample size by simulating cohorts from a fit.
 
-    The run is stored and resumed as in `simulate`.
+    Args:
+        out: The run's folder. Use it again to resume or extend the run.
+        study: The current patients with their history.
+        fitted: A fit of that study, which is taken as the truth.
+        prior: Each cohort is fitted with this prior and with the horseshoe.
+        sizes: The numbers of current patients to try.
+        replicates: Cohorts of each size.
+        seed: The same seed gives the same numbers.
+        workers: Local processes; by default, and at most, one a core.
+        scheduler: The address of a Dask cluster to run on instead.
+    Returns:
+        The error `curve(measure)`, and the `patients_needed(target)`.
+    Example:
+        >>> ac.plan("runs/plan", study, fit, sizes=[100, 400, 1600]).patients_needed(5)
     """
     experiment = planning_experiment(study, fitted, prior, sizes, seed)
     run_experiment(experiment, out, replicates, workers=workers, scheduler=scheduler)

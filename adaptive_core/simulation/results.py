@@ -137,7 +137,15 @@ def verdict_on(rows: pd.DataFrame) -> str:
 
 
 def load_simulation(source: str | Path) -> Simulation:
-    """The results in a folder that `simulate` wrote, finished or not."""
+    """Read a run of `simulate`, finished or not.
+
+    Args:
+        source: The run's folder.
+    Returns:
+        Its `rows`, `summary()` and `failures`.
+    Example:
+        >>> ac.load_simulation("runs/mine").summary()
+    """
     return Simulation.of(load_run(source))
 
 

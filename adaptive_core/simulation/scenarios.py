@@ -37,11 +37,17 @@ class Patients:
 class Scenario:
     """The true log odds ratios of the current era, and how the historical era differs.
 
-    original, added: the coefficients of the predictors that both eras have, and of the new ones.
-    correlation: between every pair of the standard normal predictors.
-    drift: what is added to the original coefficients in the historical era; one number, or one
-        for each.
-    binary: whether the first half of each group of predictors is replaced by its sign.
+    Args:
+        name: What the results call it.
+        original: The coefficients of the predictors that both eras have.
+        added: Those of the new ones.
+        correlation: Between every pair of the standard normal predictors.
+        drift: Added to the original coefficients in the historical era; one number, or one each.
+        historical_intercept: In log odds.
+        current_intercept: In log odds.
+        binary: Whether the first half of each group of predictors is replaced by its sign.
+    Example:
+        >>> ac.simulate("runs/mine", ac.Scenario("drifted", (1, 0.5), (0.5,), drift=-0.5))
     """
 
     name: str

@@ -112,9 +112,21 @@ def simulate_selection(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Run:
-    """Run or resume the study, or some of its cells, in the folder `out`.
+    """Run or resume the study of predictor selection, or some of its cells.
 
-    Each Bayesian fit is one chain of `sweeps`. Pass the result to `summarize_study`.
+    Args:
+        out: The run's folder. Use it again to resume or extend the run.
+        replicates: Data sets for each cell.
+        true_sizes: How many of the 100 predictors matter.
+        correlations: The correlations of neighbouring predictors.
+        sweeps: The length of each Bayesian fit's one chain.
+        seed: The same seed gives the same numbers.
+        workers: Local processes; by default, and at most, one a core.
+        scheduler: The address of a Dask cluster to run on instead.
+    Returns:
+        A run, for `summarize_study`.
+    Example:
+        >>> run = ac.simulate_selection("runs/select", 5, true_sizes=[5], correlations=[0])
     """
     experiment = selection_experiment(true_sizes, correlations, sweeps, seed)
     run_experiment(experiment, out, replicates, workers=workers, scheduler=scheduler)

@@ -73,10 +73,15 @@ def recorded_run() -> Run:
 
 
 def summarize_study(run: Run) -> pd.DataFrame:
-    """For each cell and method, the `MEASURES` with 95% intervals over the data sets it fitted.
+    """Score each method of a selection study, with 95% intervals over the data sets it fitted.
 
-    `refused` counts separated data sets, and `cut_short` the chains stopped by the size of their
-    models.
+    Args:
+        run: The result of `simulate_selection`.
+    Returns:
+        A row for each cell and method. `refused` counts separated data sets, and `cut_short`
+        the chains stopped by the size of their models.
+    Example:
+        >>> ac.summarize_study(ac.simulate_selection("runs/select", 5, true_sizes=[5]))
     """
     rows = run.rows.astype(dict.fromkeys(["map_hit", "f1", "squared_error", "sweeps"], float))
     rows = rows.assign(

@@ -22,12 +22,22 @@ def simulate(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Simulation:
-    """Fit six methods to `replicates` data sets of each scenario and pair of sample sizes.
+    """Fit six methods to data sets of each scenario and pair of sample sizes.
 
-    Scenarios are "b1" to "b10" from the paper, or a `Scenario` of your own. Each replicate is saved
-    in the folder `out` as it finishes: call again to resume, or with more `replicates` to extend.
-    The work runs in `workers` local processes (by default and at most one a core), or on the Dask
-    cluster at `scheduler`. The numbers depend on neither.
+    Args:
+        out: The run's folder. Use it again to resume or extend the run.
+        scenarios: "b1" to "b10" from the paper, or a `Scenario` of your own.
+        n_hist: Historical sample sizes.
+        n_curr: Current sample sizes.
+        replicates: Data sets for each cell.
+        seed: The same seed gives the same numbers.
+        projection: How SAB gets P: "linear" or "imputed".
+        workers: Local processes; by default, and at most, one a core.
+        scheduler: The address of a Dask cluster to run on instead.
+    Returns:
+        The `rows`, `summary()` and `failures`. They do not depend on where the work ran.
+    Example:
+        >>> ac.simulate("runs/mine", ["b2"], n_hist=400, n_curr=100, replicates=5).summary()
     """
     grid = Grid.of(scenarios, n_hist, n_curr, seed, projection)
     run_experiment(

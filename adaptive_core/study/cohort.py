@@ -32,12 +32,17 @@ def content_hash(*parts: object) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """`values` has one column a variable, with NaN at gaps. `y` is 1 where the `event` happened.
+    """One table of patients, from `load_cohort`. Its arrays are shared: never write to them.
 
-    A continuous outcome has no event. Arrays are shared between users of a cohort: never write
-    to them. `warnings` are the notes that cast doubt on a result. `identifiers` are the columns
-    that say who each row is, and `labels` holds the outcome's two values as the file had them.
-    `builds_on` has the marks of the patients behind the history, for an exported model to keep.
+    Attributes:
+        values: One column a variable, with NaN at gaps.
+        y: The outcome, which is 1 where the `event` happened. A continuous one has no event.
+        warnings: The `notes` that cast doubt on a result.
+        identifiers: The columns that say who each row is.
+        labels: The outcome's two values as the file had them.
+        builds_on: The marks of the patients behind the history, for an exported model to keep.
+    Example:
+        >>> ac.load_cohort("patients.csv", "died").rows.head()
     """
 
     design: Design

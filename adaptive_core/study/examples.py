@@ -105,7 +105,15 @@ def example_tables(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 @cache
 def example_study(name: str = "helps") -> Study:
-    """The example in which history `"helps"`, or the one with a `"conflict"`."""
+    """Give a simulated study of heart attacks, whose true coefficients are known.
+
+    Args:
+        name: "helps" for a history that is right, or "conflict" for one that is not.
+    Returns:
+        A `Study`.
+    Example:
+        >>> ac.example_study("conflict").cohort_table()
+    """
     current, historical = example_tables(name)
     study = load_study(current, OUTCOME, historical=historical)
     return replace(

@@ -19,10 +19,18 @@ _SMALLEST_PIVOT = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class HistoricalModel:
-    """The mean and covariance of the old log odds ratios, in natural units.
+    """An old model known by the mean and covariance of its coefficients, in natural units.
 
-    `origin` lets an exported model recognize the patients that it was fitted to. `assumed`
-    names the terms whose correlations were taken from the current patients.
+    Args:
+        terms: The terms' names.
+        mean: Their log odds ratios.
+        covariance: The covariance of those.
+        intercept: The old intercept, if it is known.
+        origin: Lets an exported model recognize the patients that it was fitted to.
+        assumed: The terms whose correlations were taken from the current patients.
+    Example:
+        >>> old = ac.HistoricalModel(("age",), [0.05], [[0.0001]])
+        >>> study = ac.load_study("current.csv", "died", historical_model=old)
     """
 
     terms: tuple[str, ...]

@@ -19,11 +19,18 @@ from adaptive_core.study.published.covariance import reassumed
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """The current terms start with the historical (original) ones, in the same order.
+    """The current patients with their history, as `load_study` gives them.
 
-    `truth` holds the true coefficients of simulated data. `warnings` are the notes that cast
-    doubt on the result. `options` are the keywords with which `load_study` would load it again.
-    `paper_steps` has, by column, the step for which a published table prints its odds ratio.
+    Attributes:
+        current: A `Cohort`, whose terms start with the historical ones, in the same order.
+        historical: A `Cohort` or a `HistoricalModel`.
+        truth: The true coefficients of simulated data.
+        notes: What was inferred from the files.
+        warnings: The notes that cast doubt on the result.
+        options: The keywords with which `load_study` would load it again.
+        paper_steps: By column, the step for which a published table prints its odds ratio.
+    Example:
+        >>> ac.example_study().cohort_table()
     """
 
     current: Cohort

@@ -40,14 +40,19 @@ _CHOICES = {"method": tuple(METHOD_NAMES), "projection": ("linear", "imputed")}
 class Prior:
     """A regularized horseshoe, or an adaptive prior that borrows from history.
 
-    method: "sab", "nab" or "horseshoe".
-    phi_mean, phi_sd: the normal prior of phi, truncated to [0, 1]. `phi_sd=0` fixes phi.
-    c: the global scale; None solves for K^(1/3) - 1/2 effective parameters.
-    d: the slab's scale.
-    c_added: a separate global scale for the added predictors.
-    c_tilde: the scale of NAB's extra shrinkage of the added predictors.
-    local_df, global_df: the degrees of freedom of the half-t scales.
-    projection: how SAB gets P, "linear" or "imputed".
+    Args:
+        method: "sab", "nab" or "horseshoe".
+        phi_mean: The mean of phi's normal prior, which is truncated to [0, 1].
+        phi_sd: Its SD; 0 fixes phi.
+        c: The global scale; None solves for K^(1/3) - 1/2 effective parameters.
+        d: The slab's scale.
+        c_added: A separate global scale for the added predictors.
+        c_tilde: The scale of NAB's extra shrinkage of the added predictors.
+        local_df: Degrees of freedom of each half-t local scale.
+        global_df: Degrees of freedom of the half-t global scale.
+        projection: How SAB gets P, "linear" or "imputed".
+    Example:
+        >>> ac.fit(study, ac.Prior("sab", phi_mean=1, phi_sd=0.25))
     """
 
     method: str = "sab"

@@ -48,7 +48,20 @@ def effective_parameters(
     local_df: float = 1.0,
     global_df: float = 1.0,
 ) -> float:
-    """The horseshoe's prior mean of the sum of 1 - kappa over `terms` coefficients."""
+    """Say how many coefficients a horseshoe prior expects to leave unshrunk.
+
+    Args:
+        c: The global scale.
+        terms: The number of coefficients.
+        n: The number of patients.
+        d: The slab's scale.
+        local_df: Degrees of freedom of each local scale.
+        global_df: Degrees of freedom of the global scale.
+    Returns:
+        The prior mean of the sum of 1 - kappa.
+    Example:
+        >>> ac.effective_parameters(0.05, terms=10, n=200)
+    """
     variance, weights = horseshoe_variances(c, d=d, local_df=local_df, global_df=global_df)
     return terms * float(weights @ (1 - kappa(variance, n)))
 
@@ -62,7 +75,19 @@ def solve_c(
     local_df: float = 1.0,
     global_df: float = 1.0,
 ) -> float:
-    """The c that gives `target` effective parameters (by default terms^(1/3) - 1/2) at d = 15."""
+    """Find the global scale that gives a number of effective parameters.
+
+    Args:
+        terms: The number of coefficients.
+        n: The number of patients.
+        target: The effective parameters wanted; by default, terms^(1/3) - 1/2.
+        local_df: Degrees of freedom of each local scale.
+        global_df: Degrees of freedom of the global scale.
+    Returns:
+        The scale c, at d = 15.
+    Example:
+        >>> ac.solve_c(terms=10, n=200, target=3)
+    """
     wanted = terms ** (1 / 3) - 0.5 if target is None else target
 
     def excess(log_c: float) -> float:

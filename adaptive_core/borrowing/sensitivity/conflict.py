@@ -75,7 +75,17 @@ class Conflict:
 
 
 def conflict(study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED) -> Conflict:
-    """The evidence is taken at the automatic c and the default d; power-scaling at `prior`."""
+    """Measure how far the current data disagree with the history.
+
+    Args:
+        study: The current patients with their history.
+        prior: A prior that borrows. The evidence is at the automatic c and the default d.
+        seed: The same seed gives the same numbers.
+    Returns:
+        The `evidence` for each phi, and each term's `disagreement` and `power_scaling`.
+    Example:
+        >>> ac.conflict(study).disagreeing_terms
+    """
     if not prior.borrows:
         raise InputError("The horseshoe uses no history, so it has no conflict. Use NAB or SAB.")
     with progress.span(0, 0.3):

@@ -29,7 +29,14 @@ _DRAWS = DEFAULT_CHAINS * DEFAULT_DRAWS
 def posterior(study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED) -> BorrowingFit:
     """Like `fit`, but in milliseconds for most priors once a few anchor fits are remembered.
 
-    The result depends only on the arguments. With the sliders at their defaults it is `fit`'s.
+    Args:
+        study: The current patients with their history.
+        prior: The prior and its settings.
+        seed: The same seed gives the same numbers.
+    Returns:
+        A `BorrowingFit` that depends only on the arguments. At the defaults it is `fit`'s.
+    Example:
+        >>> ac.posterior(study, ac.Prior(phi_mean=0.8)).summary()
     """
     started = time.perf_counter()
     samples, was_reweighted = samples_at(study, prior, seed)

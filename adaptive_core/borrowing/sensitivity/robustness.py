@@ -133,10 +133,19 @@ def robustness(
     units: Units | None = None,
     seed: int = DEFAULT_SEED,
 ) -> Robustness:
-    """Move each setting over its range from `prior`, and try the corners of all four together.
+    """Move each setting over its range, and try the corners of all four together.
 
-    With a `patient`, also ask whether their mean risk stays on one side of `threshold`.
-    `units` sets the step of an odds ratio, as in `odds_ratios`.
+    Args:
+        study: The current patients with their history.
+        prior: The prior to start from.
+        patient: One row of predictors, to ask whether its mean risk crosses `threshold`.
+        threshold: The risk at which that patient tips.
+        units: The step of an odds ratio, by predictor, such as {"age": "10 years"}.
+        seed: The same seed gives the same numbers.
+    Returns:
+        A `table` of which conclusions hold, and a `sentence` that sums it up.
+    Example:
+        >>> ac.robustness(study).sentence
     """
     effects = contrasts(study, units)
     firm = tipping.firm_trusts(prior, affordable_count(study, prior))

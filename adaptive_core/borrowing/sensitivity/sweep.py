@@ -100,9 +100,22 @@ def sensitivity(
     loo: bool = False,
     seed: int = DEFAULT_SEED,
 ) -> Sensitivity:
-    """The posterior at every combination of the values given; other settings come from `prior`.
+    """Give the posterior at every combination of the values given.
 
-    `patient` is one row of predictors whose risk to follow. `loo` adds the leave-one-out log score.
+    Args:
+        study: The current patients with their history.
+        prior: Supplies the settings that are not swept.
+        phi_mean: Prior means of phi.
+        phi_sd: Prior SDs of phi.
+        c: Global scales.
+        d: Scales of the slab.
+        patient: One row of predictors whose risk to follow.
+        loo: Add the leave-one-out log score.
+        seed: The same seed gives the same numbers.
+    Returns:
+        The `points` tried, with `coefficient(term)`, `quantity(name)` and `summary()`.
+    Example:
+        >>> ac.sensitivity(study, phi_mean=[0, 0.5, 1], phi_sd=0.25).coefficient("age")
     """
     given = zip(SETTINGS, (phi_mean, phi_sd, c, d), strict=True)
     axes = {name: np.ravel(values).tolist() for name, values in given if values is not None}

@@ -167,10 +167,20 @@ def fit_factors(
     chains: int = 4,
     draws: int | None = None,
 ) -> FactorFit:
-    """Fit up to `factors` factors: probit if every answer is yes or no, and otherwise Gaussian.
+    """Fit a factor model: probit if every answer is yes or no, and otherwise Gaussian.
 
-    `remedy` says what falls as k to the `power`: factor k's "variance", the odds of its
-    "inclusion", or "none". With no `draws`, the chains run on until they pass their checks.
+    Args:
+        responses: A file, a DataFrame, an array, or the result of `load_responses`.
+        remedy: What falls with each factor: its "variance", its odds of "inclusion", or "none".
+        factors: The most factors that there may be.
+        power: How fast the later factors fade: factor k falls as k to this power.
+        seed: The same seed gives the same numbers.
+        chains: Chains to run.
+        draws: Draws a chain; by default, more until the checks pass.
+    Returns:
+        A fit with `dimension()`, `variance_shares()`, `communalities()` and `diagnostics`.
+    Example:
+        >>> ac.fit_factors("symptoms.csv", "variance", factors=8).dimension()
     """
     started = time.perf_counter()
     if not 1 <= factors <= MAX_FACTORS:

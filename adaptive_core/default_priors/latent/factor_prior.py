@@ -29,7 +29,16 @@ def factor_schedule(remedy: str, factors: int, power: float = 2.0) -> tuple[Arra
 
 
 def factor_prior_variance(factors: int = 30, power: float = 2.0) -> pd.DataFrame:
-    """The exact prior variance of the factors' part of a response, as candidates are added."""
+    """Give the exact prior variance of the factors' part of a response, as candidates are added.
+
+    Args:
+        factors: The most candidate factors.
+        power: How fast the later factors fade: factor k falls as k to this power.
+    Returns:
+        A table with a row for each number of candidates and a column for each remedy.
+    Example:
+        >>> ac.factor_prior_variance(factors=10)
+    """
     columns = {
         remedy: np.cumsum(np.multiply(*factor_schedule(remedy, factors, power)))
         for remedy in REMEDIES

@@ -191,7 +191,20 @@ def fit_irt(
     chains: int = 4,
     draws: int | None = None,
 ) -> IrtFit:
-    """Fit one of `MODELS`. With no `draws`, the chains run on until they pass their checks."""
+    """Fit one item-response model to yes/no answers.
+
+    Args:
+        responses: A file, a DataFrame, an array, or the result of `load_responses`.
+        model: "rasch-normal", "2pl-normal", "rasch-dp" or "2pl-dp".
+        prior: An `IrtPrior` of `default_priors.latent.irt_prior`, in place of the default.
+        seed: The same seed gives the same numbers.
+        chains: Chains to run.
+        draws: Draws a chain; by default, more until the checks pass.
+    Returns:
+        A fit with `item_table()`, `ability_density()`, `abilities()` and `diagnostics`.
+    Example:
+        >>> ac.fit_irt("tasks.csv", "2pl-normal").item_table()
+    """
     started, prior = time.perf_counter(), prior or IrtPrior()
     schedule = _SCHEDULE.overridden(chains, draws)
     _check_models([model])
@@ -243,7 +256,20 @@ def compare_irt(
     chains: int = 4,
     draws: int | None = None,
 ) -> Comparison[IrtFit]:
-    """Fit `models` under matched priors, and score each on people left out of the fit."""
+    """Fit item-response models under matched priors, and score each on people left out.
+
+    Args:
+        responses: A file, a DataFrame, an array, or the result of `load_responses`.
+        models: Any of "rasch-normal", "2pl-normal", "rasch-dp" and "2pl-dp".
+        matching: How the priors are matched: "exact", "tuned" or "published".
+        seed: The same seed gives the same numbers.
+        chains: Chains to run.
+        draws: Draws a chain; by default, more until the checks pass.
+    Returns:
+        A comparison with `table()`, `verdict`, `best` and `fits`.
+    Example:
+        >>> ac.compare_irt("tasks.csv", ["rasch-normal", "2pl-normal"]).table()
+    """
     _check_models(models)
     data, priors, fits = load_responses(responses), matched_priors(matching), {}
     for model in progress.track(dict.fromkeys(models)):

@@ -98,7 +98,15 @@ def matched_priors(matching: str = "exact") -> dict[str, IrtPrior]:
 
 
 def irt_prior_match(matching: str = "exact") -> pd.DataFrame:
-    """Each prior's variance of the response probability, and its distance from the normal's."""
+    """Show how alike the item-response priors are in what they imply.
+
+    Args:
+        matching: How the priors are matched: "exact", "tuned" or "published".
+    Returns:
+        Each prior's variance of the response probability, and its distance from the normal's.
+    Example:
+        >>> ac.irt_prior_match("published")
+    """
     priors = matched_priors(matching)
     rows = {
         name: {

@@ -146,10 +146,21 @@ def load_responses(
     sheet: str | None = None,
     decimal: str | None = None,
 ) -> Responses:
-    """Read a table, an array or a Voteview file.
+    """Read answers or votes, with one row a person and one column an item.
 
-    `label` names the column of names and `group` that of parties; both are found if left out.
-    `yes` is the value that means yes where that is not plain, and `gap_codes` mean a gap.
+    Args:
+        source: A table, an array or a Voteview file.
+        label: The column of names; it is found if left out.
+        group: The column of parties; it is found if left out.
+        ignore: Columns to leave out.
+        yes: The value that means yes, where that is not plain.
+        gap_codes: Values that mean a gap.
+        sheet: The workbook's sheet.
+        decimal: The decimal mark, if the file leaves it in doubt.
+    Returns:
+        The responses, for `fit_factors`, `fit_irt` or `fit_votes`.
+    Example:
+        >>> tasks = ac.load_responses("tasks.csv", yes="1", gap_codes=["9"])
     """
     if isinstance(source, Responses):
         return source

@@ -121,7 +121,18 @@ def sphere_prior_variance(
     kappa: float = 10.0,
     dimensions: tuple[int, ...] = SHOWN_DIMENSIONS,
 ) -> pd.DataFrame:
-    """The prior variance of a vote's probability against the sphere's dimension, by simulation."""
+    """Simulate the prior variance of a vote's probability against the sphere's dimension.
+
+    Args:
+        omega: The concentration of the members' ideal points.
+        tau: The concentration of the votes' yes and no positions.
+        kappa: The sharpness of the link from distances to a probability.
+        dimensions: The dimensions to try.
+    Returns:
+        A table with a row for each dimension and a column for each family of priors.
+    Example:
+        >>> ac.sphere_prior_variance(kappa=50, dimensions=(1, 2, 5))
+    """
     draws = sphere_probabilities(omega, tau, kappa, tuple(dimensions))
     variances = {name: ((values - 0.5) ** 2).mean(axis=1) for name, values in draws.items()}
     return pd.DataFrame(variances, index=pd.Index(dimensions, name="dimension"))

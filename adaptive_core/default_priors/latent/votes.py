@@ -215,10 +215,21 @@ def fit_votes(
     chains: int = 4,
     draws: int | None = None,
 ) -> VoteFit:
-    """Fit ideal points on a "sphere" (dimension 1 is the circle) or in "euclidean" space.
+    """Place the members of a chamber by their votes.
 
-    The Euclidean prior is matched to the spherical `prior`. `anchor` names a member who is put on
-    the right. With no `draws`, the chains run on until they pass their checks.
+    Args:
+        responses: A file, a DataFrame, an array, or the result of `load_responses`.
+        geometry: "sphere" or "euclidean", whose prior is matched to the spherical one.
+        dimension: That of the space. The sphere of dimension 1 is the circle.
+        prior: A `SpherePrior` of `default_priors.latent.sphere_prior`, in place of the default.
+        anchor: A member to put on the right.
+        seed: The same seed gives the same numbers.
+        chains: Chains to run.
+        draws: Draws a chain; by default, more until the checks pass.
+    Returns:
+        A fit with `ideal_points()`, `distances()`, `fitted()` and `diagnostics`.
+    Example:
+        >>> ac.fit_votes("house.ord", "sphere", anchor="Byrne").ideal_points()
     """
     started = time.perf_counter()
     _check_model(geometry, dimension)
@@ -258,7 +269,18 @@ def compare_geometries(
     geometries: Sequence[str] = tuple(GEOMETRIES),
     **options: Any,
 ) -> Comparison[VoteFit]:
-    """Fit each geometry in each dimension, with the `options` of `fit_votes`, and score them."""
+    """Fit each geometry of voting in each dimension, and score its predictions.
+
+    Args:
+        responses: A file, a DataFrame, an array, or the result of `load_responses`.
+        dimensions: The dimensions to try.
+        geometries: Either or both of "sphere" and "euclidean".
+        **options: The keywords of `fit_votes`.
+    Returns:
+        A comparison with `table()`, `verdict`, `best` and `fits`.
+    Example:
+        >>> ac.compare_geometries("house.ord", [1, 2]).table()
+    """
     models = {f"{name}-{size}": (name, size) for size in dimensions for name in geometries}
     if not models:
         raise InputError("Choose at least one geometry and one dimension.")

@@ -104,10 +104,20 @@ def bayes_factor(
     training_size: int | None = None,
     seed: int = 1,
 ) -> BayesFactor:
-    """Compare two linear models of `cohort`'s outcome, each named by its predictors.
+    """Compare two linear models of a continuous outcome.
 
-    `aibf`, `gibf` and `mibf` use at most `samples` real training samples. `training_size` is the
-    number of imaginary rows under `ep`; by default, as many as the data have.
+    Args:
+        cohort: The patients, from `load_cohort`.
+        model: One model's predictors.
+        against: The other's; by default, the intercept only.
+        prior: "pep", "ep", "intrinsic", "g", "aibf", "gibf" or "mibf".
+        samples: The most real training samples to use under aibf, gibf and mibf.
+        training_size: Imaginary rows under ep; by default, as many as the data have.
+        seed: The same seed gives the same numbers.
+    Returns:
+        The `log_bayes_factor` of `model` over `against`, with its `error` and a `verdict`.
+    Example:
+        >>> ac.bayes_factor(cohort, ["age", "bmi"], against=["age"]).log_bayes_factor
     """
     method = choose(FactorPrior, prior, "The prior")
     check_training_size(method, training_size)

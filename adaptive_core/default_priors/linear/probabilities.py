@@ -107,9 +107,21 @@ def model_probabilities(
     training_size: int | None = None,
     seed: int = 1,
 ) -> ModelProbabilities:
-    """Weigh every subset of `candidates` (by default, all predictors), each with `keep` added.
+    """Weigh the linear model of every subset of predictors. A category's terms enter together.
 
-    A category's terms enter together. The other settings are those of `bayes_factor`.
+    Args:
+        cohort: The patients, from `load_cohort`.
+        candidates: The predictors to choose among; by default, all.
+        keep: Predictors that are in every model.
+        prior: "pep", "ep", "intrinsic", "g", "aibf", "gibf" or "mibf".
+        model_prior: "beta-binomial" weighs every model size alike, and "uniform" every model.
+        samples: The most real training samples to use under aibf, gibf and mibf.
+        training_size: Imaginary rows under ep; by default, as many as the data have.
+        seed: The same seed gives the same numbers.
+    Returns:
+        The `top(n)` models and each predictor's `inclusion`.
+    Example:
+        >>> ac.model_probabilities(cohort, keep=["age"]).top(5)
     """
     from adaptive_core.numerics.model_space import log_model_prior
 

@@ -98,10 +98,21 @@ def shrink(
     draws: int = 1000,
     seed: int = 1,
 ) -> ShrinkageFit:
-    """Regress `cohort`'s outcome on all its terms, under a `ShrinkagePrior`.
+    """Regress a continuous outcome on all its terms. A fit that fails its checks runs on.
 
-    `g` (default n) belongs to the g-prior, `mixing` (hyper-g-n) to the directional g-prior and
-    `concentration` (1) to the Pólya tree. A fit that fails its checks is run on for longer.
+    Args:
+        cohort: The patients, from `load_cohort`.
+        prior: "g", "hyper-g-n", "horseshoe", "directional-g", "correlated" or "polya-tree".
+        g: The g-prior's g; by default, the number of rows.
+        mixing: The directional g-prior's local scales: "hyper-g-n" (default) or "half-cauchy".
+        concentration: How closely the Pólya tree keeps to the horseshoe; by default, 1.
+        chains: Chains to run.
+        draws: Draws to keep from each chain.
+        seed: The same seed gives the same numbers.
+    Returns:
+        A `Fit` that also has `table()` and `per_sd()`.
+    Example:
+        >>> ac.shrink(cohort, "correlated").table()
     """
     started, n, terms = time.perf_counter(), len(cohort.y), cohort.terms
     method = choose(ShrinkagePrior, prior, "The prior")

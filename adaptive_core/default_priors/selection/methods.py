@@ -51,7 +51,15 @@ def _require_one_of(setting: str, value: str, choices: Collection[str]) -> None:
 
 @dataclass(frozen=True)
 class Method:
-    """A prior or a penalty. `delta` and `model_prior` apply to priors only."""
+    """A prior or a penalty for choosing predictors.
+
+    Args:
+        prior: A prior of `select`, or a penalty of `fit_penalized`.
+        delta: As in `select`, for priors only.
+        model_prior: As in `select`, for priors only.
+    Example:
+        >>> ac.cross_validate_selection(cohort, ac.Method("lpep", delta="robust"))
+    """
 
     prior: str = "lpep"
     delta: str = "n"

@@ -41,9 +41,20 @@ def select(
 ) -> Selection:
     """Average logistic regressions over every subset of the predictors.
 
-    `prior` is lpep, lpep-l, lcl, lce, crpep or drpep; `delta` is n, hyper-g-n or robust; and
-    `model_prior` is beta-binomial or uniform. Predictors in `force` are in every model.
-    A run that fails its checks is doubled in length, up to `doublings` times.
+    Args:
+        cohort: The patients, from `load_cohort`.
+        prior: "lpep", "lpep-l", "lcl", "lce", "crpep" or "drpep".
+        delta: The prior on the scale: "n", "hyper-g-n" or "robust".
+        model_prior: "beta-binomial" weighs every model size alike, and "uniform" every model.
+        force: Predictors that are in every model.
+        seed: The same seed gives the same numbers.
+        chains: Chains to run.
+        draws: Draws to keep from each chain.
+        doublings: How often a run that fails its checks may be doubled in length.
+    Returns:
+        A `Fit` that also has `inclusion_summary()`, `top_models()` and `odds_ratios()`.
+    Example:
+        >>> ac.select(cohort, delta="robust", force=["age"]).inclusion_summary()
     """
     method = Method(prior, delta, model_prior)
     if method.penalized:
@@ -87,9 +98,17 @@ def select(
 def fit_penalized(
     cohort: Cohort, penalty: str = "lasso", *, force: Collection[str] = (), seed: int = 1
 ) -> PenalizedFit:
-    """Fit lasso, scad or mcp at the strength that 10-fold cross-validation prefers.
+    """Fit a penalized logistic regression at the strength that 10-fold cross-validation prefers.
 
-    Predictors in `force` are not penalized. Each term of a category is penalized on its own.
+    Args:
+        cohort: The patients, from `load_cohort`.
+        penalty: "lasso", "scad" or "mcp". Each term of a category is penalized on its own.
+        force: Predictors that are not penalized.
+        seed: The same seed gives the same numbers.
+    Returns:
+        Point estimates, with `summary()` and `predict(rows)`.
+    Example:
+        >>> ac.fit_penalized(cohort, "mcp").summary()
     """
     if penalty not in PENALTIES:
         raise InputError(f"The penalty must be one of {', '.join(PENALTIES)}, not {penalty!r}.")

@@ -72,7 +72,15 @@ def understood(study: Study) -> pd.DataFrame:
 
 
 def in_words(study: Study) -> list[str]:
-    """Such as "Diabetes, yes against no: 2.01, 1.50 to 2.70", with 95% limits."""
+    """Say how a published model was understood.
+
+    Args:
+        study: A study whose history is a model.
+    Returns:
+        A line for each effect with 95% limits: "Diabetes, yes against no: 2.01, 1.50 to 2.70".
+    Example:
+        >>> print(ac.in_words(study))
+    """
     table = understood(study)
     return [
         f"{words}: {ratio}" for words, ratio in zip(table["words"], table["ratio"], strict=True)
