@@ -1,5 +1,6 @@
 """Failures whose message is written for the user."""
 
+from collections.abc import Collection
 from numbers import Integral
 
 
@@ -49,6 +50,11 @@ class SamplingError(AdaptiveBayesError, RuntimeError):
 
 class Cancelled(BaseException):
     """The work is no longer wanted. Like KeyboardInterrupt, `except Exception` lets it pass."""
+
+
+def check_choice(name: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
 
 
 def check_whole(name: str, value: object, low: int, high: int = 2**63) -> int:

@@ -25,7 +25,7 @@ from adaptive_core.results.fit import Fit
 from adaptive_core.simulation.experiment import Experiment, Row, Task
 from adaptive_core.simulation.grid import FEWEST_ROWS, MOST_ROWS, checked_sizes, compile_model
 from adaptive_core.simulation.replicate import HORSESHOE
-from adaptive_core.simulation.results import failed_fits, verdict_on
+from adaptive_core.simulation.results import ScoredFits
 from adaptive_core.simulation.runner import run_experiment
 from adaptive_core.simulation.scenarios import MAX_PREDICTORS, Patients, correlated_normals
 from adaptive_core.simulation.scoring import NEW_ROWS, SCORES, Truth, fit_seed, score_methods
@@ -101,14 +101,13 @@ def plan_replicate(task: Task) -> list[Row]:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(ScoredFits):
     """Expected error against the number of current patients.
 
     The measure "risk" is the root mean squared error of a new patient's risk, in percentage points.
     "original", "added" and "all" are the RMSE of a typical coefficient, in log odds per SD.
     """
 
-    rows: pd.DataFrame
     settings: dict[str, Any]
 
     @staticmethod
@@ -116,14 +115,6 @@ class Plan:
         columns = ["n_curr", "replicate", "method", "status", *SCORES, "sampling", "error"]
         rows = run.rows.reindex(columns=columns).astype(dict.fromkeys(SCORES, float))
         return Plan(rows, run.manifest["settings"])
-
-    @property
-    def failures(self) -> pd.DataFrame:
-        return failed_fits(self.rows)
-
-    @property
-    def verdict(self) -> str:
-        return verdict_on(self.rows)
 
     @property
     def _terms(self) -> dict[str, int]:

@@ -32,14 +32,35 @@ _AVERAGED += ["risk_error", "brier", "auc", "effective_parameters", "phi", "seco
 
 
 @dataclass(frozen=True, eq=False)
-class Simulation:
+class ScoredFits:
+    rows: pd.DataFrame
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """The fits that stopped with an error, or that failed their checks."""
+        shown = [*CELL, "replicate", "method", "status", "divergences", "max_rhat", "min_ess_bulk"]
+        return self.rows.query("status != 'ok'").filter([*shown, "error"]).reset_index(drop=True)
+
+    @property
+    def verdict(self) -> str:
+        counts = self.rows["status"].value_counts()
+        errors, unchecked = counts.get("error", 0), counts.get("failed checks", 0)
+        if not errors + unchecked:
+            return f"All {len(self.rows):,} fits passed their checks."
+        return (
+            f"Of {len(self.rows):,} fits, {unchecked:,} failed their checks (they stay in the "
+            f"results) and {errors:,} stopped with an error (they have no scores)."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation(ScoredFits):
     """`rows` has one row for each data set and method, with its scores and its `status`.
 
     Each ratio is to the horseshoe on the same current data, so below 0 means that borrowing helped.
     `ratio_ok` says whether both fits passed their checks.
     """
 
-    rows: pd.DataFrame
     scenarios: dict[str, Scenario]
     command: str
 
@@ -68,14 +89,6 @@ class Simulation:
         for column, values in allowed.items():
             keep &= self.rows[column].isin(values).to_numpy()
         return Simulation(self.rows[keep], self.scenarios, self.command)
-
-    @property
-    def failures(self) -> pd.DataFrame:
-        return failed_fits(self.rows)
-
-    @property
-    def verdict(self) -> str:
-        return verdict_on(self.rows)
 
     def headline(self, block: str) -> str:
         """In how many cells the adaptive priors helped, and where they did worst."""
@@ -117,23 +130,6 @@ class Simulation:
                 cell[score] = {block: cell.pop(f"{score}_{block}") for block in BLOCKS}
         failures = self.failures.to_dict("records")
         return {"cells": cells, "failures": failures, "command": self.command}
-
-
-def failed_fits(rows: pd.DataFrame) -> pd.DataFrame:
-    """The fits that stopped with an error, or that failed their checks."""
-    shown = [*CELL, "replicate", "method", "status", "divergences", "max_rhat", "min_ess_bulk"]
-    return rows[rows["status"] != "ok"].filter([*shown, "error"]).reset_index(drop=True)
-
-
-def verdict_on(rows: pd.DataFrame) -> str:
-    counts = rows["status"].value_counts()
-    errors, unchecked = counts.get("error", 0), counts.get("failed checks", 0)
-    if not errors + unchecked:
-        return f"All {len(rows):,} fits passed their checks."
-    return (
-        f"Of {len(rows):,} fits, {unchecked:,} failed their checks (they stay in the results) and "
-        f"{errors:,} stopped with an error (they have no scores)."
-    )
 
 
 def load_simulation(source: str | Path) -> Simulation:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.linalg import toeplitz
 from scipy.special import expit
 
+from adaptive_core.default_priors.linear.examples import correlated_predictors
 from adaptive_core.default_priors.selection.candidates import SearchSpace
 from adaptive_core.default_priors.selection.methods import DELTAS, PENALTIES, Method
 from adaptive_core.default_priors.selection.penalized import solve_penalized
@@ -39,8 +39,7 @@ def true_coefficients(true_size: int) -> Array:
 
 
 def simulate_design(true_size: int, correlation: float, rng: np.random.Generator) -> SearchSpace:
-    root = np.linalg.cholesky(toeplitz(correlation ** np.arange(PREDICTORS)))
-    x = rng.standard_normal((ROWS, PREDICTORS)) @ root.T
+    x = correlated_predictors(ROWS, PREDICTORS, correlation, rng)
     y = rng.random(ROWS) < expit(INTERCEPT + x @ true_coefficients(true_size))
     names = [f"x{number}" for number in range(1, PREDICTORS + 1)]
     return SearchSpace.of(x, y.astype(float), names, names)

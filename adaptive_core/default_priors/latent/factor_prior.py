@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, zeta
 
-from adaptive_core.errors import InputError
+from adaptive_core.errors import InputError, check_choice
 from adaptive_core.numerics.types import Array
 
 REMEDIES = {
@@ -19,8 +19,7 @@ _DRAWS, _MOST_SIMULATED = 20_000, 50
 
 def factor_schedule(remedy: str, factors: int, power: float = 2.0) -> tuple[Array, Array]:
     """Each candidate factor's variance, and its probability of being included."""
-    if remedy not in REMEDIES:
-        raise InputError(f"The remedy must be one of {', '.join(REMEDIES)}, not {remedy!r}.")
+    check_choice("The remedy", remedy, REMEDIES)
     if not 0 <= power <= 6:
         raise InputError(f"The power must be between 0 and 6, not {power}.")
     growth, ones = np.arange(1.0, factors + 1) ** power, np.ones(factors)

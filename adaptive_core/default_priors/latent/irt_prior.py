@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from adaptive_core.errors import InputError
+from adaptive_core.errors import InputError, check_choice
 from adaptive_core.numerics.types import Array
 
 LOG_DISCRIMINATION_MEAN, LOG_DISCRIMINATION_VARIANCE = 0.5, 0.5
@@ -87,8 +87,7 @@ def tuned_width(target: IrtPrior = STANDARD_NORMAL) -> float:
 
 def matched_priors(matching: str = "exact") -> dict[str, IrtPrior]:
     """The priors for "normal" and for "dp" abilities under one of `MATCHINGS`."""
-    if matching not in MATCHINGS:
-        raise InputError(f"The matching must be one of {', '.join(MATCHINGS)}, not {matching!r}.")
+    check_choice("The matching", matching, MATCHINGS)
     if matching == "exact":
         return {"normal": IrtPrior(), "dp": IrtPrior()}
     if matching == "published":

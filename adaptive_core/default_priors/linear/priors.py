@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import TypeVar
 
-from adaptive_core.errors import InputError
+from adaptive_core.errors import check_choice
 
 DEFAULT_SAMPLES = 20_000
 TREE_DEPTH = 5
@@ -66,7 +66,5 @@ TITLES: dict[str, str] = {
 
 
 def choose(kind: type[Choice], value: str, setting: str) -> Choice:
-    try:
-        return kind(value)
-    except ValueError:
-        raise InputError(f"{setting} must be one of {', '.join(kind)}, not {value!r}.") from None
+    check_choice(setting, value, list(kind))
+    return kind(value)

@@ -1,10 +1,9 @@
 """The methods on offer, and what tells one from another."""
 
 import math
-from collections.abc import Collection
 from dataclasses import dataclass
 
-from adaptive_core.errors import InputError
+from adaptive_core.errors import check_choice
 
 
 @dataclass(frozen=True)
@@ -44,11 +43,6 @@ DELTAS = {"n": "δ = n", "hyper-g-n": "hyper-g/n", "robust": "robust"}
 MODEL_PRIORS = {"beta-binomial": "Beta-binomial", "uniform": "Uniform"}
 
 
-def _require_one_of(setting: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise InputError(f"The {setting} must be one of {', '.join(choices)}, not {value!r}.")
-
-
 @dataclass(frozen=True)
 class Method:
     """A prior or a penalty for choosing predictors.
@@ -66,9 +60,9 @@ class Method:
     model_prior: str = "beta-binomial"
 
     def __post_init__(self) -> None:
-        _require_one_of("prior", self.prior, NAMES)
-        _require_one_of("prior on delta", self.delta, DELTAS)
-        _require_one_of("model prior", self.model_prior, MODEL_PRIORS)
+        check_choice("The prior", self.prior, NAMES)
+        check_choice("The prior on delta", self.delta, DELTAS)
+        check_choice("The model prior", self.model_prior, MODEL_PRIORS)
 
     @property
     def name(self) -> str:

@@ -13,7 +13,7 @@ from adaptive_core.default_priors.selection.methods import PENALTIES, PRIORS, Me
 from adaptive_core.default_priors.selection.penalized import solve_penalized
 from adaptive_core.default_priors.selection.result import PenalizedFit, Selection, predictors_of
 from adaptive_core.engine.cores import core
-from adaptive_core.errors import InputError, check_whole
+from adaptive_core.errors import InputError, check_choice, check_whole
 from adaptive_core.inference.arviz import start_import
 from adaptive_core.inference.monte_carlo import Noise
 from adaptive_core.results.summary import summarize
@@ -110,8 +110,7 @@ def fit_penalized(
     Example:
         >>> ac.fit_penalized(cohort, "mcp").summary()
     """
-    if penalty not in PENALTIES:
-        raise InputError(f"The penalty must be one of {', '.join(PENALTIES)}, not {penalty!r}.")
+    check_choice("The penalty", penalty, PENALTIES)
     started, method = time.perf_counter(), Method(penalty)
     forced = _forced_predictors(cohort, force)
     designs = _designs(cohort, forced, seed)
