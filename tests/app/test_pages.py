@@ -8,11 +8,10 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from adaptive_core import progress
-from adaptive_core.simulation import selection_results
+from adaptive_core.simulation import saved_runs
 from adaptive_core.ui import first_run
 from adaptive_core.ui.navigation import SECTIONS
 from adaptive_core.ui.views import posterior as posterior_views
-from adaptive_core.ui.views import selection_study
 from adaptive_core.ui.views import sensitivity as sensitivity_views
 from tests.app.conventions import faults
 from tests.support import ROOT, settle, wait_for
@@ -123,22 +122,21 @@ def test_the_first_runs_set_up_goes_on_while_a_lesson_is_read(monkeypatch):
     assert len(starts) == 1
 
 
-def test_the_selection_study_runs_the_cell_that_is_shown(monkeypatch):
-    requests = []
-
-    def simulate(folder, replicates, **options):
-        requests.append((replicates, options["true_sizes"], options["sweeps"]))
-        return selection_results.recorded_run()
-
-    monkeypatch.setattr(selection_study, "simulate_selection", simulate)
+@pytest.mark.slow
+def test_the_selection_study_runs_the_cell_that_is_shown(tmp_path, monkeypatch):
+    monkeypatch.setattr(saved_runs, "runs_folder", lambda: tmp_path)
     app = unopened()
     app.session_state["choose_view"] = "Simulation study"
     settle(app.switch_page("pages/choose_predictors.py"))
     app.segmented_control(key="choose_true_size").set_value(10)
-    app.number_input[0].set_value(3)
-    app.number_input[1].set_value(200)
-    assert settle(app).caption[0].value.startswith("Recorded run") and not requests
-    assert settle(app.button[0].click().run()).caption[0].value.startswith("Your run")
-    assert requests == [(3, (10,), 200)]
+    app.number_input[0].set_value(1)
+    app.number_input[1].set_value(100)
+    assert settle(app).caption[0].value.startswith("Recorded run")
+    next(button for button in app.button if button.label == "Run").click().run()
+    (run,) = saved_runs.saved_runs(saved_runs.selection_folder()).values()
+    assert run.job.finished.wait(600) and run.job.error is None
+    assert (run.done, run.manifest["settings"]) == (1, {"sweeps": 100})
+    assert [cell["true_size"] for cell in run.manifest["cells"]] == [10]
+    assert any(caption.value.startswith("Your run") for caption in settle(app).caption)
     app.segmented_control(key="choose_true_size").set_value(5)
     assert settle(app).caption[0].value.startswith("Recorded run")
