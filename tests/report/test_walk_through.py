@@ -11,8 +11,7 @@ from streamlit.testing.v1 import AppTest
 from typer.testing import CliRunner
 
 from adaptive_core.cli.main import app as commands
-from adaptive_core.evaluation import held_out, validate
-from adaptive_core.evaluation.folds import stratified_folds
+from adaptive_core.evaluation import held_out
 from adaptive_core.files.tables import Upload
 from adaptive_core.study.inputs import Inputs
 from tests.support import ROOT, settle
@@ -128,11 +127,8 @@ def test_the_compare_page_shows_every_view(folder):
     assert "heart_failure: yes" in shown_text(app).replace("\u2060", "")
 
 
-def test_the_clinician_page_answers_in_plain_words_and_follows_its_controls(folder, monkeypatch):
-    def two_folds(y, **options):
-        return stratified_folds(y, **options | {"folds": 2})
-
-    monkeypatch.setattr(validate, "stratified_folds", two_folds)
+@pytest.mark.slow
+def test_the_clinician_page_answers_in_plain_words_and_follows_its_controls(folder):
     app = opened("pages/clinician_review.py", folder)
     text = shown_text(app)
     assert not JARGON.search(text), JARGON.search(text)
