@@ -35,14 +35,15 @@ def flag(name: str) -> str:
 
 
 def command_arguments(options: Mapping[str, Any]) -> list[str]:
-    """`Study.options` as command-line arguments, not yet quoted for a shell."""
+    """`Study.options`, or a command's own, as its arguments. They are not quoted for a shell."""
     arguments = []
     for name, value in options.items():
         if isinstance(value, bool):
             arguments.append(flag(name if value else f"no_{name}"))
             continue
         if isinstance(value, Mapping):
-            value = [f"{old}{OPTIONS[name].joints[0]}{new}" for old, new in value.items()]
+            joint = OPTIONS[name].joints[0] if name in OPTIONS else "="
+            value = [f"{old}{joint}{new}" for old, new in value.items()]
         for item in value if isinstance(value, list | tuple) else [value]:
             arguments += [flag(name), str(item)]
     return arguments

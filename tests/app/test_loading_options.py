@@ -55,3 +55,9 @@ def test_an_option_survives_a_command_line_and_a_saved_analysis(name, monkeypatc
 def test_a_value_of_the_wrong_kind_is_named(wrong):
     with pytest.raises(ac.InputError, match=f"{next(iter(wrong))} must be"):
         replace(Inputs().choices, **wrong)
+
+
+def test_a_commands_own_options_are_written_too():
+    options = {"per": {"age": 10}, "subgroup": ["a", "b"], "phi_sd": 0.5}
+    words = "--per age=10 --subgroup a --subgroup b --phi-sd 0.5"
+    assert command_arguments(options) == words.split()
