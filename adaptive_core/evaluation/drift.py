@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from adaptive_core.borrowing.sensitivity.disagreement import change_limit
 from adaptive_core.engine.memo import memoized
 from adaptive_core.numerics.logistic import fit_logistic, with_intercept
 from adaptive_core.numerics.types import Array
@@ -17,8 +18,6 @@ from adaptive_core.study.historical import HistoricalModel
 from adaptive_core.study.study import Study
 
 REVERSED, STRONGER, WEAKER, SAME = "reversed", "stronger", "weaker", "same"
-# The chance of naming any change at all, when nothing has changed.
-_FALSE_ALARMS = 0.05
 _PRIOR_SD_PER_SD = 2.5
 
 
@@ -32,7 +31,7 @@ def changes(study: Study, effects: Contrasts, seed: int) -> pd.Series:
         for model in (history, _plain_fit(study.current, p, seed))
     )
     old_error, now_error = ((table["q95"] - table["mean"]) / ndtri(0.95) for table in (old, now))
-    limit = ndtri(1 - _FALSE_ALARMS / 2 / max(len(old), 1))
+    limit = change_limit(len(old))
     moved = (now["mean"] - old["mean"]).abs() > limit * np.hypot(old_error, now_error)
     was_clear, is_clear = (table["q05"] * table["q95"] > 0 for table in (old, now))
     cases = {

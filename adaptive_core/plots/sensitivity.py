@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from adaptive_core.borrowing.result import BorrowingFit
-from adaptive_core.borrowing.sensitivity.conflict import DISAGREEMENT_LIMIT, Conflict
+from adaptive_core.borrowing.sensitivity.conflict import Conflict
 from adaptive_core.borrowing.sensitivity.sweep import Curves, Sensitivity
 from adaptive_core.numerics.types import Array
 from adaptive_core.plots.common import band, log_ticks, reference_line, with_rows
@@ -177,7 +177,7 @@ def disagreement_plot(found: Conflict) -> go.Figure:
         marker_color=np.where(flagged, COLORS["warning"], COLORS["history"]),
         hovertemplate="%{x:.1f}<extra></extra>",
     )
-    limits = [reference_line(x=sign * DISAGREEMENT_LIMIT) for sign in (-1, 1)]
+    limits = [reference_line(x=sign * found.disagreement_limit) for sign in (-1, 1)]
     return with_rows(chart, list(differences.index)).update_layout(shapes=limits)
 
 

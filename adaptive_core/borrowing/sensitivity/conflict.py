@@ -11,10 +11,10 @@ from adaptive_core import progress
 from adaptive_core.borrowing.carried import sampled_terms
 from adaptive_core.borrowing.fit import fit_from
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
-from adaptive_core.borrowing.problem import Problem
 from adaptive_core.borrowing.sampler.evidence import Evidence
 from adaptive_core.borrowing.sampler.sampling import Sample
 from adaptive_core.borrowing.sensitivity.anchors import Family, evidence_of
+from adaptive_core.borrowing.sensitivity.disagreement import change_limit, disagreement_of
 from adaptive_core.borrowing.sensitivity.posterior import samples_at
 from adaptive_core.errors import InputError
 from adaptive_core.inference.arviz import array_stats
@@ -23,7 +23,6 @@ from adaptive_core.numerics.logistic import pointwise_log_likelihood
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.study import Study
 
-DISAGREEMENT_LIMIT = 2.0
 # The threshold and the powers of Kallioinen and others (2024), as in arviz-stats.
 SENSITIVITY_LIMIT = 0.05
 _POWERS = (0.99, 1.01)
@@ -35,13 +34,13 @@ class Conflict:
     """Three views of conflict, each averaged over any imputations.
 
     `evidence` has log p(y | phi) by `phi`, 0 at its largest, and its Monte Carlo error `mcse`.
-    `disagreement` is each original term's difference from its old value, in standard errors.
+    `old_terms` has each original term's `predictor`, its `difference` and whether it `disagrees`.
     `power_scaling` says how far each term moves when the `history` or the `data` is given slightly
     more weight. Carried terms are in neither. `faults` are the checks that any of the fits failed.
     """
 
     evidence: pd.DataFrame
-    disagreement: pd.Series
+    old_terms: pd.DataFrame
     power_scaling: pd.DataFrame
     faults: tuple[str, ...] = ()
 
@@ -56,8 +55,22 @@ class Conflict:
         )
 
     @property
+    def disagreement(self) -> pd.Series:
+        """Each original term's difference from its old value, in standard errors."""
+        return self.old_terms["difference"].rename("disagreement")
+
+    @property
+    def disagreement_limit(self) -> float:
+        """That of a predictor with one term. It allows for the number of predictors."""
+        return change_limit(self.old_terms["predictor"].nunique())
+
+    @property
     def disagreeing_terms(self) -> list[str]:
-        return list(self.disagreement.index[self.disagreement.abs() > DISAGREEMENT_LIMIT])
+        return list(self.old_terms.index[self.old_terms["disagrees"]])
+
+    @property
+    def disagreeing_predictors(self) -> list[str]:
+        return list(self.old_terms["predictor"][self.disagreeing_terms].unique())
 
     @property
     def favoured_phi(self) -> tuple[float, float]:
@@ -106,12 +119,10 @@ def conflict(study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED) 
         ["responds to both", "rests on the history"],
         "little moved by the history",
     )
-    differences = np.mean([_disagreement(sample.target.problem) for sample in samples], axis=0)
-    disagreement = pd.Series(differences, list(terms[: len(differences)]), name="disagreement")
     faults = [*fitted.diagnostics.faults, *next((e.faults for e in curves if e.faults), ())]
     return Conflict(
         _pooled_evidence(curves),
-        disagreement.drop(list(study.carried), errors="ignore"),
+        disagreement_of(study, [sample.target.problem for sample in samples]),
         scaling.drop(list(study.carried), errors="ignore"),
         tuple(faults),
     )
@@ -130,12 +141,6 @@ def _pooled_evidence(curves: list[Evidence]) -> pd.DataFrame:
     return pd.DataFrame(
         {"phi": curves[0].phi, "log_evidence": pooled - pooled.max(), "mcse": error}
     )
-
-
-def _disagreement(problem: Problem) -> Array:
-    refit = problem.reference_fit
-    variance = np.diag(refit.covariance)[1:] + np.diag(problem.S)
-    return (refit.coefficients[1:] - problem.m) / np.sqrt(variance)
 
 
 def _power_scaling(sample: Sample) -> Array:

@@ -177,14 +177,14 @@ def borrowing(study: Study, prior: Prior) -> None:
         st.warning(problem, icon=":material/warning:")
         return
     low, high = found.favoured_phi
-    disagreeing = plain(", ".join(found.disagreeing_terms))
+    disagreeing = plain(", ".join(found.disagreeing_predictors))
     st.markdown(
         f"The history is worth **{fitted.patients_borrowed:,.0f} patients** here, beside your "
         f"{len(study.current.y):,}. The data favour φ from {low:.2g} to {high:.2g}. "
         + (
             f"They disagree with the history on {disagreeing}."
             if disagreeing
-            else "No predictor that the data can test disagrees with the history."
+            else "No predictor that the data can test clearly disagrees with the history."
         )
         + f" {plain(untested_sentence(study.carried))}"
     )
@@ -199,6 +199,10 @@ def borrowing(study: Study, prior: Prior) -> None:
     if len(found.disagreement):
         with right:
             chart(plots.disagreement_plot(found), key="disagreement")
+            st.caption(
+                "The lines allow for the number of predictors. The terms of a category or a "
+                "spline are judged together."
+            )
     st.markdown("**Power-scaling: what each coefficient responds to**")
     number_table(found.power_scaling.set_axis(["History", "Data", "Reading"], axis=1))
     st.caption(

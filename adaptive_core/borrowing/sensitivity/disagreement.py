@@ -1,0 +1,51 @@
+"""Which old predictors the current data disagree with, by more than chance would explain."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, ndtri
+
+from adaptive_core.borrowing.carried import sampled_terms
+from adaptive_core.borrowing.problem import Problem
+from adaptive_core.numerics.types import Array
+from adaptive_core.study.study import Study
+
+# The chance of naming any change at all, when nothing has changed.
+_FALSE_ALARMS = 0.05
+
+
+def change_limit(comparisons: int) -> float:
+    """The standard errors by which one of so many estimates must move, to be named."""
+    return float(ndtri(1 - _FALSE_ALARMS / 2 / max(comparisons, 1)))
+
+
+def disagreement_of(study: Study, problems: Sequence[Problem]) -> pd.DataFrame:
+    """By tested old term: its `predictor`, its `difference` in standard errors, and `disagrees`.
+
+    A category's or a spline's terms are correlated, so they are judged together.
+    """
+    gaps, covariances = zip(*map(_standardized_gap, problems), strict=True)
+    gap, covariance = np.mean(gaps, axis=0), np.mean(covariances, axis=0)
+    if len(gaps) > 1:
+        covariance += (1 + 1 / len(gaps)) * np.cov(gaps, rowvar=False)
+    named = pd.DataFrame({"predictor": study.current.design.groups}, list(study.terms))
+    table = named.iloc[sampled_terms(study)[: len(gap)]]
+    by_predictor = table.groupby("predictor").indices
+    tested = table.assign(difference=gap / np.sqrt(np.diag(covariance)))
+    tested = tested.drop(list(study.carried), errors="ignore")
+
+    def disagrees(predictor: str) -> bool:
+        at = by_predictor[predictor]
+        distance = gap[at] @ np.linalg.solve(covariance[np.ix_(at, at)], gap[at])
+        return bool(chdtrc(len(at), distance) < _FALSE_ALARMS / tested["predictor"].nunique())
+
+    return tested.assign(disagrees=tested["predictor"].map(disagrees).astype(bool))
+
+
+def _standardized_gap(problem: Problem) -> tuple[Array, Array]:
+    """The refitted old coefficients less the history's, and the covariance of that."""
+    refit = problem.reference_fit
+    covariance = refit.covariance[1:, 1:] + problem.S
+    errors = np.sqrt(np.diag(covariance))
+    return (refit.coefficients[1:] - problem.m) / errors, covariance / np.outer(errors, errors)
