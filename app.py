@@ -1,3 +1,6 @@
 from adaptive_core.ui.navigation import navigation
+from adaptive_core.ui.state.tab import kept_tab
 
-navigation().run()
+page = navigation()
+with kept_tab():
+    page.run()

@@ -29,4 +29,4 @@ if fit is not None:
     sections.report_section(study, prior, units, threshold)
 
 is_example = current_inputs().example is not None
-next_step("data", "Next: bring your own data" if is_example else "Next: save this analysis")
+next_step("data", "Next: bring your own data" if is_example else "Next: bring other data")

@@ -23,10 +23,11 @@ from adaptive_core.ui.state.study import (
     study_from,
     study_line,
 )
+from adaptive_core.ui.views.kept_work import keep_work
 from adaptive_core.ui.views.study_sources import (
     correct_table,
     file_inputs,
-    keep_work,
+    is_typed_table,
     source_switch,
 )
 from adaptive_core.ui.widgets.column_choices import ChoiceControls, show_notes
@@ -83,16 +84,22 @@ def show_choices(
 def show_understood(study: Study) -> None:
     table = understood(study)
     st.subheader("The old model, as understood", anchor=False)
-    st.caption("Odds ratios with 95% limits. Check them against the paper before you go on.")
-    shown = table[["words", "ratio"]].set_axis(["Effect", "Odds ratio"], axis=1)
-    show_table(shown.set_index("Effect"))
-    st.button(
-        "Correct this table",
-        icon=":material/edit:",
-        help="Opens it in a grid above, without any covariance. Your file is kept.",
-        on_click=correct_table,
-        args=(table,),
-    )
+    st.caption("Check it against the paper or the printout before you go on.")
+    headings = {
+        "words": "Effect",
+        "ratio": "Odds ratio, with 95% limits",
+        "log_odds": "Log odds ratio (SE)",
+    }
+    shown = table.assign(ratio=table["ratio"].where(table["odds_ratio"] != "", ""))
+    show_table(shown[list(headings)].rename(columns=headings).set_index("Effect"))
+    if not is_typed_table(current_inputs().history):
+        st.button(
+            "Correct this table",
+            icon=":material/edit:",
+            help="Opens it in a grid above, without any covariance. Your file is kept.",
+            on_click=correct_table,
+            args=(table,),
+        )
 
 
 def own_study(current: Opened | None, history: Opened | None) -> Study | None:
@@ -140,17 +147,22 @@ def show_study(study: Study) -> None:
 
 start_page("Data", "Bring the current patients and the history that they may borrow from.")
 source_switch()
+# Filled last, so that what is saved has this run's changes.
+work = st.container()
 files = file_inputs()
 example = current_inputs().example
 if example is None:
     study = own_study(*files)
 else:
     study = example_study(example)
-    show_ready(f"**Simulated example.** {EXAMPLES[example].description}", ":material/science:")
+    about = f"**Simulated example, not your data.** {EXAMPLES[example].description}"
+    if current_inputs().has_files:
+        about += " Your own files are kept under My data."
+    show_ready(about, ":material/science:")
 if study is not None:
     show_study(study)
-st.subheader("Keep your work", anchor=False)
-keep_work()
+with work:
+    keep_work()
 if example is not None:
     st.caption("The example's files show the layout to follow.")
     with st.container(horizontal=True):

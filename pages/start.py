@@ -3,7 +3,8 @@ import streamlit as st
 from adaptive_core.locations import APP_FOLDER
 from adaptive_core.ui.navigation import page_file
 from adaptive_core.ui.page import page_link, start_page
-from adaptive_core.ui.state.study import use_example
+from adaptive_core.ui.state.file_input import WHERE_FILES_GO
+from adaptive_core.ui.state.study import change_inputs, use_example
 
 start_page(
     "Adaptive Bayes",
@@ -20,7 +21,8 @@ with st.container(horizontal=True):
     ):
         use_example("helps")
         st.switch_page(page_file("posterior"))
-    if st.button("Use my own data", icon=":material/upload:", help="Nothing leaves this machine."):
+    if st.button("Use my own data", icon=":material/upload:", help=WHERE_FILES_GO):
+        change_inputs(example=None)
         st.switch_page(page_file("data"))
 st.image(
     APP_FOLDER / "pages" / "start.svg",

@@ -17,7 +17,7 @@ CACHE_BYTES = 256 * 2**20
 _SMALLEST_ENTRY_BYTES = 2**16
 
 
-def _bytes_in(value: Any) -> int:
+def bytes_in(value: Any) -> int:
     """The memory held in a result's arrays and tables."""
     if hasattr(value, "nbytes"):
         return int(value.nbytes)
@@ -28,12 +28,12 @@ def _bytes_in(value: Any) -> int:
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list | tuple):
-        return sum(map(_bytes_in, value))
+        return sum(map(bytes_in, value))
     return len(value) if isinstance(value, str | bytes) else 8
 
 
 def bounded_cache(most_bytes: int = CACHE_BYTES) -> LRUCache[Any, Any]:
-    return LRUCache(most_bytes, lambda value: _bytes_in(value) + _SMALLEST_ENTRY_BYTES)
+    return LRUCache(most_bytes, lambda value: bytes_in(value) + _SMALLEST_ENTRY_BYTES)
 
 
 def arguments_key(

@@ -70,8 +70,12 @@ class Upload:
     content: bytes = field(repr=False)
 
     @cached_property
+    def digest(self) -> str:
+        return sha256(self.content).hexdigest()
+
+    @property
     def fingerprint(self) -> str:
-        return f"{self.name}:{sha256(self.content).hexdigest()}"
+        return f"{self.name}:{self.digest}"
 
 
 Source: TypeAlias = str | os.PathLike[str] | Upload | pd.DataFrame | Table
@@ -189,6 +193,10 @@ def _contents(
             raise InputError(
                 f"{file.name} is {what}, which is not supported. Save it as {other} or as CSV."
             )
+    if content.startswith(b"%PDF-"):
+        raise InputError(
+            f"{file.name} is a PDF, which cannot be read. To use a paper's table, copy it as text."
+        )
     if kind == "catalog":
         raise InputError(f"{file.name} holds only labels. Zip it together with its SAS data set.")
     if sheet is not None and kind != "excel":

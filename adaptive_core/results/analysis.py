@@ -120,6 +120,13 @@ def save_analysis(analysis: Analysis, path: str | os.PathLike[str]) -> None:
     write_atomically(path, analysis_bytes(analysis))
 
 
+def is_analysis(file: Upload) -> bool:
+    try:
+        return _DOCUMENT in zipfile.ZipFile(io.BytesIO(file.content)).namelist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False
+
+
 def load_analysis(path: str | os.PathLike[str] | Upload) -> Analysis:
     """Open a saved analysis.
 

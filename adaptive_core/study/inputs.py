@@ -49,6 +49,10 @@ class Inputs:
         return content_hash(repr(self), files)
 
     @property
+    def has_files(self) -> bool:
+        return self.current is not None or self.history is not None
+
+    @property
     def options(self) -> dict[str, Any]:
         """As `Study.options`."""
         role = "historical_model" if self.is_model else "historical"

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from adaptive_core.locations import APP_FOLDER
 from adaptive_core.ui.server import bound_shutdown
+from adaptive_core.ui.state.streamlit_internals import keep_downloads_until_fetched
 
 # Section -> file stem -> (title, icon)
 SECTIONS = {
@@ -55,6 +56,7 @@ def navigation() -> Any:
     st.set_page_config(layout="wide", page_icon="📈")
     _limit_threads()
     bound_shutdown()
+    keep_downloads_until_fetched()
     st.session_state[_BUILT] = True
     pages = {
         section: [

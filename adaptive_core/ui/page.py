@@ -19,6 +19,7 @@ _STYLE = """<style>
   [data-testid="stMainBlockContainer"] { padding-left: 2.5rem; padding-right: 2.5rem; }
 }
 [data-testid="stMainBlockContainer"] h1 { font-size: 2rem; padding: 0; }
+[data-testid="stDownloadButton"] [aria-busy] { cursor: progress; opacity: .6; }
 [data-testid="stMetricValue"] { font-size: 1.6rem; }
 /* Columns that stack on a phone need less room between them than side by side. */
 [data-testid="stHorizontalBlock"] { row-gap: 1rem; }
@@ -29,8 +30,8 @@ a:focus-visible, [role="tab"]:focus-visible, header button:focus-visible,
   outline: 2px solid #2F8FCB !important; outline-offset: -1px;
 }
 /* The dark theme's primary colour suits text, but is too light to carry white text. */
-[data-testid="stBaseButton-primary"]:enabled { background-color: #0072B2; border-color: #0072B2; }
-[data-testid="stBaseButton-primary"]:enabled:hover { background-color: #005A8C; }
+[data-testid^="stBaseButton-primary"]:enabled { background-color: #0072B2; border-color: #0072B2; }
+[data-testid^="stBaseButton-primary"]:enabled:hover { background-color: #005A8C; }
 </style>"""
 
 

@@ -142,11 +142,13 @@ def test_closing_the_tab_or_stopping_the_server_ends_a_fit(browser_page, tempora
 
     launch = f"{ENDLESS_SAMPLING}; from adaptive_core.cli.main import main; main()"
     command = [sys.executable, "-c", launch, "--port"]
-    with serving(command, env={"TMPDIR": str(temporary)}) as (url, server):
+    settings = {"TMPDIR": str(temporary), "ADAPTIVE_BAYES_KEEP_HOURS": "0.0005"}
+    with serving(command, env=settings) as (url, server):
         tab = browser_page.context.browser.new_page()
         start_fit(tab)
         tab.close()
-        wait_for(lambda: not list(temporary.rglob("data.json")))
+        # Unlike rglob, walk passes over a folder that is deleted under it.
+        wait_for(lambda: not any("data.json" in files for *_, files in os.walk(temporary)))
         assert not psutil.Process(server.pid).children()
         running = start_fit(browser_page)
     assert all(map(has_ended, running)) and not list(temporary.iterdir())

@@ -3,6 +3,8 @@ from streamlit.testing.v1 import AppTest
 
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.results.analysis import Analysis, analysis_bytes
+from adaptive_core.ui import first_run
+from adaptive_core.ui.state import comparison
 from tests.data.clinic import history, patients, workbook
 from tests.support import settle, wait_until_drawn
 
@@ -75,7 +77,7 @@ def test_a_sheet_and_a_published_table(page):
 
 def understood(page):
     table = next(frame.value for frame in page.dataframe if "Effect" in frame.value)
-    return dict(zip(table["Effect"], table["Odds ratio"], strict=True))
+    return dict(zip(table["Effect"], table["Odds ratio, with 95% limits"], strict=True))
 
 
 def test_a_pasted_table_is_asked_about_shown_in_words_and_corrected(page):
@@ -112,6 +114,74 @@ def test_a_saved_analysis_reopens_and_a_bad_one_loses_nothing(page):
     assert "log(crp)" in sources(page) and page.session_state["prior"] == prior
     upload(page, "saved analysis", "b.abayes", b"not an analysis")
     assert "cannot be read" in said(page.error) and "log(crp)" in sources(page)
+
+
+def press(page, label):
+    next(button for button in page.button if button.label == label).click()
+    return settle(page)
+
+
+def coded(rows):
+    return rows.eval("died = died + 1")
+
+
+def test_choices_outlast_a_wrong_file_and_pass_to_a_copy_but_not_to_another_study(page):
+    upload(page, "Current", "new.csv", coded(patients()))
+    upload(page, "History", "old.csv", coded(history()))
+    choose(choose(page, "Event", "2"), "Reference of sex", "male")
+    chosen = page.session_state["study_inputs"].choices
+    corrected = coded(patients()).drop(index=3).replace({"age": {40: 41}})
+    for label, rows in (("Current", corrected), ("History", coded(history()))):
+        assert upload(page, label, "letter.pdf", b"%PDF-1.7\n\0\xff").error
+        assert "Ready: 159" in said(upload(page, label, "again.csv", rows).success)
+        assert page.session_state["study_inputs"].choices == chosen
+    upload(page, "Current", "again.csv", coded(patients(seed=5)))
+    assert "Which value" in said(page.info) and not page.success
+
+
+def test_a_typed_table_and_a_file_are_both_kept(page):
+    upload(page, "Current", "new.csv", patients())
+    upload(page, "History", "paper.csv", b"term,OR,lower,upper\nage,1.06,1.04,1.08\n")
+    typed = understood(press(page, "Correct this table"))
+    assert "paper.csv is kept" in said(page.caption)
+    upload(page, "History", "old.csv", history())
+    assert "Typed table is kept" in said(page.caption)
+    assert understood(settle(page.toggle(key="typing_switch").set_value(True).run())) == typed
+    assert "old.csv" in said(
+        settle(page.toggle(key="typing_switch").set_value(False).run()).markdown
+    )
+
+
+def test_an_analysis_in_a_data_slot_is_opened_but_replaces_nothing_unasked(page):
+    first, second = (
+        analysis_bytes(Analysis.of(patients(count), "died", historical=history()))
+        for count in (120, 140)
+    )
+    assert "Ready: 120" in said(upload(page, "Current", "a.abayes", first).success)
+    assert "Ready: 120" in said(upload(page, "History", "b.abayes", second).success)
+    assert "Ready: 140" in said(press(page, "Open it").success)
+
+
+def test_use_my_own_data_leaves_the_example(page):
+    upload(page, "Current", "new.csv", patients())
+    settle(page.button_group(key="data_source").set_value("helps").run())
+    assert "Save example" in [button.label for button in page.get("download_button")]
+    press(settle(page.switch_page("pages/start.py")), "Use my own data")
+    assert "new.csv" in said(page.markdown)
+    assert "Save analysis" in [button.label for button in page.get("download_button")]
+
+
+def test_a_validation_file_stays_with_its_patients(page, monkeypatch):
+    monkeypatch.setattr(comparison, "session_comparison", lambda *_, **__: None)
+    monkeypatch.setattr(first_run, "wait_for_stan", lambda: None)
+    upload(page, "Current", "new.csv", patients())
+    upload(page, "History", "old.csv", history())
+    upload(settle(page.switch_page("pages/compare.py")), "Validation", "test.csv", patients(seed=3))
+    for rows, is_kept in ((patients().drop(index=0), True), (patients(seed=5), False)):
+        upload(settle(page.switch_page("pages/data.py")), "Current", "new.csv", rows)
+        assert (
+            "test.csv" in said(settle(page.switch_page("pages/compare.py")).markdown)
+        ) == is_kept
 
 
 def test_a_page_with_one_table_starts_on_its_example_and_takes_a_file():

@@ -44,10 +44,10 @@ def understood(study: Study) -> pd.DataFrame:
     """
     model, design, rows = study.historical, study.current.design, []
     if not isinstance(model, HistoricalModel):
-        return pd.DataFrame(columns=["words", "ratio"])
+        return pd.DataFrame(columns=["words", "ratio", "log_odds"])
     reach = normal_quantile(95) * model.standard_errors * np.array([[0], [-1], [1]])
-    for term, reference, logs in zip(
-        design.terms, design.references, (model.mean + reach).T, strict=False
+    for term, reference, logs, error in zip(
+        design.terms, design.references, (model.mean + reach).T, model.standard_errors, strict=False
     ):
         step = study.paper_steps.get(term.name, Step(1.0))
         ratio, lower, upper = np.exp(np.clip(logs * step.size, -700, 700))
@@ -56,6 +56,7 @@ def understood(study: Study) -> pd.DataFrame:
             {
                 "words": _comparison(term, reference, step, design),
                 "ratio": f"{ratio:.{places}f}, {lower:.{places}f} to {upper:.{places}f}",
+                "log_odds": f"{logs[0] * step.size:.4g} ({error * step.size:.3g})",
                 "term": term.name,
                 "odds_ratio": f"{ratio:.{places + 2}f}",
                 "lower": f"{lower:.{places + 2}f}",
@@ -67,7 +68,7 @@ def understood(study: Study) -> pd.DataFrame:
     if model.intercept is not None:
         estimate = f"{model.intercept:.5g}"
         intercept = {"words": "Intercept", "ratio": f"log odds {model.intercept:.3g}"}
-        rows.append(intercept | {"term": INTERCEPT, "estimate": estimate})
+        rows.append(intercept | {"log_odds": estimate, "term": INTERCEPT, "estimate": estimate})
     return pd.DataFrame(rows).fillna("")
 
 

@@ -24,7 +24,7 @@ from adaptive_core.ui.state.file_input import (
 )
 from adaptive_core.ui.state.jobs import compute, partial_result
 from adaptive_core.ui.state.prior import current_seed
-from adaptive_core.ui.state.study import change_inputs, current_inputs
+from adaptive_core.ui.state.study import change_inputs, current_inputs, current_patients
 from adaptive_core.ui.widgets.column_choices import show_notes
 from adaptive_core.ui.widgets.questions import show_question
 from adaptive_core.ui.widgets.text import on_page, plain
@@ -44,6 +44,16 @@ def _file_key() -> str:
 def validation_options() -> dict[str, Any]:
     """The user's validation file, its sheet and answers, as keywords of `build_report`."""
     options: dict[str, Any] = st.session_state.setdefault(_file_key(), {})
+    if (inputs := current_inputs()).example is None:
+        # The file goes with the patients that it was added for, and its answers with their reading.
+        file, choices = inputs.current, inputs.choices
+        now = current_patients(), file and file.fingerprint, choices.outcome, choices.event
+        before = st.session_state.get("validation_added_for", now)
+        st.session_state["validation_added_for"] = now
+        if before[0] != now[0]:
+            options.clear()
+        elif before != now:
+            options.pop("answers", None)
     return options
 
 

@@ -10,11 +10,16 @@ from adaptive_core.files.columns import Table
 from adaptive_core.files.names import counted
 from adaptive_core.files.papers.paper import Paper, as_model, open_paper
 from adaptive_core.files.tables import Upload, open_table, sheet_names
+from adaptive_core.results.analysis import is_analysis
+from adaptive_core.study.likeness import Marks, paper_marks, table_marks
 from adaptive_core.ui.state.binding import bound
 from adaptive_core.ui.state.jobs import compute
+from adaptive_core.ui.state.streamlit_internals import release_upload
+from adaptive_core.ui.state.tab import note_files
 from adaptive_core.ui.widgets.text import on_page, plain
 
 FORMATS = "CSV, Excel, SPSS, Stata, SAS or Parquet"
+WHERE_FILES_GO = "Files go only to the computer that runs this dashboard."
 # The old model as the user typed or pasted it, which no file's name can be mistaken for.
 TYPED_NAME, PASTED_NAME = "Typed table", "Pasted table"
 
@@ -25,23 +30,35 @@ class Opened:
 
     fingerprint: str
     table: Table | Paper | InputError
-    sheets: Sequence[str] = ()
+    sheets: Sequence[str]
+    marks: Marks
 
     @property
     def is_model(self) -> bool:
         return isinstance(self.table, Paper)
 
 
+def source_of(file: Upload, sheet: str | None) -> str:
+    """The same for the same content, whatever its name, and for a typed table as it is edited."""
+    return TYPED_NAME if file.name == TYPED_NAME else f"{file.digest} {sheet}"
+
+
 def _open(file: Upload, sheet: str | None, decimal: str | None, may_be_model: bool) -> Opened:
     fingerprint, sheets = f"{file.fingerprint} {sheet} {decimal} {may_be_model}", []
+    source = source_of(file, sheet)
     try:
+        if is_analysis(file):
+            raise InputError(f"{file.name} is a saved analysis. Open it on the Data page.")
         sheets = sheet_names(file)
         read = open_paper if file.name in (TYPED_NAME, PASTED_NAME) else as_model
         if may_be_model and (model := read(file, sheet)):
-            return Opened(fingerprint, model, sheets)
-        return Opened(fingerprint, open_table(file, sheet=sheet, decimal=decimal), sheets)
+            # Typing says nothing of any file, however alike the two are.
+            marks = Marks(source) if source == TYPED_NAME else paper_marks(source, model)
+            return Opened(fingerprint, model, sheets, marks)
+        table = open_table(file, sheet=sheet, decimal=decimal)
+        return Opened(fingerprint, table, sheets, table_marks(source, table))
     except InputError as error:
-        return Opened(fingerprint, error.with_traceback(None), sheets)
+        return Opened(fingerprint, error.with_traceback(None), sheets, Marks(source))
 
 
 def opened(
@@ -70,7 +87,9 @@ def take_upload(
     def hand_over() -> None:
         if file := st.session_state[f"{key}_{turn}"]:
             st.session_state[f"{key}_turn"] = turn + 1
+            note_files()
             receive(Upload(file.name, file.getvalue()))
+            release_upload(file.file_id)
 
     st.file_uploader(label, extensions, key=f"{key}_{turn}", help=help_text, on_change=hand_over)
 

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
-from streamlit import runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from adaptive_core.engine.jobs import Job, JobBoard, content_key
+from adaptive_core.engine.jobs import Job, content_key
 from adaptive_core.errors import AdaptiveBayesError
+from adaptive_core.ui.state.forgetting import TabBoard
+from adaptive_core.ui.state.tab import is_present, tab_key
 from adaptive_core.ui.widgets.text import on_page, plain
 
 T = TypeVar("T")
@@ -21,31 +21,22 @@ _PAGE, _CANCELLED = "jobs_page", "jobs_cancelled"
 
 
 class _Waiter(NamedTuple):
-    session: str
+    tab: str
     slot: str
     page: str | None
 
 
-def _is_present(waiter: _Waiter) -> bool:
-    return not runtime.exists() or runtime.get_instance().is_active_session(waiter.session)
-
-
-_board = JobBoard(_is_present)
-
-
-def _session() -> str:
-    context = get_script_run_ctx()
-    return context.session_id if context else ""
+_board = TabBoard(is_present)
 
 
 def _waiter(slot: str, keep_running: bool) -> _Waiter:
-    return _Waiter(_session(), slot, None if keep_running else st.session_state.get(_PAGE))
+    return _Waiter(tab_key(), slot, None if keep_running else st.session_state.get(_PAGE))
 
 
 def leave_other_pages(page: str) -> None:
-    """Stop waiting for what this session asked for on another page."""
-    st.session_state[_PAGE], session = page, _session()
-    _board.release(lambda waiter: waiter.session == session and waiter.page not in (None, page))
+    """Stop waiting for what this tab asked for on another page."""
+    st.session_state[_PAGE], tab = page, tab_key()
+    _board.release(lambda waiter: waiter.tab == tab and waiter.page not in (None, page))
 
 
 def compute(
@@ -60,7 +51,8 @@ def compute(
     """`function(*args, **kwargs)`, or None while it runs or if it failed; the page says which.
 
     A slot waits for one call at a time, so a result always belongs to the present arguments.
-    The work stops when the user leaves the page, unless `keep_running`, or closes the tab.
+    The work stops when the user leaves the page, unless `keep_running`, or soon after the tab
+    is closed. It goes on through a reload or a short loss of the network.
     """
     waiter, key = _waiter(slot, keep_running), content_key(function, args, kwargs)
     cancelled = st.session_state.setdefault(_CANCELLED, {})

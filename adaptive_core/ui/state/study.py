@@ -12,10 +12,14 @@ from adaptive_core.study.examples import example_study
 from adaptive_core.study.inputs import Inputs
 from adaptive_core.study.load import build_study
 from adaptive_core.study.study import Study
+from adaptive_core.ui.navigation import page_file
 from adaptive_core.ui.page import page_link
 from adaptive_core.ui.state.file_input import Opened, opened, show_problem
+from adaptive_core.ui.state.following import adopt, follow, forget_typed_table, patients_of
 from adaptive_core.ui.state.jobs import compute
+from adaptive_core.ui.state.tab import loss, start_anew
 from adaptive_core.ui.widgets.text import on_page, plain
+from adaptive_core.ui.widgets.work_bar import show_loss, work_bar
 
 _INPUTS = "study_inputs"
 
@@ -25,12 +29,34 @@ class Incomplete(InputError):
 
 
 def current_inputs() -> Inputs:
-    inputs: Inputs = st.session_state.setdefault(_INPUTS, Inputs(example="helps"))
+    """A new tab starts on an example. One that has lost its work starts on nothing."""
+    first = Inputs(example=None if loss() else "helps")
+    inputs: Inputs = st.session_state.setdefault(_INPUTS, first)
     return inputs
 
 
 def set_inputs(inputs: Inputs) -> None:
     st.session_state[_INPUTS] = inputs
+    if inputs.example or inputs.has_files:
+        start_anew()
+
+
+def adopt_inputs(inputs: Inputs) -> None:
+    """Go on from a saved analysis."""
+    adopt(_INPUTS, inputs)
+    start_anew()
+
+
+def follow_content(current: Opened | None, history: Opened | None) -> bool:
+    return follow(_INPUTS, current, history)
+
+
+def end_typed_table() -> None:
+    forget_typed_table(_INPUTS)
+
+
+def current_patients() -> str | None:
+    return patients_of(_INPUTS)
 
 
 def change_inputs(**changes: Any) -> None:
@@ -40,6 +66,14 @@ def change_inputs(**changes: Any) -> None:
 def use_example(name: str) -> None:
     """Switch to an example. The user's files are kept for when they switch back."""
     change_inputs(example=name)
+
+
+def use_own_data() -> None:
+    """Leave the example. Without files of one's own, that leads to the Data page."""
+    change_inputs(example=None)
+    if current_inputs().has_files:
+        st.rerun()
+    st.switch_page(page_file("data"))
 
 
 def open_current(inputs: Inputs) -> Opened | None:
@@ -91,12 +125,21 @@ def current_study() -> Study:
     """The session's study. If there is none yet, this says why and ends the page."""
     inputs = current_inputs()
     if inputs.example is not None:
+        work_bar(inputs, use_own_data)
         return example_study(inputs.example)
-    result = study_from(inputs, open_current(inputs), open_history(inputs))
+    bar = st.container()
+    files = open_current(inputs), open_history(inputs)
+    follow_content(*files)
+    if inputs.has_files:
+        with bar:
+            work_bar(current_inputs(), use_own_data)
+    result = study_from(current_inputs(), *files)
     if isinstance(result, Study):
         return result
     if result is not None:
-        if isinstance(result, Incomplete):
+        if loss():
+            show_loss("On the Data page, open a saved analysis or upload your files again.")
+        elif isinstance(result, Incomplete):
             st.info(f"Your data are not ready. {result}", icon=":material/upload:")
         else:
             show_problem(result)
@@ -104,7 +147,7 @@ def current_study() -> Study:
             page_link("data", "Go to Data")
             st.button(
                 "Use an example",
-                help="Your files are kept.",
+                help="Any files of yours are kept.",
                 on_click=use_example,
                 args=("helps",),
             )

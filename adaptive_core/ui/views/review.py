@@ -27,6 +27,7 @@ from adaptive_core.ui.state.comparison import validation_options
 from adaptive_core.ui.state.file_input import show_problem
 from adaptive_core.ui.state.jobs import compute
 from adaptive_core.ui.state.prior import current_seed
+from adaptive_core.ui.state.tab import keep_state
 from adaptive_core.ui.state.threshold import choose_threshold, current_threshold
 from adaptive_core.ui.state.units import choose_units, current_units
 from adaptive_core.ui.widgets.downloads import download
@@ -95,6 +96,7 @@ def calculator(study: Study, fit: BorrowingFit) -> None:
     st.subheader("One patient's risk", anchor=False, divider="gray")
     st.caption("The starting values are invented. What you type here is not saved or reported.")
     patient = patient_form(study)
+    keep_state()
     try:
         result = patient_risk(study, fit, patient)
     except InputError as error:

@@ -19,9 +19,11 @@ from adaptive_core.ui.state.file_input import (
     show_problem,
     take_upload,
 )
+from adaptive_core.ui.state.following import carried_sheet, follow
 from adaptive_core.ui.state.jobs import compute
 from adaptive_core.ui.widgets.column_choices import ChoiceControls, show_notes, with_outcome
 from adaptive_core.ui.widgets.questions import show_question
+from adaptive_core.ui.widgets.work_bar import SHOWN_INSTEAD, show_loss
 
 
 def _build(file: Opened, choices: Choices, continuous: bool) -> Cohort | InputError:
@@ -40,9 +42,11 @@ def cohort_input(key: str, example: Cohort, *, continuous_outcome: bool = False)
         st.session_state[state] = st.session_state[state].changed(**changes)
 
     def start_from(file: Any) -> None:
-        st.session_state[state] = Inputs(current=file)
+        change(current=file, sheet=carried_sheet(key, file, st.session_state[state].choices.sheet))
 
     inputs: Inputs = st.session_state.setdefault(state, Inputs())
+    if inputs.current is None:
+        show_loss(SHOWN_INSTEAD)
     with st.expander("Use your own data", inputs.current is not None, icon=":material/upload:"):
         take_upload("A table with one row a patient", f"{key}_upload", f"{FORMATS}.", start_from)
         if inputs.current is None:
@@ -56,9 +60,10 @@ def cohort_input(key: str, example: Cohort, *, continuous_outcome: bool = False)
             lambda sheet: change(sheet=sheet),
             lambda: start_from(None),
         )
+        follow(state, file)
         if file is None or not isinstance(file.table, Table):
             st.stop()
-        change(choices=with_outcome(inputs.choices, file.table))
+        change(choices=with_outcome(st.session_state[state].choices, file.table))
         controls = ChoiceControls(
             key, file.table, lambda: st.session_state[state].choices, lambda c: change(choices=c)
         )

@@ -171,9 +171,9 @@ class ChoiceControls:
 
         if given:
             st.multiselect(
-                "Your answers",
+                "Your answers: remove one to be asked again",
                 given,
-                help="Remove one to be asked again.",
+                help="What you said where the files could be read in several ways.",
                 **bound(f"{self.key}_answers", list(given), keep),
             )
 

@@ -20,6 +20,7 @@ from adaptive_core.ui.state.file_input import (
     take_upload,
 )
 from adaptive_core.ui.state.jobs import compute
+from adaptive_core.ui.widgets.work_bar import SHOWN_INSTEAD, show_loss
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ def response_input(key: str, prompt: str) -> Responses | None:
         value = chosen.options.get(name, empty)
         return bound(f"{key}_{name}", value, lambda new: change(name, new or empty))
 
+    if chosen.file is None:
+        show_loss(SHOWN_INSTEAD)
     with st.expander("Use your own data", chosen.file is not None, icon=":material/upload:"):
         about = f"{FORMATS}; or a Voteview file. An empty cell is a gap."
         take_upload(prompt, f"{key}_upload", about, start_from)

@@ -11,7 +11,12 @@ from adaptive_core.files.tables import Upload
 from adaptive_core.study.understood import suggested_terms
 from adaptive_core.ui.state.file_input import TYPED_NAME
 
-_KEY, _START = "typed_model", "typed_model_start"
+IS_TYPING = "history_is_typed"
+# The history that is not in use: the file while a table is typed, and the other way round.
+FILE_ASIDE, TYPED_ASIDE = "history_file_set_aside", "history_typed_set_aside"
+_KEY, _START, _SCROLL = "typed_model", "typed_model_start", "typed_model_scroll"
+_SCROLL_TO_GRID = """<script>setTimeout(() => document.querySelector(".st-key-typing_grid")
+    ?.scrollIntoView({ block: "center" }), 300)</script>"""
 _COLUMNS = {
     "term": ("Term", "A column, `sex=male`, `log(crp)`, `age>65`, or `(Intercept)`."),
     "odds_ratio": ("Odds ratio", "As printed. For an estimate and SE, use the last two columns."),
@@ -31,7 +36,10 @@ def _starting_grid(typed: Upload | None, table: Table | None, choices: Choices) 
     if typed is not None:
         grid = pd.read_csv(io.BytesIO(typed.content), dtype="str", keep_default_na=False)
     terms = [*(suggested_terms(table, choices) if table else ()), "(Intercept)"]
-    blank = pd.DataFrame({"term": [term for term in terms if term not in set(grid["term"])]})
+    # A line for one level also accounts for its column, and for its reference level.
+    columns = grid["term"].str.replace("=.*", "", regex=True)
+    known = {*grid["term"], *columns, *(columns + "=" + grid["reference"])}
+    blank = pd.DataFrame({"term": [term for term in terms if term not in known]})
     return pd.concat([grid, blank], ignore_index=True).fillna("").astype("str")
 
 
@@ -44,18 +52,28 @@ def typed_model(typed: Upload | None, table: Table | None, choices: Choices) -> 
         "Fill in the terms that the paper has, or paste them from a spreadsheet. Leave the "
         "other lines empty, and a category's reference level too."
     )
-    grid = st.data_editor(
-        st.session_state[_START],
-        key=key,
-        num_rows="dynamic",
-        hide_index=True,
-        placeholder="",
-        column_config={
-            name: st.column_config.TextColumn(label, help=help_text)
-            for name, (label, help_text) in _COLUMNS.items()
-        },
-    ).fillna("")
+    grid = (
+        st.container(key="typing_grid")
+        .data_editor(
+            st.session_state[_START],
+            key=key,
+            num_rows="dynamic",
+            hide_index=True,
+            placeholder="",
+            column_config={
+                name: st.column_config.TextColumn(label, help=help_text)
+                for name, (label, help_text) in _COLUMNS.items()
+            },
+        )
+        .fillna("")
+    )
+    if st.session_state.pop(_SCROLL, False):
+        st.html(_SCROLL_TO_GRID, unsafe_allow_javascript=True)
     return as_typed_file(grid)
+
+
+def bring_grid_into_view() -> None:
+    st.session_state[_SCROLL] = True
 
 
 def as_typed_file(grid: pd.DataFrame) -> Upload | None:
@@ -67,3 +85,9 @@ def as_typed_file(grid: pd.DataFrame) -> Upload | None:
 def forget_typing() -> None:
     for key in [key for key in st.session_state if str(key).startswith(_KEY)]:
         del st.session_state[key]
+
+
+def forget_histories() -> None:
+    forget_typing()
+    for name in (IS_TYPING, FILE_ASIDE, TYPED_ASIDE):
+        st.session_state.pop(name, None)
