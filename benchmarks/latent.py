@@ -129,9 +129,13 @@ def study_recovery(replicates: int) -> None:
 def time_health_factors(items: Path, seeds: int) -> None:
     """The probit factor model on slices of real items, whose number of factors is in doubt."""
     table, answers = Table(*FIT_COLUMNS), pd.read_csv(items)
-    for start, seed in product((0, 500, 5000), range(1, seeds + 1)):
-        fit = partial(fit_factors, answers[start : start + 500], seed=seed)
-        measure(table, f"Rows {start + 1:,} to {start + 500:,}, seed {seed}", fit)
+    fits = {
+        f"Rows {start + 1:,} to {start + 500:,}": partial(fit_factors, answers[start : start + 500])
+        for start in (0, 500, 1000, 10_000)
+    }
+    fits["Example, independent"] = partial(fit_factors, examples.factor_example(True), "none")
+    for name, seed in product(fits, range(1, seeds + 1)):
+        measure(table, f"{name}, seed {seed}", partial(fits[name], seed=seed))
 
 
 def main() -> None:

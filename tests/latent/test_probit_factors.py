@@ -60,16 +60,28 @@ def summaries(included, means, loadings):
     return np.hstack([included, means / sds, loadings / sds * np.roll(loadings / sds, 1, axis=1)])
 
 
-@pytest.mark.parametrize("longest_climb", [2000, 10], ids=["as shipped", "often cut short"])
-def test_the_ladder_keeps_the_posterior(by_quadrature, longest_climb, monkeypatch):
-    monkeypatch.setattr(sampler, "_MOVES_A_CALL", 10)
-    monkeypatch.setattr(sampler, "_MOST_CALLS", longest_climb // 10)
+@pytest.mark.parametrize(
+    "changes",
+    [{}, {"_MOVES_A_CALL": 10, "_MOST_CALLS": 1}, {"_slight_candidates": lambda model: [1] * 3}],
+    ids=["ladder alone", "climbs often cut short", "with direct births"],
+)
+def test_the_moves_keep_the_posterior(by_quadrature, changes, monkeypatch):
+    for name, value in changes.items():
+        monkeypatch.setattr(sampler, name, value)
     reference, weights = by_quadrature
     assert 0.25 < np.average(reference[:, 0], weights=weights) < 0.75
     answers, rng = np.repeat(PATTERNS, COUNTS, axis=0), np.random.default_rng(1)
     chain = sampler.probit_chain(answers, np.ones(1), np.full(1, 0.5), 100, rng)
     states = chain_states((Step(state) for state, _ in chain), 100, 2000)
     assert_same_posterior(summaries(states[:, :1], states[:, 1:4], states[:, 7:]), *by_quadrature)
+
+
+def test_the_count_of_many_slight_factors_forgets_its_past():
+    fit = fit_factors(
+        factor_example(True).values[:150], "variance", factors=14, chains=1, draws=150
+    )
+    counts = fit.dimensions[0]
+    assert np.corrcoef(counts[1:], counts[:-1])[0, 1] < 0.6
 
 
 def test_fitted_probabilities_average_to_each_items_rate():

@@ -24,7 +24,7 @@ MAX_FACTORS = 20
 # A principal axis of the common part is sizeable if it carries this much of one item's variance.
 SIZEABLE = 0.5
 _GAUSSIAN = Schedule(chains=4, warmup=100, draws=500, attempts=5)
-_PROBIT = Schedule(chains=4, warmup=200, draws=500, attempts=10)
+_PROBIT = Schedule(chains=4, warmup=200, draws=500, attempts=16)
 _CHECKED_PAIRS, _SUMMARIZED_DRAWS = 40, 2000
 
 

@@ -1,9 +1,10 @@
 """A chain of the probit factor model, whose factors come and go by way of a ladder.
 
-No single jump can add a factor. Latent responses drawn under k factors show no sign of another,
-and neither do fresh scores. So a factor is born too small to matter, and its prior variance climbs
-a ladder of rungs, up or down at random, while its loadings and scores keep pace. From the ladder it
-either dies or takes the place of a candidate (simulated tempering).
+No single jump can add a sizeable factor. Latent responses drawn under k factors show no sign of
+another, and neither do fresh scores. So a factor is born too small to matter, and its prior
+variance climbs a ladder of rungs, up or down at random, while its loadings and scores keep pace.
+From the ladder it either dies or takes the place of a candidate (simulated tempering). A candidate
+whose prior keeps it slight is also born, and dies, in one jump.
 
 Only states with no factor on the ladder are kept, and those have the exact posterior whatever the
 rungs' weights are. Warm-up sets the weights so that the chain neither shuns a rung nor stays on it.
@@ -20,7 +21,7 @@ from scipy.special import logit, ndtr, ndtri
 from adaptive_core import progress
 from adaptive_core.default_priors.latent.factor_state import MEAN_VARIANCE
 from adaptive_core.default_priors.latent.hmc import compiled
-from adaptive_core.default_priors.latent.probit_cells import log_likelihood, probit_slope
+from adaptive_core.default_priors.latent.probit_cells import gradient, log_likelihood, probit_slope
 from adaptive_core.default_priors.latent.probit_path import (
     Point,
     ProbitModel,
@@ -58,6 +59,7 @@ def _model(values: Array, variances: Array, inclusions: Array) -> ProbitModel:
         log_weights=np.tile(weights, (len(variances) + 1, 1)),
         first_rung=len(variances) + 1,
         shares=shares,
+        curvatures=0.7 * information / people,
     )
 
 
@@ -70,26 +72,56 @@ def _start(model: ProbitModel, rng: np.random.Generator) -> Point:
     return Point(loadings, scores, np.arange(rows), log_likelihood(model.signs, loadings, scores))
 
 
+def _slight_candidates(model: ProbitModel) -> list[int]:
+    """The labels of candidates whose prior is so narrow that they need no ladder."""
+    effect = model.curvatures.sum() * math.sqrt(model.signs.shape[1])
+    return [label for label in range(1, model.first_rung) if effect < 6 * model.precisions[label]]
+
+
 @compiled
-def _birth_or_death(model: ProbitModel, at: Point, rng: np.random.Generator) -> tuple[Point, float]:
-    """Add a factor from the lowest rung's prior, or remove one that is there; and the log ratio."""
-    rung, rows, dying = model.first_rung, len(at.labels), row_on_ladder(model, at.labels)
-    if at.labels[dying] != rung if dying else rows == rung:
-        return at, -np.inf
-    size = rows - 1 if dying else rows + 1
-    items, people = model.signs.shape
+def _with_last(model: ProbitModel, at: Point, label: int, rng: np.random.Generator) -> Point:
+    """A copy whose last row has `label`. If none had it, its loadings come from their prior."""
+    rows, (items, people) = len(at.labels), model.signs.shape
+    found = rows
+    for row in range(rows):
+        found = row if at.labels[row] == label else found
+    size, sd = rows + (found == rows), model.precisions[label] ** -0.5
     loadings, scores = np.zeros((size, items)), np.zeros((size, people), float32)
-    labels, sd = np.full(size, rung), model.precisions[rung] ** -0.5
+    labels = np.full(size, label)
     for row in range(size):
-        old = row + (0 < dying <= row)
+        old = found if row == size - 1 else row + (found <= row)
         for j in range(items):
             loadings[row, j] = at.loadings[old, j] if old < rows else sd * rng.standard_normal()
-        for i in range(people):
-            scores[row, i] = at.scores[old, i] if old < rows else rng.standard_normal()
-        labels[row] = at.labels[old] if old < rows else rung
+        if old < rows:
+            labels[row] = at.labels[old]
+            for i in range(people):
+                scores[row, i] = at.scores[old, i]
+    return Point(loadings, scores, labels, at.log_likelihood)
+
+
+@compiled
+def _flip(model: ProbitModel, at: Point, label: int, rng: np.random.Generator) -> Point:
+    """Try the death of the factor with `label`, or its birth with scores near their posterior."""
+    loadings, scores, labels, _ = _with_last(model, at, label, rng)
+    is_birth, last = len(labels) > len(at.labels), len(labels) - 1
+    own, pulls, precision = scores[last].copy(), scores.copy(), 1.0
+    scores[last] = 0
+    gradient(model.signs, loadings, scores, loadings.copy(), pulls)
+    for j in range(len(model.curvatures)):
+        precision += model.curvatures[j] * loadings[last, j] ** 2
+    # The birth's log ratio, but for the likelihood.
+    log_ratio = model.log_weights[last, label] - len(own) * math.log(precision) / 2
+    for i in range(len(own)):
+        centre = pulls[last, i] / precision
+        scores[last, i] = centre + rng.standard_normal() / precision**0.5 if is_birth else own[i]
+        log_ratio += (precision * (scores[last, i] - centre) ** 2 - scores[last, i] ** 2) / 2
+    if not is_birth:
+        loadings, scores, labels = loadings[:last], scores[:last], labels[:last]
+        log_ratio = -log_ratio
     fit = log_likelihood(model.signs, loadings, scores)
-    weight = model.log_weights[max(rows, size) - 1, rung] * (size - rows)
-    return Point(loadings, scores, labels, fit), fit - at.log_likelihood + weight
+    if log_ratio + fit - at.log_likelihood > -rng.standard_exponential():
+        return Point(loadings, scores, labels, fit)
+    return at
 
 
 @compiled
@@ -100,15 +132,15 @@ def _climb(
 
     Also returns by how much the paths' acceptance beat its target.
     """
-    surplus = 0.0
+    surplus, lowest = 0.0, model.first_rung
     for _ in range(most):
+        climber = row_on_ladder(model, at.labels)
         if rng.random() < _PATH_SHARE:
             end, log_ratio = travel(model, at, step, rng)
             surplus += math.exp(min(log_ratio, 0.0)) - _TARGET_ACCEPTANCE
-        else:
-            end, log_ratio = _birth_or_death(model, at, rng)
-        if log_ratio > -rng.standard_exponential():
-            at = end
+            at = end if log_ratio > -rng.standard_exponential() else at
+        elif at.labels[climber] == lowest if climber else len(at.labels) < lowest:
+            at = _flip(model, at, lowest, rng)
         if not row_on_ladder(model, at.labels):
             break
     return at, surplus
@@ -158,8 +190,11 @@ def probit_chain(
     """Endless draws, as `gaussian_chain` gives them. The first `warmup` tune the chain."""
     model = _model(values, variances, inclusions)
     at, step, (people, items) = _start(model, rng), 0.1, values.shape
+    slight = _slight_candidates(model)
     for index in count():
         for _ in range(_RETURNS_A_DRAW):
+            for label in slight:
+                at = _flip(model, at, label, rng)
             if index < warmup:
                 gain = _FIRST_GAIN * (_LAST_GAIN / _FIRST_GAIN) ** (index / warmup)
                 at, step = _warm_up(model, at, step, gain, rng)

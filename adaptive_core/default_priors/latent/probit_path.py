@@ -25,7 +25,8 @@ class ProbitModel(NamedTuple):
     Label 0 is for the means, the next are the candidate factors, and those from `first_rung` on
     are the ladder's rungs. `log_weights[rows − 1, label]` is a label's prior weight in a state of
     so many rows: the odds of inclusion for a candidate, and any number for a rung. `shares` is
-    the time that each rung should get, for each move off the ladder.
+    the time that each rung should get, for each move off the ladder. `curvatures` is roughly the
+    information in one answer to each item.
     """
 
     signs: Array
@@ -34,6 +35,7 @@ class ProbitModel(NamedTuple):
     log_weights: Array
     first_rung: int
     shares: Array
+    curvatures: Array
 
 
 class Point(NamedTuple):
