@@ -39,6 +39,7 @@ class PatientRisk:
 
     `outside` names the values beyond the range of the current data, and `unknown` those imputed.
     `untested` names the carried terms by which the patient differs from every current one.
+    `error` is the Monte Carlo error of the updated risk.
     """
 
     old: Risk
@@ -47,6 +48,7 @@ class PatientRisk:
     outside: tuple[Variable, ...]
     unknown: tuple[str, ...]
     untested: tuple[str, ...]
+    error: float
 
 
 def example_patient(cohort: Cohort) -> pd.DataFrame:
@@ -77,15 +79,16 @@ def patient_risk(study: Study, fit: Fit, patient: Source) -> PatientRisk:
     if len(values) != 1:
         raise InputError(f"Give one patient's row, not {len(values)}.")
     matrices = fit.encoder.matrices_of(values)
-    updated = _risk(fit.risks_of(matrices))
+    draws = fit.risks_of(matrices)
     described = list(zip(fit.encoder.variables, values[0], strict=True))
     return PatientRisk(
         _old_risk(study, matrices, fit.settings["seed"]),
-        updated,
+        _risk(draws),
         _drivers(study.current, fit, values[0], matrices),
         outside=tuple(v for v, value in described if _is_outside(v, value)),
         unknown=tuple(v.name for v, value in described if np.isnan(value)),
         untested=_untested(study, matrices[0, 0]),
+        error=float(fit.monte_carlo_errors(draws)[0, 0]),
     )
 
 

@@ -11,6 +11,7 @@ from adaptive_core.borrowing.sensitivity.clearness import (
     CLEAR,
     LOWERS,
     RAISES,
+    SURE,
     UNCLEAR,
     VARIES,
 )
@@ -217,7 +218,10 @@ def against_threshold(fit: Fit, result: PatientRisk, threshold: float) -> str:
     updated, old = (
         "above" if risk.mean >= threshold else "below" for risk in (result.updated, result.old)
     )
-    text = f"The updated risk is {updated} the threshold of {100 * threshold:g}%"
+    named = f"the threshold of {100 * threshold:g}%"
+    if abs(result.updated.mean - threshold) <= SURE * result.error:
+        return f"The updated risk is too close to {named} to call. The old risk is {old} it."
+    text = f"The updated risk is {updated} {named}"
     if result.updated.q05 < threshold < result.updated.q95:
         text += ", but its interval includes the threshold"
     return f"{text}. The old risk is {old} it{' too' if old == updated else ''}."

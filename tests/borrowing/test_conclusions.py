@@ -48,13 +48,16 @@ def direct_checks(study, judged):
 def test_a_stretch_is_named_by_values_at_which_the_change_was_seen():
     points, path = pd.DataFrame({"d": [0.5, 2, 5, 15, 50]}), tipping.Path("d", [0, 1, 2, 3, 4])
 
-    def named(*sure, likely=()):
-        changed = (np.isin(range(5), rows) for rows in (sure, sure + likely))
+    def named(*sure, likely=(), undecided=()):
+        changed = (np.isin(range(5), rows) for rows in (sure, sure + likely, undecided))
         return list(tipping.changes_along(path, points, *changed))
 
     assert named(0, likely=(1, 3)) == ["d below 2"]
     assert named(0, 1, 4) == ["d below 2", "d at 50"]
     assert named(1, 2) == ["d from 2 to 5"] and named(3, 4) == ["d above 15"] and not named()
+    assert named(0, 2, undecided=(1,)) == ["d at 0.5"] and len(named(0, 2)) == 2
+    assert named(1, 3, undecided=(2,)) == ["d at 15"]
+    assert named(0, 4, undecided=(1, 2, 3)) == ["d at 0.5", "d at 50"]
 
 
 def test_corners_are_named_in_full():

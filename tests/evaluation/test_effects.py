@@ -163,11 +163,16 @@ def test_the_patient_is_placed_against_the_threshold():
     study = clinic_study()
     fit = fit_around(study)
     risk = patient_risk(study, fit, example_patient(study.current))
-    low, near, high = (
+    low, close, near, high = (
         plain_words.against_threshold(fit, risk, threshold)
-        for threshold in (0.01, risk.updated.mean + 0.001, 0.9)
+        for threshold in (
+            0.01,
+            *(risk.updated.mean + errors * risk.error for errors in (1, 4)),
+            0.9,
+        )
     )
     assert low == "The updated risk is above the threshold of 1%. The old risk is above it too."
+    assert close.startswith("The updated risk is too close to the threshold")
     assert "below" in near and "interval includes" in near and "is below the" in high
 
 

@@ -208,11 +208,15 @@ class _Judge:
         sure, is_sure = words[0], is_settled[0]
         found = sorted(set(sure[is_sure])) if own != UNKNOWN else []
         if is_sure[0]:
-            clauses = self._where(*(is_settled & (words != own)))
+            clauses = self._where(is_settled & (words != own), is_settled)
         else:
             # A borderline conclusion has no side to tip from, so say where each side is found.
             sides = found if len(found) > 1 else []
-            clauses = [f"{word} for {at}" for word in sides for at in self._where(*words == word)]
+            clauses = [
+                f"{word} for {at}"
+                for word in sides
+                for at in self._where(words == word, is_settled)
+            ]
         return {
             "conclusion": own,
             "holds": bool(is_sure[0] and np.isin(sure, [own, UNKNOWN]).all()),
@@ -225,9 +229,10 @@ class _Judge:
             "highest_odds_ratio": ratios[1],
         }
 
-    def _where(self, changed: NDArray[np.bool_], likely: NDArray[np.bool_]) -> list[str]:
+    def _where(self, changes: tipping.Mask, is_settled: tipping.Mask) -> list[str]:
         """Changes of one setting, then of phi's two, and the corners only if nothing less tips."""
         curves, row_of = self.curves, self.priors.index
+        (changed, likely), undecided = changes, ~is_settled[1]
         paths = [tipping.Path(name, rows) for name, rows in curves.points.items()]
         if self.firm and not changed[curves.points["phi_mean"]].any():
             held = f"phi_sd at {NARROWEST_PHI_SD:g}"
@@ -235,7 +240,9 @@ class _Judge:
         clauses = [
             clause
             for path in paths
-            for clause in tipping.changes_along(path, curves.sweep.points, changed, likely)
+            for clause in tipping.changes_along(
+                path, curves.sweep.points, changed, likely, undecided
+            )
         ]
         far = [corner for corner in self.corners if changed[row_of(corner)]]
         return clauses or tipping.changes_at(far, self.priors[0])

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from adaptive_core.borrowing.priors.prior import PRESETS, SLIDER_RANGES, Prior
 from adaptive_core.borrowing.sensitivity.sweep import NARROWEST_PHI_SD, SETTINGS, axis
 
+Mask = NDArray[np.bool_]
+
 
 @dataclass(frozen=True)
 class Path:
@@ -36,15 +38,25 @@ def firm_trusts(prior: Prior, count: int) -> list[Prior]:
     return [prior.with_settings(phi_mean=mean, phi_sd=NARROWEST_PHI_SD) for mean in means]
 
 
+def _stretches(rows: list[int], sure: Mask, likely: Mask, undecided: Mask) -> Iterator[list[int]]:
+    """Each stretch where a change is `likely` throughout, and `sure` somewhere.
+
+    Those parted only by `undecided` rows are one change, which noise has broken up. Of these, only
+    the ones that reach an end of the range are given, or else the longest.
+    """
+    for _, run in itertools.groupby(rows, (likely | undecided).__getitem__):
+        parts = (list(part) for _, part in itertools.groupby(run, likely.__getitem__))
+        found = [part for part in parts if sure[part].any()]
+        at_ends = [part for part in found if part[0] == rows[0] or part[-1] == rows[-1]]
+        yield from at_ends or sorted(found, key=len)[-1:]
+
+
 def changes_along(
-    path: Path, points: pd.DataFrame, sure: NDArray[np.bool_], likely: NDArray[np.bool_]
+    path: Path, points: pd.DataFrame, sure: Mask, likely: Mask, undecided: Mask
 ) -> Iterator[str]:
-    """Each stretch of `path` where a change is `likely` throughout, and `sure` somewhere."""
+    """Words for each stretch of `path` over which a conclusion changes."""
     values = points[path.setting]
-    for _, stretch in itertools.groupby(path.rows, likely.__getitem__):
-        rows = list(stretch)
-        if not sure[rows].any():
-            continue
+    for rows in _stretches(path.rows, sure, likely, undecided):
         low, high = values[rows[0]], values[rows[-1]]
         from_start, to_end = rows[0] == path.rows[0], rows[-1] == path.rows[-1]
         if low == high:
