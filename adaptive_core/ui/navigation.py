@@ -1,6 +1,7 @@
 """The pages, their order and their names."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,9 @@ def page_file(stem: str) -> Path:
 @st.cache_resource(show_spinner=False)
 def _limit_threads() -> None:
     """Jobs fill the cores already; BLAS threads beside them would only spin."""
-    threadpool_limits(1)
+    # threadpoolctl remembers the calling thread, and a page's thread holds the user's files.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(threadpool_limits, 1).result()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 

@@ -41,6 +41,21 @@ def work(folder):
 with kept_tab():
     st.text(compute("slot", work, Path(__file__).parent, label="Working"))
 """
+# A server that writes, whenever the file is not there, how many files and tables it has in memory.
+COUNTING = """
+import gc, os, pathlib, threading, time
+from adaptive_core.cli.main import main
+
+def count(file=pathlib.Path(os.environ["COUNT_FILE"])):
+    while not time.sleep(0.2):
+        if not file.exists():
+            gc.collect()
+            names = [type(each).__name__ for each in gc.get_objects()]
+            file.write_text(str(sum(map(names.count, ("Upload", "UploadedFile", "Opened")))))
+
+threading.Thread(target=count, daemon=True).start()
+main()
+"""
 KEY = "sessionStorage.getItem('adaptive-bayes-tab')"
 
 
@@ -103,6 +118,23 @@ def test_a_reload_keeps_the_analysis_a_copy_is_apart_and_forget_clears_it(page, 
     page.get_by_text("has been forgotten").wait_for()
     page.evaluate("key => sessionStorage.setItem('adaptive-bayes-tab', key)", key)
     assert "is gone" in (text := load(page, f"{url}/data")) and "new.csv" not in text
+
+
+def test_forget_leaves_no_file_in_the_servers_memory(page, tmp_path):
+    def held():
+        file.unlink(missing_ok=True)
+        return int(wait_for(lambda: file.exists() and file.read_text()))
+
+    file = tmp_path / "count"
+    command = [sys.executable, "-c", COUNTING, "--port"]
+    with serving(command, env={"COUNT_FILE": str(file)}) as (url, _):
+        start(page, url)
+        assert "Ready: 160 current" in load(page, f"{url}/data") and held()
+        page.get_by_role("button", name="Forget").click()
+        with page.expect_event("load"):
+            page.get_by_role("button", name="Forget everything").click()
+        page.get_by_text("has been forgotten").wait_for()
+        wait_for(lambda: not held(), seconds=30)
 
 
 def test_save_has_the_cell_that_is_still_being_typed(page, url):

@@ -28,9 +28,16 @@ def is_connected(session: str) -> bool:
 
 def close_session(session: str) -> None:
     """Free a session that no browser is using, which Streamlit would keep with all its state."""
-    if not is_connected(session):
-        server = runtime.get_instance()
-        server._get_async_objs().eventloop.call_soon_threadsafe(server.close_session, session)
+    if is_connected(session):
+        return
+    server: Any = runtime.get_instance()
+
+    def close() -> None:
+        server.close_session(session)
+        # One that is too old to reconnect cannot be closed, yet stays until the next is stored.
+        server._session_mgr._session_storage._cache.expire()
+
+    server._get_async_objs().eventloop.call_soon_threadsafe(close)
 
 
 def lasting_state() -> dict[str, Any]:
