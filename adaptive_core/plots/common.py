@@ -128,12 +128,16 @@ def interval_plot(
         centre, low, high = shown(values.T)
         offset = 0.7 * ((index + 0.5) / len(summaries) - 0.5)
         y = np.array([row_of[term] + offset for term in table.index])
+        marker = {"color": colors[name], "size": 8, "symbol": SYMBOLS[index % len(SYMBOLS)]}
+        # A mean beyond the axis would be misread if it were drawn at the edge.
+        if (is_beyond := (values[:, 0] < start) | (values[:, 0] > end)).any():
+            marker["opacity"] = np.where(is_beyond, 0, 1)
         chart.add_scatter(
             x=centre,
             y=y,
             error_x={"array": high - centre, "arrayminus": centre - low, "width": 0},
             mode="markers",
-            marker={"color": colors[name], "size": 8, "symbol": SYMBOLS[index % len(SYMBOLS)]},
+            marker=marker,
             name=label(name),
             hovertext=[
                 f"{label(term)}: " + (ratio_text if ratios else _plain_text)(*row)
