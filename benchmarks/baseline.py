@@ -7,7 +7,8 @@ import numpy as np
 
 from adaptive_core.borrowing.history import problems_of
 from adaptive_core.borrowing.priors.prior import Prior
-from adaptive_core.borrowing.sampler.chains import Target
+from adaptive_core.borrowing.sampler.model import Model
+from adaptive_core.borrowing.sampler.tuning import Tuning
 from adaptive_core.engine import stan
 from adaptive_core.engine.programs import executable
 from adaptive_core.inference.diagnostics import Diagnostics, diagnose
@@ -22,14 +23,19 @@ def fit_published(
     """1,000 + 1,000 draws a chain. `seconds` leaves out preparation and diagnostics."""
     executable(PROGRAM)
     (problem,) = problems_of(study, prior, seed)
-    data = Target.of(problem, prior, seed).stan_data() | {
+    model = Model.of(problem, prior, seed)
+    structure = model.structure
+    data = Tuning(model).stan_data() | {
         "x": problem.x,
-        "y": problem.y.astype(int),
+        "y": problem.family.y.astype(int),
+        "c": structure.c / np.sqrt(structure.pull_weights),
+        "released": structure.released.sum(axis=0),
+        "gamma_squared_at_zero": prior.kind.gamma_squared(0, 1, structure.variances),
     }
     started = time.perf_counter()
     draws = stan.sample(
         PROGRAM,
-        {name: value for name, value in data.items() if not name.startswith("signed")}
+        {name: value for name, value in data.items() if not name.startswith("row_")}
         | {"n": problem.n},
         variables=["beta", "phi"] if prior.borrows else ["beta"],
         seed=seed,

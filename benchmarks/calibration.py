@@ -8,10 +8,11 @@ from scipy.special import expit
 
 import adaptive_core as ac
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.sampler.chains import Target
+from adaptive_core.borrowing.sampler.model import Model
 from adaptive_core.borrowing.sampler.prior_draws import draw_prior
 from adaptive_core.borrowing.sampler.sampling import sample_posterior
 from adaptive_core.engine.cores import parallel_map
+from adaptive_core.families import Binary
 from benchmarks.measure import Table
 
 ROWS = 60
@@ -24,12 +25,12 @@ def ranks(prior: ac.Prior, seed: int) -> tuple[np.ndarray, bool]:
     """The truth's quantile in the posterior for the intercept, each coefficient and phi."""
     rng = np.random.default_rng(seed)
     x = rng.standard_normal((ROWS, 4)) + 0.6 * rng.standard_normal((ROWS, 1))
-    blank = Target.of(Problem.of(x, np.zeros(ROWS), HISTORY), prior, seed)
+    blank = Model.of(Problem.of(x, Binary(np.zeros(ROWS)), HISTORY), prior, seed)
     truth = draw_prior(blank, 1, seed + 10**6)
     y = rng.random(ROWS) < expit(truth.intercepts[0] + blank.problem.x @ truth.beta[0])
-    target = Target.of(Problem.of(x, y, HISTORY), prior, seed)
-    sample = sample_posterior(target, chains=2, draws=750, seed=seed)
-    below = target.monitored(sample.draws) < target.monitored(truth)
+    model = Model.of(Problem.of(x, Binary(1.0 * y), HISTORY), prior, seed)
+    sample = sample_posterior(model, chains=2, draws=750, seed=seed)
+    below = model.monitored(sample.draws) < model.monitored(truth)
     return below.mean(axis=0), sample.diagnostics.ok
 
 

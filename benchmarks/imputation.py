@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from adaptive_core.numerics.logistic import fit_logistic, with_intercept
+from adaptive_core.families import Binary, with_intercept
 from adaptive_core.study.load import load_cohort
 from benchmarks.measure import Table
 
@@ -51,7 +51,7 @@ def simulate(rows, random):
 
 def pooled(matrices, y):
     """Estimates and standard errors by Rubin's rules."""
-    fits = [fit_logistic(with_intercept(matrix), y) for matrix in matrices]
+    fits = [Binary(y).mode(with_intercept(matrix)) for matrix in matrices]
     estimates = np.array([fit.coefficients[1:] for fit in fits])
     within = np.mean([fit.covariance.diagonal()[1:] for fit in fits], axis=0)
     between = estimates.var(axis=0, ddof=1) if len(fits) > 1 else 0.0

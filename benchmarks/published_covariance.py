@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from adaptive_core.numerics.logistic import fit_logistic, with_intercept
+from adaptive_core.families import Binary, with_intercept
 from adaptive_core.study.load import load_study
 from benchmarks.measure import Table
 
@@ -37,7 +37,7 @@ def compare(scenario, random):
     then, now, rows = scenario
     names = [f"x{index}" for index in range(TERMS)]
     old_x, old_y = simulate(HISTORICAL_ROWS, then, random)
-    fit = fit_logistic(with_intercept(old_x), old_y)
+    fit = Binary(old_y).mode(with_intercept(old_x))
     truth = fit.covariance[1:, 1:]
     errors = np.sqrt(truth.diagonal())
     paper = pd.DataFrame({"term": names, "estimate": fit.coefficients[1:], "se": errors})

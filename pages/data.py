@@ -67,7 +67,7 @@ def show_choices(
         controls.roles(current, cohort)
     with terms:
         controls.terms()
-        published = study.current.encoder.groups[: study.n_original] if study and is_model else ()
+        published = study.current.design.only(study.original).groups if study and is_model else ()
         controls.references(cohort, published)
         st.checkbox(
             "Standardize inside the fit",

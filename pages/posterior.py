@@ -1,6 +1,6 @@
 import streamlit as st
 
-from adaptive_core.borrowing.sensitivity.side_by_side import overview
+from adaptive_core.borrowing.sensitivity.side_by_side import side_by_side
 from adaptive_core.ui.first_run import wait_for_stan
 from adaptive_core.ui.page import next_step, start_page, view_switch
 from adaptive_core.ui.state.jobs import compute, partial_result
@@ -20,12 +20,18 @@ with controls:
 with body:
     view = view_switch("posterior_view", list(VIEWS))
     results = compute(
-        "posterior", overview, study, prior, current_seed(), current_units(study), label="Fitting"
+        "posterior",
+        side_by_side,
+        study,
+        prior,
+        current_seed(),
+        current_units(study),
+        label="Fitting",
     )
     results = results or partial_result("posterior")
     if results is not None:
         headline(results, prior)
         VIEWS[view](study, prior, results)
-        prepare_sliders(study, prior, ("sab", "nab", "horseshoe"))
+        prepare_sliders(study, prior, (prior.method,))
 
 next_step("sensitivity", "Next: see how much the prior matters")

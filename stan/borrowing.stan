@@ -1,48 +1,61 @@
-// Logistic regression under the regularized horseshoe, NAB or SAB (docs/methods.md).
+// A regression under any of the priors of docs/methods.md.
 //
 // The coefficients are whitened by their approximate conditional posterior given the
 // hyperparameters, and the scales are partly centred and bent. All this changes coordinates only,
 // so the posterior is exact whatever the pilot says.
 //
-// Every vector here stays in Stan's faster struct-of-arrays form. append_row, add_diag and the
-// triangular solves would undo that: check edits with `stanc --O1 --debug-mem-patterns`.
+// Every vector here stays in Stan's faster struct-of-arrays form. append_row, add_diag, triangular
+// solves and a vector made of scalars and data without rep_vector would undo that: check edits
+// with `stanc --O1 --debug-mem-patterns`.
 functions {
-  #include functions/scales.stan
+  #include functions/families.stan
   #include functions/history.stan
+  #include functions/priors.stan
+  #include functions/scales.stan
+  #include functions/whitening.stan
 }
 data {
   int<lower=0> n;
   int<lower=1> K;
-  int<lower=1, upper=2> n_intercepts;
-  // The rows of events are negated, and the predictors are centred by x_centre.
-  matrix[n, n_intercepts] signed_intercepts;
-  matrix[n, K] signed_x;
+  int<lower=1> n_intercepts;
+  // The rows as the family lays them out, with the predictors centred by x_centre.
+  matrix[n, n_intercepts] row_intercepts;
+  matrix[n, K] row_x;
   // Use the pilot's quadratic as the likelihood; the caller then corrects it by weighting.
   int<lower=0, upper=1> quadratic_likelihood;
-
   vector<lower=0>[n_intercepts] intercept_scale;
-  vector<lower=0>[K] c;
+
+  // The pull to zero. Each coefficient has its own lambda, or none has.
+  vector<lower=0>[K] inverse_c_squared;
   real<lower=0> d;
   real<lower=0> global_df;
   real<lower=0> local_df;
-
-  // The history. The horseshoe has p = 0.
-  int<lower=0, upper=K> p;
-  vector[p] m;
-  matrix[p, p] S;
-  matrix[p, K] A;
-  vector<lower=0>[p] gamma_squared_at_zero;
-  real<lower=0> eta_shape;
-  // 1 where the horseshoe's pull on a coefficient is multiplied by 1 - phi.
-  vector<lower=0, upper=1>[K] released;
+  int<lower=0, upper=K> n_local;
   // NAB pulls the last n_tilde coefficients to zero.
   int<lower=0, upper=K> n_tilde;
   real<lower=0> c_tilde;
   real<lower=0> tilde_shape;
+
+  // The histories, stacked. The horseshoe has none.
+  int<lower=0> n_histories;
+  int<lower=0> p;
+  vector[p] m;
+  matrix[p, p] S;
+  matrix[p, K] A;
+  vector<lower=0>[p] variances;
+  int<lower=1> form;
+  // 1 if there is one history, and its H is close to a multiple of S.
+  int<lower=0, upper=1> is_scaled;
+  array[n_histories] vector<lower=0, upper=1>[p] in_history;
+  // 1 where the pull on a coefficient is multiplied by 1 - phi.
+  array[n_histories] vector<lower=0, upper=1>[K] released;
+  int<lower=0, upper=1> has_eta;
+  real<lower=0> eta_shape;
   real<lower=0, upper=1> phi_mean;
   real<lower=0> phi_sd;
-  // A piecewise linear term in logit(phi), which carries chains between modes.
+  // A piecewise linear term in one history's logit(phi), which carries chains between modes.
   int<lower=0> n_knots;
+  int<lower=1> tilted;
   vector[n_knots] tilt_knots;
   vector[n_knots] tilt_weights;
   real tilt_slope;
@@ -57,39 +70,40 @@ data {
   matrix[n_intercepts, n_intercepts] intercept_root;
   matrix[n_intercepts, K] x_centre;
   // How far each log scale follows the hyperparameter that it would otherwise trade off with.
-  vector[K] lambda_follows_tau;
-  vector[K] lambda_follows_phi;
+  vector[n_local] lambda_follows_tau;
+  vector[n_local] lambda_follows_phi;
   vector[n_tilde] tilde_follows_phi;
   real tau_follows_phi;
-  real eta_follows_phi;
-  // Linear and quadratic weights that bend a normal u_lambda to the shape of its log scale.
-  vector[K] lambda_centre;
-  array[2] vector<lower=0>[K] lambda_up;
-  array[2] vector<lower=0>[K] lambda_down;
+  vector[n_histories] eta_follows_phi;
+  vector[n_local] lambda_centre;
+  array[2] vector<lower=0>[n_local] lambda_up;
+  array[2] vector<lower=0>[n_local] lambda_down;
 }
 transformed data {
   int r = n_joint;
   int rest = K - r;
-  int has_history = p > 0;
-  int has_phi = has_history && phi_sd > 0;
-  vector[K] held_pull = (1 - released) ./ square(c);
-  vector[K] released_pull = released ./ square(c);
+  int has_phi = phi_sd > 0;
   matrix[p, p] S_inverse_root = identity_matrix(p);
-  real weight_at_zero = 0;
-  // With H about S / weight, the history adds weight * B to J and weight * b to g.
+  // The histories as independent observations of unit variance.
+  matrix[p, K] white_A = A;
+  vector[p] white_m = m;
   matrix[K, K] B = rep_matrix(0, K, K);
   vector[K] b = zeros_vector(K);
-  if (has_history) {
+  if (p > 0) {
     S_inverse_root = mdivide_left_tri_low(cholesky_decompose(S), identity_matrix(p));
-    weight_at_zero = min(gamma_squared_at_zero);
-    B = crossprod(S_inverse_root * A);
-    b = (S_inverse_root * A)' * (S_inverse_root * m);
+    white_A = S_inverse_root * A;
+    white_m = S_inverse_root * m;
+    B = crossprod(white_A);
+    b = white_A' * white_m;
   }
+  real weight_at_zero = p > 0 ? min(history_gamma_squared(form, 0, 1, variances)) : 0;
   matrix[r, r] identity = identity_matrix(r);
   matrix[r, r] J_joint = J[1 : r, 1 : r];
   matrix[r, r] B_joint = B[1 : r, 1 : r];
   matrix[r, rest] J_cross = J[1 : r, r + 1 : K];
   matrix[r, rest] B_cross = B[1 : r, r + 1 : K];
+  matrix[r, p] A_joint = white_A[ : , 1 : r]';
+  matrix[p, rest] A_rest = white_A[ : , r + 1 : K];
   vector[r] g_joint = head(g, r);
   vector[r] b_joint = head(b, r);
   vector[rest] h_rest = tail(marginal_precision, rest);
@@ -98,87 +112,103 @@ transformed data {
 parameters {
   vector[n_intercepts] z_intercept;
   vector[K] z;
-  vector[K] u_lambda;
+  vector[n_local] u_lambda;
   vector[1] u_tau;
-  array[has_phi] real logit_phi;
-  array[has_history] real u_eta;
+  array[has_phi * n_histories] real logit_phi;
+  array[has_eta * n_histories] real u_eta;
   vector[n_tilde] u_tilde;
 }
 transformed parameters {
   vector[K] beta = z;
   // The prior is added here, so that the output need not hold what it shares with the whitening.
   {
-    real phi = has_phi ? inv_logit(logit_phi[1]) : phi_mean;
-    real one_minus_phi = has_phi ? inv_logit(-logit_phi[1]) : 1 - phi_mean;
-    real log_phi = has_phi ? log(phi) : 0;
-    real log_one_minus_phi = has_phi ? log(one_minus_phi) : 0;
-    real log_eta = has_history ? u_eta[1] + eta_follows_phi * log_phi : 0;
-    real trust = has_history ? phi * exp(-log_eta) : 0;
+    // How far each history is trusted. doubt is the product of their 1 - phi.
+    array[max(n_histories, 1)] real trust = rep_array(phi_mean, max(n_histories, 1));
+    array[size(trust)] real not_phi = rep_array(1 - phi_mean, size(trust));
+    real doubt = 1;
+    real any_phi = 0;
+    for (h in 1 : n_histories) {
+      real phi = phi_mean;
+      real log_phi = 0;
+      if (has_phi) {
+        phi = inv_logit(logit_phi[h]);
+        log_phi = log(phi);
+        not_phi[h] = inv_logit(-logit_phi[h]);
+        jacobian += log_phi + log(not_phi[h]) - 0.5 * square((phi - phi_mean) / phi_sd);
+      }
+      trust[h] = phi;
+      if (has_eta) {
+        real log_eta = u_eta[h] + eta_follows_phi[h] * log_phi;
+        trust[h] *= exp(-log_eta);
+        jacobian += -eta_shape * (log_eta + exp(-log_eta));
+      }
+      any_phi += doubt * phi;
+      doubt *= not_phi[h];
+    }
+    vector[p] gamma_squared = history_gamma_squared(form, trust[1], not_phi[1], variances);
+    for (h in 2 : n_histories) {
+      vector[p] own = history_gamma_squared(form, trust[h], not_phi[h], variances);
+      gamma_squared = (1 - in_history[h]) .* gamma_squared + in_history[h] .* own;
+    }
 
-    vector[1] log_tau = u_tau + tau_follows_phi * log_one_minus_phi;
-    vector[K] radius = sqrt(square(u_lambda) + 1.0);
-    vector[K] up = radius + u_lambda;
-    vector[K] down = radius - u_lambda;
-    vector[K] up_bend = lambda_up[2] .* up;
-    vector[K] down_bend = lambda_down[2] .* down;
-    vector[K] rise = up .* (lambda_up[1] + up_bend);
-    vector[K] fall = down .* (lambda_down[1] + down_bend);
-    vector[K] log_lambda = lambda_centre + rise - fall + log_tau[1] * lambda_follows_tau
-                           + log_one_minus_phi * lambda_follows_phi;
-    vector[K] inverse_lambda_squared = exp(-2 * log_lambda);
-    vector[1] inverse_tau_squared = exp(-2 * log_tau);
-    vector[K] precision = inv_square(d)
-                          + (inverse_tau_squared[1] * inverse_lambda_squared)
-                            .* (held_pull + one_minus_phi * released_pull);
-    real log_density = log_half_t_density(log_lambda, inverse_lambda_squared, local_df)
-                       + log_half_t_density(log_tau, inverse_tau_squared, global_df)
-                       + sum(log((rise + fall + up .* up_bend + down .* down_bend) ./ radius));
+    // The pull to zero.
+    real log_doubt = has_phi ? log(doubt) : 0;
+    vector[1] log_tau = u_tau + tau_follows_phi * log_doubt;
+    vector[1] global_pull = exp(-2 * log_tau);
+    jacobian += log_half_t_density(log_tau, global_pull, global_df);
+    vector[K] pull = rep_vector(global_pull[1], K) .* inverse_c_squared;
+    for (h in 1 : n_histories) {
+      pull = pull .* (1 - released[h] + not_phi[h] * released[h]);
+    }
+    if (n_local > 0) {
+      vector[K] centre = lambda_centre + rep_vector(log_tau[1], K) .* lambda_follows_tau
+                         + log_doubt * lambda_follows_phi;
+      pull = pull .* local_pull_jacobian(u_lambda, centre, lambda_up, lambda_down, local_df);
+    }
+    vector[K] precision = inv_square(d) + pull;
     if (n_tilde > 0) {
-      vector[n_tilde] log_tilde = u_tilde + log_phi * tilde_follows_phi;
-      vector[n_tilde] inverse_tilde_squared = exp(-2 * log_tilde);
+      vector[n_tilde] log_tilde = u_tilde + (has_phi ? log(any_phi) : 0) * tilde_follows_phi;
       precision[K - n_tilde + 1 : K] = tail(precision, n_tilde)
-                                       + phi / square(c_tilde) * inverse_tilde_squared;
-      log_density -= tilde_shape * (2 * sum(log_tilde) + sum(inverse_tilde_squared));
+                                       + any_phi / square(c_tilde)
+                                         * inverse_gamma_pull_jacobian(log_tilde, tilde_shape);
     }
 
-    real weight = trust + one_minus_phi * weight_at_zero;
+    // The coefficients, whitened by the pilot's likelihood and the prior.
+    real weight = is_scaled * (trust[1] + not_phi[1] * weight_at_zero);
     matrix[r, r] Q = J_joint + weight * B_joint + diag_post_multiply(identity, head(precision, r));
-    matrix[r, r] L = cholesky_decompose(Q);
-    vector[r] linear = L * head(z, r) + (g_joint + weight * b_joint);
+    vector[r] linear = g_joint + rep_vector(weight, r) .* b_joint;
+    if (p > 0 && !is_scaled) {
+      Q = Q + tcrossprod(diag_post_multiply(A_joint, sqrt(gamma_squared)));
+      linear = linear + A_joint * (gamma_squared .* white_m);
+    }
     if (rest > 0) {
-      vector[rest] root = sqrt(tail(precision, rest) + h_rest);
-      vector[rest] beta_rest = (g_rest ./ root + tail(z, rest)) ./ root;
-      beta[r + 1 : K] = beta_rest;
-      linear -= J_cross * beta_rest + weight * (B_cross * beta_rest);
-      log_density -= sum(log(root));
+      vector[rest] apart = whitened_apart_jacobian(tail(z, rest), tail(precision, rest) + h_rest,
+                                                   g_rest);
+      beta[r + 1 : K] = apart;
+      linear = linear - J_cross * apart - weight * (B_cross * apart);
+      if (p > 0 && !is_scaled) {
+        linear = linear - A_joint * (gamma_squared .* (A_rest * apart));
+      }
     }
-    beta[1 : r] = mdivide_left_spd(Q, linear);
-    log_density += 0.5 * (sum(log(precision)) - dot_product(precision, square(beta)))
-                   - sum(log(diagonal(L)));
+    beta[1 : r] = whitened_together_jacobian(head(z, r), Q, linear);
 
-    if (has_history) {
-      vector[p] gamma = sqrt(rep_vector(trust, p) + one_minus_phi * gamma_squared_at_zero);
-      log_density += history_log_factor(beta, 1 ./ sqrt(precision), gamma, A, m, S, S_inverse_root)
-                     - eta_shape * (log_eta + exp(-log_eta));
+    jacobian += 0.5 * (sum(log(precision)) - dot_product(precision, square(beta)));
+    if (p > 0) {
+      jacobian += history_log_factor(beta, 1 ./ sqrt(precision), sqrt(gamma_squared), A, m, S,
+                                     S_inverse_root);
     }
-    if (has_phi) {
-      log_density += log_phi + log_one_minus_phi - 0.5 * square((phi - phi_mean) / phi_sd);
-    }
-    jacobian += log_density;
   }
 }
 model {
   vector[n_intercepts] centred = intercept_centre + intercept_root * z_intercept;
   centred - x_centre * beta ~ logistic(0, intercept_scale);
   if (n_knots > 0) {
-    target += tilt_slope * logit_phi[1]
-              + dot_product(tilt_weights, abs(logit_phi[1] - tilt_knots));
+    target += tilt_slope * logit_phi[tilted]
+              + dot_product(tilt_weights, abs(logit_phi[tilted] - tilt_knots));
   }
   if (quadratic_likelihood) {
     target += dot_product(beta, g - 0.5 * (J * beta)) - 0.5 * dot_self(z_intercept);
   } else if (n > 0) {
-    // In two steps, or stanc would turn these vectorized calls into a scalar log1p_exp.
-    vector[n] odds = exp(signed_intercepts * centred + signed_x * beta);
-    target += -sum(log(odds + 1.0));
+    target += binary_log_likelihood(row_intercepts * centred + row_x * beta);
   }
 }

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 import adaptive_core as ac
-from adaptive_core.numerics.logistic import fit_logistic, with_intercept
+from adaptive_core.families import Binary, with_intercept
 
 CASES = ("vignette", "gusto", "conflict", "medium", "wide")
 
@@ -28,7 +28,7 @@ def simulated_study(original, added, *, n=150, n_old=1000, old=None, seed=0, sta
     rng, p = np.random.default_rng(seed), len(original)
     terms = [f"x{j}" for j in range(p + len(added))]
     x, y = simulated_rows(n_old, [*(original if old is None else old), *added], rng)
-    fitted = fit_logistic(with_intercept(x[:, :p]), y)
+    fitted = Binary(y).mode(with_intercept(x[:, :p]))
     history = ac.HistoricalModel(terms[:p], fitted.coefficients[1:], fitted.covariance[1:, 1:])
     current = ac.Cohort.from_arrays(*simulated_rows(n, [*original, *added], rng), terms)
     return ac.Study(current, history, standardize)

@@ -1,8 +1,10 @@
-"""Original terms that are the same for every row. The rows say nothing of them.
+"""Where the sampled terms lie among the study's.
 
-They are left out of the sampled model, and put back from the history given the other coefficients.
+The sampler takes the original terms first. One that is the same for every row is left out, since
+the rows say nothing of it, and is put back from its history given the other coefficients.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,54 +15,70 @@ from adaptive_core.study.study import Study
 
 
 def sampled_terms(study: Study) -> IntArray:
-    """The positions of the terms that are sampled.
-
-    The model needs an original term. If all are carried, the first stays as a column of zeros.
-    """
+    """Their positions. If all of a history's are carried, its first stays as a column of zeros."""
     is_sampled = ~np.isin(study.terms, study.carried)
-    is_sampled[0] |= not is_sampled[: study.n_original].any()
-    return np.flatnonzero(is_sampled)
+    for history in study.histories:
+        own = study.positions(history.source.terms)
+        is_sampled[own[0]] |= not is_sampled[own].any()
+    order = np.argsort(~study.is_original, kind="stable")
+    return order[is_sampled[order]]
 
 
 @dataclass(frozen=True, eq=False)
 class Carried:
-    """The terms at `positions` have the constant `values`. Everything is in natural units."""
+    """The `rows` of history number `index` are carried, and its `tested` rows are not.
 
-    history: HistoricalModel
+    They are at `positions` among the study's terms, and have the constant `values`.
+    """
+
+    index: int
+    model: HistoricalModel
+    rows: IntArray
+    tested: IntArray
     positions: IntArray
     values: Array
-    sampled: IntArray
-
-    @staticmethod
-    def of(study: Study, history: HistoricalModel, x: Array) -> "Carried":
-        positions = np.flatnonzero(np.isin(study.terms, study.carried))
-        return Carried(history, positions, x[:, positions].mean(axis=0), sampled_terms(study))
-
-    @property
-    def tested(self) -> IntArray:
-        """The other original terms. They are the first of those sampled."""
-        return np.setdiff1d(np.arange(len(self.history.terms)), self.positions)
-
-    @property
-    def sampled_originals(self) -> IntArray:
-        return self.sampled[self.sampled < len(self.history.terms)]
-
-    def left_out_of(self, x: Array) -> Array:
-        return np.where(np.isin(self.sampled, self.positions), 0.0, x[:, self.sampled])
 
     def draw(self, implied: Array, rng: np.random.Generator) -> Array:
         """One draw for each row of `implied`, the old model's values of the `tested` terms."""
-        order, known = np.r_[self.tested, self.positions], len(self.tested)
-        mean = self.history.mean[order]
-        root = np.linalg.cholesky(self.history.covariance[np.ix_(order, order)])
+        order, known = np.r_[self.tested, self.rows], len(self.tested)
+        mean = self.model.mean[order]
+        root = np.linalg.cholesky(self.model.covariance[np.ix_(order, order)])
         surprise = np.linalg.solve(root[:known, :known], (implied - mean[:known]).T).T
-        noise = rng.standard_normal((len(implied), len(self.positions)))
+        noise = rng.standard_normal((len(implied), len(self.rows)))
         return mean[known:] + np.column_stack([surprise, noise]) @ root[known:].T
 
-    def put_back(self, of_sampled: Array, of_carried: Array | float) -> Array:
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Of `count` terms, those at `sampled` are sampled, in that order."""
+
+    count: int
+    sampled: IntArray
+    carried: tuple[Carried, ...] = ()
+
+    @staticmethod
+    def of(study: Study, models: Sequence[HistoricalModel], x: Array) -> "Layout":
+        """A term of several histories is carried from the first of them."""
+        carried, left = [], set(study.carried)
+        for index, model in enumerate(models):
+            rows = np.flatnonzero([term in left for term in model.terms])
+            tested = np.flatnonzero([term not in study.carried for term in model.terms])
+            if len(rows):
+                at = study.positions(model.terms)[rows]
+                carried.append(Carried(index, model, rows, tested, at, x[:, at].mean(axis=0)))
+            left -= set(model.terms)
+        return Layout(len(study.terms), sampled_terms(study), tuple(carried))
+
+    def columns_of(self, x: Array) -> Array:
+        columns = x[:, self.sampled]
+        for each in self.carried:
+            columns[:, np.isin(self.sampled, each.positions)] = 0
+        return columns
+
+    def put_back(self, of_sampled: Array, of_carried: Array | float = 0.0) -> Array:
         """Values for all of the study's terms, on the last axis."""
-        count = len(np.union1d(self.sampled, self.positions))
-        whole = np.empty((*of_sampled.shape[:-1], count))
+        whole = np.zeros((*of_sampled.shape[:-1], self.count))
         whole[..., self.sampled] = of_sampled
-        whole[..., self.positions] = of_carried
+        for each in self.carried:
+            whole[..., each.positions] = of_carried
         return whole

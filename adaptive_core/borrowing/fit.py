@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.borrowing.history import historical_fit, needs_history, problems_of
+from adaptive_core.borrowing.carried import Layout
+from adaptive_core.borrowing.history import historical_fit, needed_histories, problems_of
 from adaptive_core.borrowing.history_error import HistoryError
-from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, METHOD_NAMES, Prior
+from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, NO_BORROWING, Prior
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.result import BorrowingFit, assemble
+from adaptive_core.borrowing.result import SHARES, BorrowingFit, assemble
 from adaptive_core.borrowing.sampler.cohort_fit import (
     DEFAULT_CHAINS,
     DEFAULT_DRAWS,
@@ -21,7 +22,6 @@ from adaptive_core.borrowing.sampler.cohort_fit import (
 from adaptive_core.borrowing.sampler.sampling import Sample
 from adaptive_core.errors import InputError
 from adaptive_core.inference.diagnostics import Diagnostics
-from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.study import Study
 
 
@@ -68,11 +68,11 @@ def fit(
 
 
 def sample_study(study: Study, prior: Prior, *, seed: int, **run: Any) -> list[Sample]:
-    fits_history = needs_history(study, prior) and isinstance(study.historical, Cohort)
+    fits_history = any(study.histories[at].rows for at in needed_histories(study, prior))
     preparation = 0.4 if fits_history else 0.0
     with progress.span(0, preparation):
         problems = problems_of(study, prior, seed)
-    with progress.span(preparation, 1, f"Sampling {METHOD_NAMES[prior.method]}"):
+    with progress.span(preparation, 1, f"Sampling {prior.kind.name}"):
         return sample_problems(problems, prior, seed=seed, **run)
 
 
@@ -80,14 +80,14 @@ def fit_from(
     study: Study, samples: list[Sample], seed: int, started: float, **settings: Any
 ) -> BorrowingFit:
     """The result of `samples`, timed from `started`."""
-    uses_history = not settings.get("pooled") and needs_history(study, samples[0].target.prior)
-    history = historical_fit(study, seed=seed) if uses_history else None
-    error = None if history is None else HistoryError.of(history)
+    needed = () if settings.get("pooled") else needed_histories(study, samples[0].model.prior)
+    olds = {at: old for at in needed if (old := historical_fit(study, at, seed=seed))}
+    errors = {at: HistoryError.of(old) for at, old in olds.items()}
     fitted = assemble(
-        study.current, samples, error, seed=seed, standardize=study.standardize, **settings
+        study.current, samples, errors, seed=seed, standardize=study.standardize, **settings
     )
     # A historical fit that failed taints whatever borrows from it.
-    tainted = [] if history is None or history.diagnostics.ok else [history.diagnostics]
+    tainted = [old.diagnostics for old in olds.values() if not old.diagnostics.ok]
     checks = Diagnostics.worst([fitted.diagnostics, *tainted])
     fitted = replace(fitted, diagnostics=replace(checks, seconds=time.perf_counter() - started))
     # A fit whose ends were not checked is not one that is read.
@@ -116,29 +116,30 @@ def fit_pooled(
         >>> ac.fit_pooled(ac.example_study()).summary()
     """
     started = time.perf_counter()
-    old, new, p = study.historical, study.current, study.n_original
-    if not isinstance(old, Cohort):
+    old, new = study.histories[0].rows if study.histories else None, study.current
+    if old is None:
         raise InputError("A pooled fit needs the historical rows, not only a historical model.")
     check_run(new, seed, chains, draws)
     y, is_current = np.concatenate([old.y, new.y]), np.repeat([0.0, 1.0], [len(old.y), len(new.y)])
-    before, after = old.completed(seed), new.completed(seed)
+    before, after, own = old.completed(seed), new.completed(seed), study.positions(old.terms)
     problems = [
         Problem.of(
-            np.vstack([before[index % len(before)], after[index % len(after)][:, :p]]),
-            y,
+            np.vstack([before[index % len(before)], after[index % len(after)][:, own]]),
+            replace(new.family, y=y),
             standardize=study.standardize,
             is_current=is_current,
         )
         for index in range(max(len(before), len(after)))
     ]
     samples = sample_problems(
-        problems, Prior("horseshoe"), seed=seed, chains=chains, draws=draws, checks_ends=checks_ends
+        problems, NO_BORROWING, seed=seed, chains=chains, draws=draws, checks_ends=checks_ends
     )
     fitted = fit_from(study, samples, seed, started, pooled=True)
-    added = (0, len(new.terms) - p)
-    return replace(
-        fitted,
-        coefficients=np.pad(fitted.coefficients, [(0, 0), (0, 0), added]),
-        kappa=np.pad(fitted.kappa, [(0, 0), (0, 0), added], constant_values=1.0),
-        shares=np.vstack([fitted.shares, np.tile([0.0, 0.0, 1.0], (added[1], 1))]),
+    layout = Layout(len(study.terms), own)
+    shares = layout.put_back(fitted.shares.T).T
+    shares[shares.sum(axis=1) == 0, SHARES.index("zero")] = 1
+    coefficients, kappa = (
+        layout.put_back(fitted.coefficients),
+        1 - layout.put_back(1 - fitted.kappa),
     )
+    return replace(fitted, coefficients=coefficients, kappa=kappa, shares=shares)

@@ -1,90 +1,96 @@
-"""One complete data set and its history, on the scale where the priors apply."""
+"""One complete data set and its histories, on the scale where the priors apply."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from adaptive_core.borrowing.carried import Carried
+from adaptive_core.borrowing.carried import Layout
 from adaptive_core.borrowing.priors.prior import INTERCEPT_SCALES
-from adaptive_core.borrowing.priors.projection import imputed_projections, linear_projection
-from adaptive_core.numerics.logistic import LogisticFit, fit_logistic, with_intercept
+from adaptive_core.families import Family, with_intercept
+from adaptive_core.families.newton import Mode
 from adaptive_core.numerics.types import Array, IntArray
 from adaptive_core.study.historical import HistoricalModel
+from adaptive_core.study.study import Study
 
 _REFERENCE_PRIOR_SD = 2.5
+
+
+class Aligned(NamedTuple):
+    """A history's mean and covariance for a problem's `columns`, which are its terms at `rows`."""
+
+    columns: IntArray
+    rows: IntArray
+    m: Array
+    S: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     """`design` holds the intercepts' columns, then `(x - centre) / scale`.
 
-    `m` and `S` are the history on that scale, and cover the first p predictors. `carried`
-    holds the study's terms that were left out, if there are any.
+    The first p predictors are the original ones, and `layout` says where each lies in the study.
     """
 
+    family: Family
     design: Array
-    y: Array
     centre: Array
     scale: Array
-    m: Array
-    S: Array
-    n_original: int
-    carried: Carried | None = None
+    p: int
+    layout: Layout
+    histories: tuple[Aligned, ...] = ()
 
     @staticmethod
     def of(
         x: Array,
-        y: Array,
+        family: Family,
         history: HistoricalModel | None = None,
         *,
         standardize: bool = True,
-        n_original: int | None = None,
         is_current: Array | None = None,
     ) -> "Problem":
-        """`is_current` marks the rows that get the second intercept of a pooled fit."""
-        centre: Array = np.zeros(x.shape[1])
-        scale: Array = np.ones(x.shape[1])
+        """`history` is of the first columns. `is_current` marks rows for a second intercept."""
+        K = x.shape[1]
+        centre: Array = np.zeros(K)
+        scale: Array = np.ones(K)
         if standardize:
             centre = x.mean(axis=0)
             scale = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0, ddof=1), 1.0)
         design = (x - centre) / scale
         if is_current is not None:
             design = np.column_stack([is_current, design])
-        m: Array = np.zeros(0)
-        S: Array = np.zeros((0, 0))
-        if history is not None:
-            units = scale[: len(history.terms)]
-            m, S = history.mean * units, history.covariance * np.outer(units, units)
-        originals = n_original or len(m) or x.shape[1]
-        return Problem(with_intercept(design), np.asarray(y, float), centre, scale, m, S, originals)
+        problem = Problem(family, with_intercept(design), centre, scale, K, Layout(K, np.arange(K)))
+        if history is None:
+            return problem
+        first = np.arange(len(history.terms))
+        return replace(problem, p=len(first), histories=(problem._aligned(history, first),))
 
     @staticmethod
-    def without(carried: Carried, x: Array, y: Array, *, standardize: bool) -> "Problem":
-        """`x` has all of the study's terms."""
-        old, kept = carried.history, carried.sampled_originals
-        history = HistoricalModel(
-            tuple(old.terms[at] for at in kept), old.mean[kept], old.covariance[np.ix_(kept, kept)]
+    def of_study(study: Study, x: Array, models: Sequence[HistoricalModel]) -> "Problem":
+        """`x` is one completion of the current patients, with all of the study's terms."""
+        layout = Layout.of(study, models, x)
+        alone = Problem.of(
+            layout.columns_of(x), study.current.family, standardize=study.standardize
         )
-        problem = Problem.of(carried.left_out_of(x), y, history, standardize=standardize)
-        return replace(problem, carried=carried)
+        problem = replace(alone, layout=layout, p=int(study.is_original[layout.sampled].sum()))
+        aligned = (problem._aligned(model, study.positions(model.terms)) for model in models)
+        return replace(problem, histories=tuple(aligned))
 
-    @property
-    def original_positions(self) -> IntArray:
-        """Where the first p predictors are among the study's terms."""
-        return self.carried.sampled_originals if self.carried else np.arange(self.p)
+    def _aligned(self, model: HistoricalModel, positions: IntArray) -> Aligned:
+        rows, columns = np.nonzero(positions[:, None] == self.layout.sampled)
+        units = self.scale[columns]
+        S = model.covariance[np.ix_(rows, rows)] * np.outer(units, units)
+        return Aligned(columns, rows, model.mean[rows] * units, S)
 
     @property
     def n(self) -> int:
-        return len(self.y)
+        return len(self.family.y)
 
     @property
     def K(self) -> int:
         return len(self.scale)
-
-    @property
-    def p(self) -> int:
-        return len(self.m)
 
     @property
     def n_intercepts(self) -> int:
@@ -95,9 +101,14 @@ class Problem:
         return self.design[:, self.n_intercepts :]
 
     @property
+    def intercept_scales(self) -> Array:
+        """Of their logistic priors."""
+        return np.array(INTERCEPT_SCALES[: self.n_intercepts])
+
+    @property
     def intercept_precision(self) -> Array:
-        """Of the normal priors with the variances of the intercepts' logistic priors."""
-        return 3 / np.square(np.pi * np.array(INTERCEPT_SCALES[: self.n_intercepts]))
+        """Of normal priors with the same variances."""
+        return 3 / np.square(np.pi * self.intercept_scales)
 
     @property
     def ridge_precision(self) -> Array:
@@ -106,9 +117,9 @@ class Problem:
         return np.where(spread > 0, spread, 1.0)
 
     @cached_property
-    def ridge_fit(self) -> LogisticFit:
+    def ridge_fit(self) -> Mode:
         precision = np.concatenate([self.intercept_precision, self.ridge_precision])
-        return fit_logistic(self.design, self.y, prior_precision=precision, max_steps=8)
+        return self.family.mode(self.design, prior_precision=precision, max_steps=8)
 
     @cached_property
     def data_precision(self) -> Array:
@@ -119,17 +130,14 @@ class Problem:
         return np.diag(information)[first:] - (cross * np.linalg.solve(own, cross)).sum(axis=0)
 
     @cached_property
-    def reference_fit(self) -> LogisticFit:
-        """The old model refitted to the current data under a weak prior, intercept first."""
-        x = with_intercept(self.x[:, : self.p])
-        return fit_logistic(x, self.y, prior_precision=_REFERENCE_PRIOR_SD**-2)
-
-    def projections(self, kind: str, seed: int) -> Array:
-        """P is the mean of these."""
-        original, added = self.x[:, : self.p], self.x[:, self.p :]
-        if kind == "imputed":
-            return imputed_projections(original, added, self.S, seed)
-        return linear_projection(original, added)[None]
+    def refits(self) -> list[tuple[Array, Array]]:
+        """Each old model's slopes and their covariance in the current data, under a weak prior."""
+        first, found = self.n_intercepts, []
+        for history in self.histories:
+            design = self.design[:, np.r_[:first, first + history.columns]]
+            mode = self.family.mode(design, prior_precision=_REFERENCE_PRIOR_SD**-2)
+            found.append((mode.coefficients[first:], mode.covariance[first:, first:]))
+        return found
 
     def in_natural_units(self, intercepts: Array, beta: Array) -> tuple[Array, Array]:
         """The current rows' intercept and the coefficients, from draws on this scale."""

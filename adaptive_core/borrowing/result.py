@@ -1,6 +1,6 @@
 """A fit under a borrowing prior, with what held each coefficient in place."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -9,8 +9,7 @@ import pandas as pd
 
 from adaptive_core.borrowing.history_error import HistoryError, prior_shifts
 from adaptive_core.borrowing.priors.prior import Prior
-from adaptive_core.borrowing.priors.shrinkage import kappa, resolve_c
-from adaptive_core.borrowing.sampler.chains import Draws, Target
+from adaptive_core.borrowing.sampler.model import Draws, Model
 from adaptive_core.borrowing.sampler.sampling import Sample
 from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.inference.monte_carlo import Noise
@@ -78,14 +77,14 @@ class _Imputation:
     coefficients: Array
     kappa: Array
     shares: Array
-    patients_borrowed: float
+    patients_borrowed: Array
     history_shifts: Array
 
 
 def assemble(
     cohort: Cohort,
     samples: Sequence[Sample],
-    error: HistoryError | None = None,
+    errors: Mapping[int, HistoryError] | None = None,
     *,
     seed: int,
     **settings: Any,
@@ -93,11 +92,11 @@ def assemble(
     """Pool one sample for each imputation, in natural units."""
     # A retry may have lengthened one imputation's chains; each must weigh the same.
     size, chains = min(len(sample.draws) for sample in samples), samples[0].chains
-    parts = [(s.target, s.draws[np.arange(size) * len(s.draws) // size]) for s in samples]
-    problem, prior = parts[0][0].problem, parts[0][0].prior
-    prior = prior.with_settings(c=resolve_c(prior, problem.K, problem.n))
+    parts = [(s.model, s.draws[np.arange(size) * len(s.draws) // size]) for s in samples]
+    first = samples[0].model
+    prior = first.prior.with_settings(c=first.structure.c)
     rng = np.random.default_rng([seed, _OWN_STREAM])
-    results = [_results(target, draws, error, rng) for target, draws in parts]
+    results = [_results(model, draws, errors or {}, rng) for model, draws in parts]
     pooled = Draws.join([draws for _, draws in parts])
 
     def by_chain(values: Array) -> Array:
@@ -105,15 +104,16 @@ def assemble(
 
     kappas = np.concatenate([each.kappa for each in results])
     hyperparameters = {
-        **({"phi": pooled.phi} if prior.samples_phi else {}),
-        **({"eta": pooled.eta} if prior.borrows else {}),
+        **(_by_history("phi", pooled.phi) if prior.samples_phi else {}),
+        **(_by_history("eta", pooled.eta) if prior.kind.has_eta else {}),
         "tau": np.exp(pooled.log_tau),
-        "effective_parameters": (1 - kappa(1 / (pooled.pull + prior.d**-2), problem.n)).sum(axis=1),
+        "effective_parameters": (1 - first.kappa(pooled)).sum(axis=1),
     }
     inherited = np.hstack([each.history_shifts for each in results])
     shifts = [sample.resampling for sample in samples if sample.resampling is not None]
     return BorrowingFit(
         encoder=cohort.encoder,
+        link=cohort.family.link,
         intercept=by_chain(np.concatenate([each.intercept for each in results])),
         coefficients=by_chain(np.concatenate([each.coefficients for each in results])),
         hyperparameters={name: by_chain(values) for name, values in hyperparameters.items()},
@@ -132,50 +132,53 @@ def assemble(
         prior=prior,
         kappa=by_chain(kappas),
         shares=np.mean([each.shares for each in results], axis=0),
-        patients_borrowed=float(np.mean([each.patients_borrowed for each in results])),
+        patients_borrowed=float(np.mean([each.patients_borrowed.sum() for each in results])),
         resampling=np.hstack(shifts) if shifts else None,
         history_shifts=inherited if len(inherited) else None,
     )
 
 
+def _by_history(name: str, draws: Array) -> dict[str, Array]:
+    """The first history's draws have the plain name, and the second's end in _2."""
+    return {f"{name}_{at + 1}" if at else name: column for at, column in enumerate(draws.T)}
+
+
 def _results(
-    target: Target, draws: Draws, error: HistoryError | None, rng: np.random.Generator
+    model: Model, draws: Draws, errors: Mapping[int, HistoryError], rng: np.random.Generator
 ) -> _Imputation:
-    problem, carried = target.problem, target.problem.carried
-    intercept, coefficients = problem.in_natural_units(draws.intercepts, draws.beta)
-    kappas = kappa(1 / (draws.pull + target.prior.d**-2), problem.n)
-    shares, borrowed = _borrowing(target, draws)
-    shifts = prior_shifts(target, draws, error, rng)
-    if carried is None:
-        return _Imputation(intercept, coefficients, kappas, shares, borrowed, shifts)
-    tested = slice(len(carried.tested))
-    old = draws.beta @ target.structure.A.T if target.prior.borrows else draws.beta
-    implied = old[:, tested] / problem.scale[tested]
-    drawn = carried.draw(implied, rng)
-    if error is not None:
-        shifts[: len(error.mean)] += error.through_carried(carried, implied, drawn)
-    return _Imputation(
-        intercept - drawn @ carried.values,
-        carried.put_back(coefficients, drawn),
-        carried.put_back(kappas, 0.0),
-        carried.put_back(shares.T, np.eye(len(SHARES))[:, [SHARES.index("history")]]).T,
-        borrowed if len(carried.tested) else 0.0,
-        shifts,
-    )
+    problem, layout, structure = model.problem, model.problem.layout, model.structure
+    intercept, sampled = problem.in_natural_units(draws.intercepts, draws.beta)
+    coefficients, (shares, borrowed) = layout.put_back(sampled), _borrowing(model, draws)
+    shifts = prior_shifts(model, draws, errors, rng)
+    for carried in layout.carried:
+        history = problem.histories[carried.index]
+        old = draws.beta[:, history.columns]
+        if structure.histories:
+            old = draws.beta @ structure.projection[structure.history_of_row == carried.index].T
+        implied = (old / problem.scale[history.columns])[:, np.isin(history.rows, carried.tested)]
+        coefficients[:, carried.positions] = drawn = carried.draw(implied, rng)
+        intercept = intercept - drawn @ carried.values
+        borrowed[carried.index : carried.index + 1] *= len(carried.tested) > 0
+        if error := errors.get(carried.index):
+            start = sum(len(each.mean) for at, each in errors.items() if at < carried.index)
+            shifts[start : start + len(error.mean)] += error.through_carried(
+                carried, implied, drawn
+            )
+    shares = layout.put_back(shares.T, np.eye(len(SHARES))[:, [SHARES.index("history")]]).T
+    kappas = layout.put_back(model.kappa(draws))
+    return _Imputation(intercept, coefficients, kappas, shares, borrowed, shifts)
 
 
-def _borrowing(target: Target, draws: Draws) -> tuple[Array, float]:
-    """Each term's shares of precision, and the patients borrowed."""
-    problem, structure = target.problem, target.structure
+def _borrowing(model: Model, draws: Draws) -> tuple[Array, Array]:
+    """Each term's shares of precision, and the patients borrowed from each history."""
+    problem, structure = model.problem, model.structure
     few = draws[:: max(1, len(draws) // _DRAWS_FOR_SHARES)]
-    gamma = structure.gamma(few.phi, few.eta)
-    from_history = structure.history_precision_of_terms(gamma)
-    sources = np.stack(
-        np.broadcast_arrays(problem.data_precision, from_history, few.pull + target.prior.d**-2), -1
-    )
-    shares = (sources / sources.sum(axis=-1, keepdims=True)).mean(axis=0)
-    if not target.prior.borrows:
-        return shares, 0.0
+    from_history = structure.history_precision_of_terms(structure.gamma(few.phi, few.eta))
+    parts = np.broadcast_arrays(problem.data_precision, from_history, 1 / model.variances(few))
+    shares = (np.stack(parts, axis=-1) / np.sum(parts, axis=0)[..., None]).mean(axis=0)
     precision = structure.history_precision(structure.gamma(draws.phi, draws.eta))
-    uncertainty = problem.reference_fit.covariance[1:, 1:]
-    return shares, problem.n * float(np.sum(precision * uncertainty)) / problem.p
+    borrowed = np.zeros(len(structure.histories))
+    for at in range(len(borrowed)):
+        own = structure.history_of_row == at
+        borrowed[at] = np.sum(precision[np.ix_(own, own)] * problem.refits[at][1]) / own.sum()
+    return shares, problem.n * borrowed

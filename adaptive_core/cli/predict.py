@@ -40,7 +40,7 @@ def command(
             export_table(risks, out)
     tell(notes, fitted.diagnostics.problem)
     records = risks.reset_index().to_dict("records") if output_format is Format.json else []
-    title = "Risk" if fitted.link == "logit" else "Expected outcome"
-    if fitted.link == "logit" and {"outcome", "event"} <= set(fitted.settings):
+    title = fitted.family.prediction.capitalize()
+    if fitted.settings.get("event"):
         title += f" of {fitted.settings['outcome']} = {fitted.settings['event']}"
     emit(output_format, {"risks": records, "notes": notes}, {f"{title}, with 90% interval": risks})

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from adaptive_core.borrowing.priors.kinds import KINDS
 from adaptive_core.borrowing.priors.prior import Prior
 
 
@@ -16,7 +17,7 @@ def prior_option(help_text: str, metavar: str = "X", *names: str) -> Any:
 class FixedPriorOptions:
     """The settings that have no slider."""
 
-    method: Annotated[str, prior_option("The kind of prior.", "horseshoe|nab|sab")] = Prior.method
+    method: Annotated[str, prior_option("The kind of prior.", "|".join(KINDS))] = Prior.method
     c_added: Annotated[float | None, prior_option("A separate c for added predictors.")] = None
     c_tilde: Annotated[float, prior_option("NAB's extra shrinkage of them.")] = Prior.c_tilde
     local_df: Annotated[float, prior_option("Degrees of freedom of each lambda.")] = Prior.local_df

@@ -72,7 +72,7 @@ def command(
         f"Scores with 95% intervals, by {result.scheme.description}": tables.score_table(result),
         **{
             f"Paired differences from '{result.labels[key]}'": tables.difference_table(result, key)
-            for key in (result.lineup.old, HORSESHOE)
+            for key in (result.contenders.old, HORSESHOE)
         },
     }
     if groups is not None:

@@ -6,6 +6,7 @@ therefore keep their effects, which a regression of each column on the outcome w
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -13,7 +14,7 @@ from scipy.special import softmax
 from adaptive_core import progress
 from adaptive_core.design.imputer import Completion, Imputer, margins_of, pick
 from adaptive_core.design.matrix import Design
-from adaptive_core.numerics.logistic import fit_logistic, pointwise_log_likelihood, with_intercept
+from adaptive_core.families import Family, with_intercept
 from adaptive_core.numerics.types import Array
 
 _BURN_IN_SWEEPS = 12
@@ -23,45 +24,26 @@ _CANDIDATES = 24
 
 @dataclass(frozen=True)
 class _OutcomeDraw:
-    """One draw of the outcome's regression on the terms. `noise` is None for a binary outcome."""
+    """One draw of the outcome's regression on the terms."""
 
     intercept: float
     slopes: Array
-    noise: float | None
+    nuisance: Any
     mode: Array
-
-    def log_likelihood(self, linear: Array, y: Array) -> Array:
-        if self.noise is None:
-            return pointwise_log_likelihood(linear, y)
-        return -0.5 * ((y - linear) / self.noise) ** 2
 
 
 def _draw_outcome_model(
-    matrix: Array, y: Array, continuous: bool, start: Array | None, random: np.random.Generator
+    matrix: Array, family: Family, start: Array | None, random: np.random.Generator
 ) -> _OutcomeDraw:
     centre, spread = matrix.mean(axis=0), matrix.std(axis=0)
     spread[np.ptp(matrix, axis=0) == 0] = np.inf
     x = with_intercept((matrix - centre) / spread)
     # Weak for a few terms, and firm enough to hold many terms or separated ones.
     precision = np.r_[0.01, np.full(len(centre), max(0.25, len(centre) / 25))]
-    noise = None
-    covariance: Array
-    mode: Array
-    if continuous:
-        unscaled = np.linalg.inv(x.T @ x + np.diag(precision))
-        mode = unscaled @ (x.T @ (y - y.mean()))
-        squares = np.sum((y - y.mean() - x @ mode) ** 2) + precision @ mode**2
-        noise = float(np.sqrt(squares / random.chisquare(len(y) - 1)))
-        mode[0] += y.mean()
-        covariance = noise**2 * unscaled
-    else:
-        # The mode moves little between sweeps, so one Newton step from the last one finds it.
-        steps = 50 if start is None else 1
-        fit = fit_logistic(x, y, prior_precision=precision, start=start, max_steps=steps)
-        mode, covariance = fit.coefficients, fit.covariance
+    mode, covariance, nuisance = family.rough_posterior(x, precision, start, random)
     drawn = random.multivariate_normal(mode, covariance, method="eigh", check_valid="ignore")
     slopes = drawn[1:] / spread
-    return _OutcomeDraw(float(drawn[0] - centre @ slopes), slopes, noise, mode)
+    return _OutcomeDraw(float(drawn[0] - centre @ slopes), slopes, nuisance, mode)
 
 
 def _redraw(
@@ -71,7 +53,7 @@ def _redraw(
     outcome: _OutcomeDraw,
     design: Design,
     matrix: Array,
-    y: Array,
+    family: Family,
     random: np.random.Generator,
 ) -> None:
     """One Gibbs step for a column's gaps, which updates `state` and `matrix`."""
@@ -96,7 +78,7 @@ def _redraw(
     for index, trial in changed.items():
         linear = linear + outcome.slopes[index] * (trial - matrix[rows, index, None])
     defined = np.isfinite(linear)
-    log_weights += outcome.log_likelihood(np.where(defined, linear, 0.0), y[rows, None])
+    log_weights += family[rows].log_likelihood(np.where(defined, linear, 0.0).T, outcome.nuisance).T
     weights = softmax(np.where(defined, log_weights, -1e300), axis=1)
     chosen = np.arange(len(rows)), pick(weights, random.random(len(rows)))
     state.fill(column, candidates[chosen])
@@ -105,7 +87,7 @@ def _redraw(
 
 
 def impute(
-    design: Design, values: Array, y: Array, *, continuous: bool, count: int, seed: int
+    design: Design, values: Array, family: Family, *, count: int, seed: int
 ) -> tuple[Array, ...]:
     """`count` completed design matrices, from well-spaced sweeps of one chain."""
     random = np.random.default_rng(seed)
@@ -116,12 +98,14 @@ def impute(
     completed, mode = [], None
     for sweep in range(1, sweeps + 1):
         # Bayesian-bootstrap weights carry the uncertainty of the predictors' model.
-        imputer = Imputer(tuple(state.margins), *state.moments(random.exponential(size=len(y))))
-        outcome = _draw_outcome_model(matrix, y, continuous, mode, random)
+        imputer = Imputer(
+            tuple(state.margins), *state.moments(random.exponential(size=len(values)))
+        )
+        outcome = _draw_outcome_model(matrix, family, mode, random)
         mode = outcome.mode
         for column in state.gaps:
             progress.report()
-            _redraw(state, column, imputer, outcome, design, matrix, y, random)
+            _redraw(state, column, imputer, outcome, design, matrix, family, random)
         if sweep >= _BURN_IN_SWEEPS and (sweeps - sweep) % _SWEEPS_BETWEEN == 0:
             completed.append(matrix.copy())
     return tuple(completed)

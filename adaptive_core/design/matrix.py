@@ -111,6 +111,11 @@ class Design:
             for term in self.terms
         ]
 
+    def only(self, names: Sequence[str]) -> "Design":
+        """These terms, in this order, from the same variables."""
+        named = dict(zip(self.names, self.terms, strict=True))
+        return Design(self.variables, tuple(named[name] for name in names))
+
     @cached_property
     def _is_identity(self) -> bool:
         plain = [("column", variable.name) for variable in self.variables]

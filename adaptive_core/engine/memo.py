@@ -23,7 +23,7 @@ def bytes_in(value: Any) -> int:
         return int(value.nbytes)
     if hasattr(value, "memory_usage"):
         return int(value.memory_usage().sum())
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, type):
         value = [getattr(value, member.name) for member in fields(value)]
     if isinstance(value, dict):
         value = list(value.values())

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass, field
 
-from adaptive_core.borrowing.priors.prior import METHOD_NAMES, PRESETS, Prior
+from adaptive_core.borrowing.priors.kinds import KINDS
+from adaptive_core.borrowing.priors.prior import NO_BORROWING, PRESETS, Prior
 from adaptive_core.evaluation.comparators import EXTENDED, NEW_INTERCEPT, PUBLISHED, RECALIBRATED
-from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.study import Study
 
-HORSESHOE, POOLED = "horseshoe", "pooled"
+HORSESHOE, POOLED = NO_BORROWING.method, "pooled"
 
 
 @dataclass(frozen=True)
-class Method:
+class Contender:
     """`label` takes no part in equality, so a method's results are remembered under any label."""
 
     key: str
@@ -24,13 +24,13 @@ class Method:
 
 
 @dataclass(frozen=True, eq=False)
-class Lineup:
-    """`methods` are distinct. `aliases` maps `nab_user` or `sab_user` to the preset it equals.
+class Contenders:
+    """`methods` are distinct. `aliases` maps a key such as `sab_user` to the preset it equals.
 
     `chosen` is the user's model, and `old` the one that it would replace.
     """
 
-    methods: dict[str, Method]
+    methods: dict[str, Contender]
     aliases: dict[str, str]
     chosen: str
     old: str
@@ -38,7 +38,7 @@ class Lineup:
     @property
     def borrowing(self) -> str:
         """The model that shows whether borrowing helps, even if the user chose not to borrow."""
-        return self.resolve("sab_user") if self.chosen == HORSESHOE else self.chosen
+        return self.resolve(f"{Prior().method}_user") if self.chosen == HORSESHOE else self.chosen
 
     @property
     def essential(self) -> list[str]:
@@ -50,29 +50,30 @@ class Lineup:
         return self.aliases.get(key, key)
 
 
-def lineup(study: Study, prior: Prior) -> Lineup:
+def contenders(study: Study, prior: Prior) -> Contenders:
     """The presets and the horseshoe keep the user's c and d, so they differ in borrowing alone."""
-    has_rows = isinstance(study.historical, Cohort)
-    has_intercept = isinstance(study.historical, Cohort) or study.historical.intercept is not None
+    has_rows, has_intercept = bool(study.histories[0].rows), study.histories[0].has_intercept
     offered = [
         (has_intercept, PUBLISHED, "Old model, unchanged"),
         (True, NEW_INTERCEPT, "Old model, new intercept"),
         (True, RECALIBRATED, "Old model, recalibrated"),
-        (len(study.terms) > study.n_original, EXTENDED, "Old score + added predictors"),
+        (bool(study.added), EXTENDED, "Old score + added predictors"),
         (has_rows, POOLED, "Horseshoe, pooled data"),
     ]
-    methods = {key: Method(key, label) for applies, key, label in offered if applies}
-    methods[HORSESHOE] = Method(HORSESHOE, "Horseshoe, current data", prior.for_method(HORSESHOE))
+    methods = {key: Contender(key, label) for applies, key, label in offered if applies}
+    methods[HORSESHOE] = Contender(
+        HORSESHOE, "Horseshoe, current data", prior.for_method(HORSESHOE)
+    )
     aliases = {}
-    for name in ("nab", "sab"):
+    for name in (name for name, kind in KINDS.items() if kind.borrows):
         own, own_key = prior.for_method(name), f"{name}_user"
         for preset, settings in PRESETS.items():
-            key, label = f"{name}_{preset}", f"{METHOD_NAMES[name]}, {preset}"
-            methods[key] = Method(key, label, own.with_settings(**settings))
+            key, label = f"{name}_{preset}", f"{own.kind.name}, {preset}"
+            methods[key] = Contender(key, label, own.with_settings(**settings))
             if methods[key].prior == own:
                 aliases[own_key] = key
         if own_key not in aliases:
-            methods[own_key] = Method(own_key, f"{METHOD_NAMES[name]}, your settings", own)
+            methods[own_key] = Contender(own_key, f"{own.kind.name}, your settings", own)
     chosen = f"{prior.method}_user" if prior.borrows else HORSESHOE
     old = PUBLISHED if has_intercept else NEW_INTERCEPT
-    return Lineup(methods, aliases, aliases.get(chosen, chosen), old)
+    return Contenders(methods, aliases, aliases.get(chosen, chosen), old)

@@ -10,8 +10,6 @@ from scipy.special import ndtri
 
 from adaptive_core.borrowing.sensitivity.disagreement import change_limit
 from adaptive_core.engine.memo import memoized
-from adaptive_core.numerics.logistic import fit_logistic, with_intercept
-from adaptive_core.numerics.types import Array
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.contrasts import Contrasts
 from adaptive_core.study.historical import HistoricalModel
@@ -23,12 +21,10 @@ _PRIOR_SD_PER_SD = 2.5
 
 def changes(study: Study, effects: Contrasts, seed: int) -> pd.Series:
     """By label, how each old effect that the current patients can test has changed."""
-    history, p = study.historical, study.n_original
-    if isinstance(history, Cohort):
-        history = _plain_fit(history, p, seed)
+    history = study.histories[0].model(lambda rows: _plain_fit(rows, rows.terms, seed))
     old, now = (
         effects.of_model(model).drop(effects.untested, errors="ignore")
-        for model in (history, _plain_fit(study.current, p, seed))
+        for model in (history, _plain_fit(study.current, history.terms, seed))
     )
     old_error, now_error = ((table["q95"] - table["mean"]) / ndtri(0.95) for table in (old, now))
     limit = change_limit(len(old))
@@ -43,20 +39,12 @@ def changes(study: Study, effects: Contrasts, seed: int) -> pd.Series:
 
 
 @memoized
-def _plain_fit(cohort: Cohort, terms: int, seed: int) -> HistoricalModel:
-    """Logistic regression on the first `terms`, pooled over imputations by Rubin's rules."""
-    means, covariances = zip(
-        *(_slopes(x[:, :terms], cohort.y) for x in cohort.completed(seed)), strict=True
-    )
+def _plain_fit(cohort: Cohort, terms: tuple[str, ...], seed: int) -> HistoricalModel:
+    """A regression on `terms`, pooled over imputations by Rubin's rules."""
+    own = [cohort.terms.index(term) for term in terms]
+    fits = [cohort.family.regress(x[:, own], _PRIOR_SD_PER_SD) for x in cohort.completed(seed)]
+    _, means, covariances = zip(*fits, strict=True)
     covariance = np.mean(covariances, axis=0)
     if len(means) > 1:
         covariance += (1 + 1 / len(means)) * np.cov(means, rowvar=False)
-    return HistoricalModel(cohort.terms[:terms], np.mean(means, axis=0), covariance)
-
-
-def _slopes(x: Array, y: Array) -> tuple[Array, Array]:
-    """A weak prior keeps a separated fit finite, and leaves a constant term unknown."""
-    spread = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1.0)
-    precision = np.r_[1e-4, np.full(x.shape[1], _PRIOR_SD_PER_SD**-2)]
-    fit = fit_logistic(with_intercept((x - x.mean(axis=0)) / spread), y, prior_precision=precision)
-    return fit.coefficients[1:] / spread, fit.covariance[1:, 1:] / np.outer(spread, spread)
+    return HistoricalModel(terms, np.mean(means, axis=0), covariance)

@@ -16,7 +16,7 @@ from adaptive_core.engine.cores import parallel_map
 from adaptive_core.engine.memo import memoized
 from adaptive_core.evaluation.bootstrap import bootstrap_scores
 from adaptive_core.evaluation.comparators import Equation, classical_update
-from adaptive_core.evaluation.contenders import Method
+from adaptive_core.evaluation.contenders import Contender
 from adaptive_core.evaluation.folds import Fold
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
@@ -65,7 +65,7 @@ class _Risks:
 
 
 def cross_validated(
-    study: Study, methods: Sequence[Method], folds: Sequence[Fold], seed: int
+    study: Study, methods: Sequence[Contender], folds: Sequence[Fold], seed: int
 ) -> dict[str, HeldOut]:
     """One repeat, whose `folds` hold each patient out once."""
 
@@ -83,7 +83,7 @@ def cross_validated(
 
 
 @memoized
-def _fold_risks(split: _Split, method: Method, seed: int) -> tuple[Array, bool]:
+def _fold_risks(split: _Split, method: Contender, seed: int) -> tuple[Array, bool]:
     training = split.training
     run: dict[str, Any] = {
         "seed": seed,
@@ -103,7 +103,7 @@ def _fold_risks(split: _Split, method: Method, seed: int) -> tuple[Array, bool]:
 
 
 @memoized
-def whole_fit(study: Study, method: Method, seed: int) -> Fit | Equation:
+def whole_fit(study: Study, method: Contender, seed: int) -> Fit | Equation:
     """The method fitted to all current patients."""
     if method.prior is not None:
         # These samples are shared with the Posterior page.
@@ -114,14 +114,14 @@ def whole_fit(study: Study, method: Method, seed: int) -> Fit | Equation:
     return classical_update(method.key, study, seed)
 
 
-def on_new_patients(study: Study, method: Method, patients: Cohort, seed: int) -> HeldOut:
+def on_new_patients(study: Study, method: Contender, patients: Cohort, seed: int) -> HeldOut:
     with progress.span(0, 0.8):
         model = whole_fit(study, method, seed)
     risks = mean_risks(model, study.current.encoder, patients.values)
     return _scored(patients, risks, [_passed(model)], seed)
 
 
-def left_out(study: Study, method: Method, seed: int) -> HeldOut | None:
+def left_out(study: Study, method: Contender, seed: int) -> HeldOut | None:
     """PSIS leave-one-out for a sampled method; None where its diagnostics do not hold."""
     with progress.span(0, 0.8):
         model = whole_fit(study, method, seed)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtri
+from scipy.special import ndtri
 
 from adaptive_core.borrowing.history import historical_fit, historical_model
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.design.variables import Variable
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.comparators import PUBLISHED, Equation
-from adaptive_core.evaluation.contenders import lineup
+from adaptive_core.evaluation.contenders import contenders
 from adaptive_core.evaluation.held_out import whole_fit
 from adaptive_core.files.tables import Source
 from adaptive_core.numerics.types import Array
@@ -109,26 +109,25 @@ def _risk(draws: Array) -> Risk:
 
 def _old_risk(study: Study, matrices: Array, seed: int) -> Risk:
     """The estimate is the old equation's own; the interval adds what is known of its error."""
-    line, p = lineup(study, Prior()), study.n_original
+    line, own = contenders(study, Prior()), study.positions(study.histories[0].source.terms)
     equation = whole_fit(study, line.methods[line.old], seed)
     assert isinstance(equation, Equation)
     estimate = float(equation.risks_of(matrices).mean())
     if (refitted := historical_fit(study, seed=seed)) is not None:
-        spread = _risk(refitted.risks_of(matrices[..., :p]))
+        spread = _risk(refitted.risks_of(matrices[..., own]))
         return Risk(estimate, spread.q05, spread.q95)
     if line.old == PUBLISHED:
         # A table gives no covariance between the intercept and the coefficients.
         return Risk(estimate, np.nan, np.nan)
     # The refitted intercept is independent of the coefficients at the information-weighted mean.
     x = study.current.completed(seed)[0]
-    risks = equation.risks_of(x)
-    weights = risks * (1 - risks)
-    offsets = (matrices[:, 0] - np.average(x, axis=0, weights=weights))[:, :p]
+    weights = study.current.family.slopes(x @ equation.coefficients + equation.intercept)[1]
+    offsets = (matrices[:, 0] - np.average(x, axis=0, weights=weights))[:, own]
     covariance = historical_model(study, seed=seed).covariance
     linear = matrices[:, 0] @ equation.coefficients + equation.intercept
     variance = ((offsets @ covariance) * offsets).sum(axis=1).mean() + 1 / weights.sum()
     reach = ndtri(0.95) * np.sqrt(variance + linear.var())
-    return Risk(estimate, float(expit(linear.mean() - reach)), float(expit(linear.mean() + reach)))
+    return Risk(estimate, *equation.family.mean(linear.mean() + reach * np.array([-1, 1])).tolist())
 
 
 def _drivers(cohort: Cohort, fit: Fit, values: Array, matrices: Array) -> pd.Series:

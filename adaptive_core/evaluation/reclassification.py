@@ -65,7 +65,7 @@ def reclassify(
     Example:
         >>> ac.reclassify(ac.validate(study), threshold=0.15).per_100
     """
-    y, line = validation.patients.y, validation.lineup
+    y, line = validation.patients.y, validation.contenders
     threshold = checked_threshold(threshold, y)
     old, updated = (validation.risks(key) >= threshold for key in (line.old, line.chosen))
 

@@ -46,7 +46,7 @@ def by_subgroup(validation: Validation, *columns: str, seed: int = 1) -> pd.Data
 
     A group of under ten patients shows its size alone; one with under five events has no scores.
     """
-    patients, line = validation.patients, validation.lineup
+    patients, line = validation.patients, validation.contenders
     old, updated = validation.risks(line.old), validation.risks(line.chosen)
     groups = {
         (name, level): members

@@ -7,7 +7,7 @@ from adaptive_core import progress
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.accuracy import BLOCKS, coefficient_rmse
-from adaptive_core.evaluation.contenders import HORSESHOE, lineup
+from adaptive_core.evaluation.contenders import HORSESHOE, contenders
 from adaptive_core.evaluation.held_out import whole_fit
 from adaptive_core.results.fit import Fit
 from adaptive_core.study.study import Study
@@ -31,12 +31,12 @@ def coefficient_errors(
         raise InputError("The true coefficients are known only for simulated data.")
     scale = np.nanstd(study.current.matrix, axis=0, ddof=1) if study.standardize else 1.0
     truth = np.array([study.truth[term] for term in study.terms]) * scale
-    methods = [method for method in lineup(study, prior).methods.values() if method.is_sampled]
+    methods = [method for method in contenders(study, prior).methods.values() if method.is_sampled]
     rows = {}
     for method in progress.track(methods, "Fitting each method"):
         fitted = whole_fit(study, method, seed)
         assert isinstance(fitted, Fit)
-        errors = coefficient_rmse(fitted.coefficients * scale, truth, study.n_original)
+        errors = coefficient_rmse(fitted.coefficients * scale, truth, study.is_original)
         rows[method.key] = {"label": method.label, **errors, "ok": fitted.diagnostics.ok}
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
     return table.assign(

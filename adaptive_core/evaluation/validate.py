@@ -9,7 +9,7 @@ from adaptive_core.borrowing.history import historical_model
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.sampler.cohort_fit import check_run
 from adaptive_core.evaluation import held_out
-from adaptive_core.evaluation.contenders import Lineup, lineup
+from adaptive_core.evaluation.contenders import Contenders, contenders
 from adaptive_core.evaluation.folds import (
     DEFAULT_FOLDS,
     DEFAULT_REPEATS,
@@ -55,7 +55,7 @@ def validate(
         >>> ac.validate(study, validation="validation.csv").verdict.text
     """
     check_run(study.current, seed, held_out.FOLD_CHAINS, held_out.FOLD_DRAWS)
-    line = lineup(study, prior)
+    line = contenders(study, prior)
     others = [] if essential else [key for key in line.methods if key not in line.essential]
     if validation is not None:
         patients = validation_patients(study, validation, validation_sheet, answers)
@@ -78,7 +78,7 @@ def validate_with_first_answer(
 ) -> Validation:
     """`validate`, after publishing a leave-one-out answer for somebody who is watching."""
     if validation is None:
-        line = lineup(study, prior)
+        line = contenders(study, prior)
         folds = stratified_folds(study.current.y, repeats=1, seed=seed)
         with progress.span(0, 0.04, "First answer"):
             if answer := _left_out(study, line, line.essential, folds, seed):
@@ -88,7 +88,7 @@ def validate_with_first_answer(
 
 
 def _left_out(
-    study: Study, line: Lineup, keys: Sequence[str], folds: Sequence[Fold], seed: int
+    study: Study, line: Contenders, keys: Sequence[str], folds: Sequence[Fold], seed: int
 ) -> Validation | None:
     if study.current.has_gaps:
         return None
@@ -107,7 +107,7 @@ def _left_out(
 
 
 def _cross_validate(
-    study: Study, line: Lineup, others: list[str], by_repeat: list[list[Fold]], seed: int
+    study: Study, line: Contenders, others: list[str], by_repeat: list[list[Fold]], seed: int
 ) -> Validation:
     """The first repeat adds methods one by one; each later one refines them all together."""
     stages = [(0, line.essential), *((0, [key]) for key in others)]
@@ -127,7 +127,7 @@ def _cross_validate(
 
 
 def _on_file(
-    study: Study, line: Lineup, others: list[str], patients: Cohort, seed: int
+    study: Study, line: Contenders, others: list[str], patients: Cohort, seed: int
 ) -> Validation:
     results = {}
     for key in progress.track([*line.essential, *others], "Scoring the validation patients"):

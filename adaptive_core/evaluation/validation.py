@@ -10,7 +10,7 @@ import pandas as pd
 
 from adaptive_core.evaluation.bootstrap import LEVEL, with_interval
 from adaptive_core.evaluation.comparators import RECALIBRATED
-from adaptive_core.evaluation.contenders import HORSESHOE, Lineup
+from adaptive_core.evaluation.contenders import HORSESHOE, Contenders
 from adaptive_core.evaluation.folds import rarer_count
 from adaptive_core.evaluation.held_out import HeldOut
 from adaptive_core.evaluation.metrics import DIRECTIONS, IDEALS, METRIC_NAMES, log_losses
@@ -59,7 +59,7 @@ class Validation:
     """
 
     patients: Cohort = field(repr=False)
-    lineup: Lineup = field(repr=False)
+    contenders: Contenders = field(repr=False)
     scheme: Scheme
     results: dict[str, HeldOut] = field(repr=False)
     warnings: tuple[str, ...] = ()
@@ -68,7 +68,7 @@ class Validation:
     @staticmethod
     def of(
         patients: Cohort,
-        lineup: Lineup,
+        contenders: Contenders,
         scheme: Scheme,
         repeats: Sequence[Mapping[str, HeldOut]],
         warnings: tuple[str, ...] = (),
@@ -80,10 +80,10 @@ class Validation:
                 sum(repeat[key].fits for repeat in repeats),
                 sum(repeat[key].failed for repeat in repeats),
             )
-            for key in lineup.methods
+            for key in contenders.methods
             if key in repeats[0]
         }
-        return Validation(patients, lineup, scheme, results, warnings)
+        return Validation(patients, contenders, scheme, results, warnings)
 
     def unfinished(self) -> "Validation":
         return replace(self, complete=False)
@@ -91,14 +91,14 @@ class Validation:
     @cached_property
     def fingerprint(self) -> str:
         risks = [result.risks for result in self.results.values()]
-        return content_hash(self.patients.fingerprint, self.labels, self.lineup.chosen, *risks)
+        return content_hash(self.patients.fingerprint, self.labels, self.contenders.chosen, *risks)
 
     @property
     def labels(self) -> dict[str, str]:
-        return {key: self.lineup.methods[key].label for key in self.results}
+        return {key: self.contenders.methods[key].label for key in self.results}
 
     def _result(self, method: str) -> HeldOut:
-        key = require(self.lineup.resolve(method), self.results, "This comparison", "method")
+        key = require(self.contenders.resolve(method), self.results, "This comparison", "method")
         return self.results[key]
 
     def risks(self, method: str) -> Array:
@@ -179,7 +179,7 @@ class Validation:
 
     @cached_property
     def verdict(self) -> Verdict:
-        line = self.lineup
+        line = self.contenders
         own = self._standing(line.chosen, line.old)
         is_judged = own.word not in ("unreliable", "too_few")
         others = {
@@ -209,17 +209,19 @@ class Validation:
             cells: dict[str, Any] = {key: {} for key in self.results}
             for (key, metric), interval in table.to_dict("index").items():
                 cells[key][metric] = interval
-            return cells | {a: cells[key] for a, key in self.lineup.aliases.items() if key in cells}
+            return cells | {
+                a: cells[key] for a, key in self.contenders.aliases.items() if key in cells
+            }
 
         read = {"notes": self.patients.notes, "warnings": self.patients.warnings}
         return {
             "methods": by_method(self._scores),
             "differences": {
                 reference: by_method(self.differences(reference))
-                for reference in (self.lineup.old, HORSESHOE)
+                for reference in (self.contenders.old, HORSESHOE)
             },
-            "chosen": self.lineup.chosen,
-            "old": self.lineup.old,
+            "chosen": self.contenders.chosen,
+            "old": self.contenders.old,
             "labels": self.labels,
             "fits": {key: {"run": r.fits, "failed": r.failed} for key, r in self.results.items()},
             "verdict": asdict(self.verdict) | {"text": self.verdict.text},

@@ -18,6 +18,7 @@ from adaptive_core.study.checks.cautions import in_other_units, opposes
 from adaptive_core.study.checks.event_rate import event_rate_warning
 from adaptive_core.study.checks.overlap import confirm_unmarked, kept_apart
 from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.history import history_of
 from adaptive_core.study.load import load_like
 from adaptive_core.study.study import Study
 
@@ -72,7 +73,9 @@ def validation_patients(
     patients = _with_coding_settled(patients, current, choices)
     patients = _without_seen(patients, study, choices)
     _check_events(patients)
-    if rate := event_rate_warning(patients, current, "validation", "a model of the current data"):
+    if rate := event_rate_warning(
+        patients, history_of(current), "validation", "a model of the current data"
+    ):
         patients = _warned(patients, rate)
     own = {about.name: getattr(patients, about.name) for about in fields(Cohort) if about.init}
     return _Checked(**own, study=study.fingerprint)
@@ -184,11 +187,15 @@ def _with_coding_settled(patients: Cohort, current: Cohort, choices: Choices) ->
 
 
 def _without_seen(patients: Cohort, study: Study, choices: Choices) -> Cohort:
-    for part, seen in (("current", study.current), ("historical", study.historical)):
+    seen = [
+        ("current", history_of(study.current)),
+        *(("historical", old) for old in study.histories),
+    ]
+    for part, old in seen:
         topic = f"validation-in-{part}"
-        if isinstance(seen, Cohort):
-            pair = {"validation": patients, part: seen}
+        if old.rows:
+            pair = {"validation": patients, part: old.rows}
             patients = kept_apart(pair, ["validation"], choices, topic)["validation"]
         else:
-            confirm_unmarked(patients, seen, "the historical model", choices, topic)
+            confirm_unmarked(patients, old.marks, "the historical model", choices, topic)
     return patients

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 from adaptive_core.borrowing.priors.phi import log_phi_density
 from adaptive_core.borrowing.priors.prior import METHOD_NAMES
 from adaptive_core.borrowing.result import BorrowingFit
-from adaptive_core.borrowing.sensitivity.side_by_side import Overview
+from adaptive_core.borrowing.sensitivity.side_by_side import SideBySide
 from adaptive_core.numerics.types import Array
 from adaptive_core.plots.common import (
     density_plot,
@@ -37,9 +37,9 @@ def odds_ratio_plot(
     return interval_plot(summaries, title, "Odds ratio", truth=truth, ratios=True)
 
 
-def one_effect_plot(overview: Overview, effect: str, truth: float | None) -> go.Figure:
+def one_effect_plot(side_by_side: SideBySide, effect: str, truth: float | None) -> go.Figure:
     chart = density_plot(
-        overview.draws_of(effect), f"{label(effect)} under each method", "Log odds ratio"
+        side_by_side.draws_of(effect), f"{label(effect)} under each method", "Log odds ratio"
     )
     chart.update_layout(shapes=[reference_line(x=0)])
     if truth is not None:
@@ -48,10 +48,10 @@ def one_effect_plot(overview: Overview, effect: str, truth: float | None) -> go.
     return chart
 
 
-def phi_plot(overview: Overview, phi_mean: float, phi_sd: float) -> go.Figure:
+def phi_plot(side_by_side: SideBySide, phi_mean: float, phi_sd: float) -> go.Figure:
     draws = {
         name: fit.hyperparameters["phi"].ravel()
-        for name, fit in overview.fits.items()
+        for name, fit in side_by_side.fits.items()
         if "phi" in fit.hyperparameters
     }
     title = "Trust in the history (φ): prior against posterior"
@@ -69,7 +69,7 @@ def phi_plot(overview: Overview, phi_mean: float, phi_sd: float) -> go.Figure:
 
 
 def kappa_plot(fit: BorrowingFit, summary: pd.DataFrame, title: str) -> go.Figure:
-    name = METHOD_NAMES[fit.prior.method]
+    name = fit.prior.kind.name
     chart = interval_plot({name: summary}, title, "κ (0 is left alone, 1 is shrunk to zero)")
     return chart.update_layout(xaxis_range=[-0.02, 1.02], showlegend=False, shapes=[])
 
@@ -94,10 +94,12 @@ def shares_plot(fit: BorrowingFit) -> go.Figure:
     )
 
 
-def path_plot(overview: Overview, method: str) -> go.Figure:
+def path_plot(side_by_side: SideBySide, method: str) -> go.Figure:
     """An arrow from each current-only estimate to the updated one, with the history beside it."""
-    terms, name = overview.effects.labels, METHOD_NAMES[method]
-    means = {key: np.exp(table["mean"].reindex(terms)) for key, table in overview.summaries.items()}
+    terms, name = side_by_side.effects.labels, METHOD_NAMES[method]
+    means = {
+        key: np.exp(table["mean"].reindex(terms)) for key, table in side_by_side.summaries.items()
+    }
     rows = np.arange(len(terms))
     chart = figure(
         "From the current data alone to the updated model",

@@ -4,15 +4,16 @@ import html
 
 import plotly.graph_objects as go
 
+from adaptive_core.borrowing.priors.kinds import KINDS
+
 # Okabe and Ito's palette, with grey in place of black so that it shows on a dark page.
 BLUE, ORANGE, GREEN, VERMILION = "#1F83C3", "#E69F00", "#009E73", "#D55E00"
 SKY, PURPLE, YELLOW, GREY = "#56B4E9", "#CC79A7", "#C4B400", "#8A8F98"
 SERIES = [BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW, GREY]
+_NAMED = {"blue": BLUE, "orange": ORANGE, "purple": PURPLE, "red": VERMILION, "yellow": YELLOW}
 COLORS = {
     "history": GREY,
-    "horseshoe": ORANGE,
-    "nab": PURPLE,
-    "sab": BLUE,
+    **{key: _NAMED[kind.colour] for key, kind in KINDS.items()},
     "pooled": GREEN,
     "prior": GREY,
     "posterior": BLUE,
@@ -22,7 +23,7 @@ COLORS = {
     "warning": VERMILION,
 }
 # Without red or green cones, the purple looks much like the grey or the blue.
-METHOD_DASHES = {"history": "dot", "nab": "dashdot"}
+METHOD_DASHES = {"history": "dot"} | {key: kind.dash for key, kind in KINDS.items()}
 SEQUENTIAL = "Cividis"
 PLOT_CONFIG = {"displayModeBar": "hover", "displaylogo": False, "showSendToCloud": False}
 PLOT_CONFIG["modeBarButtons"] = [["toImage"]]

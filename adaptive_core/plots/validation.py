@@ -31,8 +31,8 @@ _GUIDE = {"color": COLORS["reference"], "width": 1, "dash": "dot"}
 
 def _line(validation: Validation, key: str) -> dict[str, object]:
     family, _, variant = key.partition("_")
-    color = GREY if key == validation.lineup.old else _CLASSICAL.get(key) or COLORS[family]
-    if key == validation.lineup.chosen:
+    color = GREY if key == validation.contenders.old else _CLASSICAL.get(key) or COLORS[family]
+    if key == validation.contenders.chosen:
         return {"color": color, "width": 3}
     return {
         "color": color,
@@ -46,7 +46,7 @@ def _by_method(
 ) -> go.Figure:
     chart = figure(title, x, height=90 + 38 * len(table))
     for row, (key, (estimate, lower, upper)) in enumerate(table.iterrows()):
-        is_chosen = key == validation.lineup.chosen
+        is_chosen = key == validation.contenders.chosen
         chart.add_scatter(
             x=[estimate],
             y=[row],

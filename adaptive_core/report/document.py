@@ -35,7 +35,6 @@ from adaptive_core.plots import validation as validation_plots
 from adaptive_core.plots.sensitivity import Quantity, curve_plot
 from adaptive_core.plots.theme import COLORS
 from adaptive_core.report import plain_words, reproduce, statistics, tables
-from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.contrasts import Units, typed_steps
 from adaptive_core.study.study import Study
 
@@ -131,7 +130,6 @@ def build_report(
             .get_template("report.html.jinja")
             .render(
                 study=study,
-                has_rows=isinstance(study.historical, Cohort),
                 prior=prior,
                 fit=fit,
                 seed=seed,
@@ -152,7 +150,7 @@ def build_report(
 
 
 def _performance_charts(compared: Validation, seed: int) -> dict[str, go.Figure]:
-    line = compared.lineup
+    line = compared.contenders
     smoothed = calibration_curves(compared, [line.old, line.chosen], seed)
     shown = list(dict.fromkeys([line.old, HORSESHOE, line.chosen]))
     return {

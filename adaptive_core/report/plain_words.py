@@ -65,7 +65,7 @@ def event_name(cohort: Cohort) -> str:
 
 
 def old_model_note(study: Study) -> str | None:
-    if isinstance(study.historical, Cohort) or study.historical.intercept is not None:
+    if study.histories[0].has_intercept:
         return None
     return (
         "The old model came without a baseline risk (an intercept), so “old” here means its odds "
@@ -74,18 +74,12 @@ def old_model_note(study: Study) -> str | None:
 
 
 def who_was_studied(study: Study) -> str:
-    new, old = study.current, study.historical
+    new = study.current
     text = (
         f"{len(new.y):,} new patients, of whom {new.y.sum():,.0f} ({percent(new.y.mean())}) had "
         f"the event “{event_name(new)}”."
     )
-    if isinstance(old, Cohort):
-        text += (
-            f" The old model was built on {len(old.y):,} earlier patients, of whom "
-            f"{percent(old.y.mean())} had it."
-        )
-    else:
-        text += " The old model was taken from its table of results."
+    text += "".join(f" The old model {old.in_plain_words}." for old in study.histories)
     if gaps := int(np.isnan(new.values).any(axis=1).sum()):
         text += f" Missing values in {counted(gaps, 'patient')} were estimated from the others."
     return text
@@ -148,7 +142,7 @@ def _borrowed(study: Study, fit: BorrowingFit) -> str:
 
 
 def how_sure(validation: Validation) -> str:
-    line, scores = validation.lineup, validation.scores()["estimate"]
+    line, scores = validation.contenders, validation.scores()["estimate"]
     if not validation.is_reliable(line.old, line.chosen):
         return _CANNOT_BE_JUDGED
     old, updated = (round(100 * scores[key, "auc"]) for key in (line.old, line.chosen))
@@ -228,7 +222,7 @@ def against_threshold(fit: Fit, result: PatientRisk, threshold: float) -> str:
 
 
 def at_threshold(validation: Validation, found: Reclassification) -> str:
-    if not validation.is_reliable(validation.lineup.old, validation.lineup.chosen):
+    if not validation.is_reliable(validation.contenders.old, validation.contenders.chosen):
         return _CANNOT_BE_JUDGED
     old, updated = found.per_100["old"], found.per_100["updated"]
     _, _, _, lower, upper = found.per_100.loc["net_benefit"]

@@ -21,9 +21,9 @@ def equation(fit: BorrowingFit) -> list[tuple[str, str]]:
 
 
 def coefficient_table(study: Study, fit: BorrowingFit) -> pd.DataFrame:
-    old = ["untested" if term in study.carried else "original" for term in study.historical.terms]
+    roles = dict.fromkeys(study.original, "original") | dict.fromkeys(study.carried, "untested")
     table = _draws_table(fit.summary())
-    table.insert(0, "Role", ["", *old, *["added"] * (len(study.terms) - study.n_original)])
+    table.insert(0, "Role", ["", *(roles.get(term, "added") for term in study.terms)])
     errors = fit.errors()[["mcse_mean", "mcse_q05", "mcse_q95"]].to_numpy()
     table.insert(3, "Monte Carlo error", ["{:.2g} ({:.2g}, {:.2g})".format(*row) for row in errors])
     return table
@@ -62,17 +62,16 @@ def checks_table(study: Study, fit: BorrowingFit, seed: int) -> pd.DataFrame:
 
 
 def validation_fits(validation: Validation) -> str:
-    methods = validation.lineup.methods
+    methods = validation.contenders.methods
     count = sum(r.fits for key, r in validation.results.items() if methods[key].is_sampled)
     return validation.problem or f"All {count} Bayesian fits of the validation passed their checks."
 
 
 def settings(fit: BorrowingFit, automatic_c: bool) -> dict[str, str]:
-    unused = () if fit.prior.borrows else ("phi_mean", "phi_sd", "c_tilde", "projection")
     shown = {
         name: f"{value:.4g}" if isinstance(value, float) else str(value)
         for name, value in asdict(fit.prior).items()
-        if value is not None and name not in unused
+        if value is not None and name in ("method", *fit.prior.kind.settings)
     }
     shown["c"] += " (automatic)" if automatic_c else ""
     return shown | {name: str(fit.settings[name]) for name in ("standardize", "seed")}

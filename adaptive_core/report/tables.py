@@ -71,7 +71,7 @@ def percent(risk: float | np.floating) -> str:
 def _by_method(validation: Validation, table: pd.DataFrame, sign: str) -> pd.DataFrame:
     cells: dict[str, dict[str, str]] = {}
     for (key, metric), (estimate, lower, upper) in table.iterrows():
-        name = validation.labels[key] + (" (chosen)" if key == validation.lineup.chosen else "")
+        name = validation.labels[key] + (" (chosen)" if key == validation.contenders.chosen else "")
         form = f"{sign}.{2 if metric in IDEALS else 3}f"
         cells.setdefault(name, {})[METRIC_NAMES[metric]] = interval(estimate, lower, upper, form)
     return pd.DataFrame.from_dict(cells, orient="index").rename_axis("Model")

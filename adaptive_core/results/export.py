@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from adaptive_core.errors import InputError
+from adaptive_core.families import Binary
 from adaptive_core.files.writing import csv_bytes, write_atomically
 from adaptive_core.results.documents import software_versions
 from adaptive_core.results.fit import Fit
@@ -32,19 +33,19 @@ def coefficient_table(fit: Fit) -> pd.DataFrame:
     return fit.summary().assign(warning=problem) if problem else fit.summary()
 
 
+def as_history(fit: Fit) -> HistoricalModel:
+    draws, intercept = fit.flat_coefficients, float(fit.intercept.mean())
+    covariance = np.atleast_2d(np.cov(draws, rowvar=False))
+    return HistoricalModel(fit.terms, draws.mean(axis=0), covariance, intercept, fit.encoder.origin)
+
+
 def historical_model_table(fit: Fit) -> pd.DataFrame:
     """The posterior's mean and covariance, to be the history of the next update."""
-    if fit.link != "logit":
+    if fit.family is not Binary:
         raise InputError("Only a model of a binary outcome can be a historical model.")
     if fit.diagnostics.problem:
         raise InputError(f"It cannot be saved as a historical model. {fit.diagnostics.problem}")
-    draws = fit.flat_coefficients
-    covariance = np.atleast_2d(np.cov(draws, rowvar=False))
-    intercept = float(fit.intercept.mean())
-    model = HistoricalModel(
-        fit.terms, draws.mean(axis=0), covariance, intercept, fit.encoder.origin
-    )
-    return model.to_frame(fit.encoder.design.references)
+    return as_history(fit).to_frame(fit.encoder.design.references)
 
 
 def export_historical_model(fit: Fit, path: str | os.PathLike[str]) -> None:

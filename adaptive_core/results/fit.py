@@ -1,14 +1,14 @@
 """A fitted regression: equally weighted draws in the user's own units, and no patient rows."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from adaptive_core import progress
 from adaptive_core.design.encoder import Encoder
+from adaptive_core.families import FAMILIES, Binary, Family
 from adaptive_core.files.names import INTERCEPT
 from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.inference.monte_carlo import ERRORS, Noise
@@ -38,7 +38,11 @@ class Fit:
     hyperparameters: dict[str, Array]
     diagnostics: Diagnostics
     settings: dict[str, Any]
-    link: Literal["logit", "identity"] = "logit"
+    link: str = Binary.link
+
+    @property
+    def family(self) -> type[Family]:
+        return FAMILIES[self.link]
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -100,7 +104,7 @@ class Fit:
             turn = slice(index, None, len(matrices))
             linear[turn] = self.flat_coefficients[turn] @ matrix.T
         linear += self.intercept.reshape(-1, 1)
-        return expit(linear, out=linear) if self.link == "logit" else linear
+        return self.family.mean(linear)
 
     def predict(self, rows: Any) -> pd.DataFrame:
         """Each row's mean risk and 90% interval. `rows` is a DataFrame or a file."""

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from adaptive_core import progress
 from adaptive_core.errors import InputError
 from adaptive_core.inference.arviz import array_stats
 from adaptive_core.inference.weights import MAX_PARETO_K, smoothed_weights
-from adaptive_core.numerics.logistic import pointwise_log_likelihood
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
 from adaptive_core.study.cohort import Cohort
@@ -61,12 +59,10 @@ def leave_one_out(fit: Fit, cohort: Cohort) -> LeaveOneOut:
 
 def _by_draw(fit: Fit, cohort: Cohort, rows: slice) -> tuple[Array, Array]:
     """The outcomes' means and their log likelihoods, each (rows, draws)."""
-    linear = cohort.matrix[rows] @ fit.flat_coefficients.T + fit.intercept.ravel()
-    y = cohort.y[rows, None]
-    if fit.link == "logit":
-        return expit(linear), pointwise_log_likelihood(linear, y)
-    sigma = fit.hyperparameters["sigma"].ravel()
-    return linear, -0.5 * ((y - linear) / sigma) ** 2 - np.log(sigma * np.sqrt(2 * np.pi))
+    linear = fit.flat_coefficients @ cohort.matrix[rows].T + fit.intercept.reshape(-1, 1)
+    name = fit.family.nuisance
+    nuisance = name and fit.hyperparameters[name].reshape(-1, 1)
+    return fit.family.mean(linear).T, fit.family(cohort.y[rows]).log_likelihood(linear, nuisance).T
 
 
 def _left_out(means: Array, log_likelihood: Array) -> Array:

@@ -123,8 +123,8 @@ def _check_parts_agree(fit: Fit) -> None:
     ]
     if any(array.shape != shape for array, shape in shapes):
         raise ValueError("an array has the wrong shape")
-    # Encoding a row of gaps reaches every part, so a damaged one shows now.
-    fit.encoder.matrices_of(np.full((1, len(fit.encoder.variables)), np.nan))
+    # Scoring a row of gaps reaches every part, so a damaged one shows now.
+    fit.risks_of(fit.encoder.matrices_of(np.full((1, len(fit.encoder.variables)), np.nan)))
 
 
 def load_fit(path: str | os.PathLike[str] | Upload) -> Fit:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from adaptive_core.borrowing.priors.prior import Prior
-from adaptive_core.borrowing.sampler.chains import Target
+from adaptive_core.borrowing.sampler.model import Model
 from adaptive_core.borrowing.sampler.sampling import Sample, sample_posterior
 from adaptive_core.borrowing.sensitivity.reweighting import mix, trusted_weights
 from adaptive_core.errors import SamplingError
@@ -33,41 +33,39 @@ class Outcome:
     error: str | None = None
 
 
-def fit_briefly(target: Target, seed: int, *, full: bool = False) -> Outcome:
+def fit_briefly(model: Model, seed: int, *, full: bool = False) -> Outcome:
     """A short run, lengthened at most twice; or with `full`, one held to the standard of `fit`."""
     failure = ""
     # A sampler that was killed from outside would otherwise leave a failure in the results.
     for _ in range(2):
         try:
-            return _sample(target, seed, full)
+            return _sample(model, seed, full)
         except (SamplingError, np.linalg.LinAlgError) as error:
             failure = str(error)
     return Outcome(None, "full", failure)
 
 
-def _sample(target: Target, seed: int, full: bool) -> Outcome:
+def _sample(model: Model, seed: int, full: bool) -> Outcome:
     if full:
-        return Outcome(
-            sample_posterior(target, chains=CHAINS, draws=_FULL_DRAWS, seed=seed), "full"
-        )
-    sample = sample_posterior(target, chains=CHAINS, draws=_SHORT_DRAWS, seed=seed, standard=_STUDY)
+        return Outcome(sample_posterior(model, chains=CHAINS, draws=_FULL_DRAWS, seed=seed), "full")
+    sample = sample_posterior(model, chains=CHAINS, draws=_SHORT_DRAWS, seed=seed, standard=_STUDY)
     return Outcome(sample, "longer" if sample.diagnostics.attempts > 1 else "short")
 
 
 def reweight(anchor: Sample, prior: Prior) -> Outcome | None:
     """The anchor's draws under another prior on phi, or None where that cannot be trusted."""
-    own = anchor.target.prior
+    own = anchor.model.prior
     only_phi_differs = prior == own.with_settings(phi_mean=prior.phi_mean, phi_sd=prior.phi_sd)
     if not (only_phi_differs and prior.samples_phi and own.samples_phi):
         return None
-    mixture, resolved = mix([anchor]), prior.with_settings(c=anchor.target.structure.c[0])
+    mixture, resolved = mix([anchor]), prior.with_settings(c=anchor.model.structure.c)
     weights = trusted_weights(mixture.log_ratio(resolved))
     if weights is None or not (passes(anchor.diagnostics) and mixture.covers(resolved)):
         return None
     draws = anchor.draws[resample(weights, len(weights))]
     # Repeated draws show as autocorrelation, so this ESS counts both the chains and the weights.
-    checks = diagnose(anchor.target.monitored(draws).reshape(CHAINS, len(draws) // CHAINS, -1))
+    checks = diagnose(anchor.model.monitored(draws).reshape(CHAINS, len(draws) // CHAINS, -1))
     if not passes(checks):
         return None
-    target = replace(anchor.target, prior=prior)
-    return Outcome(Sample(target, draws, CHAINS, checks), "reweighted")
+    model = replace(anchor.model, prior=prior)
+    return Outcome(Sample(model, draws, CHAINS, checks), "reweighted")

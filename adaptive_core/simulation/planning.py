@@ -19,6 +19,7 @@ from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, METHOD_NAMES, Pri
 from adaptive_core.borrowing.problem import Problem
 from adaptive_core.errors import InputError, check_whole
 from adaptive_core.evaluation.accuracy import BLOCKS
+from adaptive_core.families import Binary
 from adaptive_core.files.names import require
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
@@ -57,7 +58,7 @@ def planning_experiment(
     if fitted.diagnostics.problem:
         raise InputError(f"A plan needs a sound fit. {fitted.diagnostics.problem}")
     seed, rows = check_whole("seed", seed, 0), study.current
-    problem = Problem.of(rows.completed(seed)[0], rows.y, historical_model(study, seed=seed))
+    problem = Problem.of(rows.completed(seed)[0], rows.family, historical_model(study, seed=seed))
     correlations = problem.x.T @ problem.x / (problem.n - 1)
     np.fill_diagonal(correlations, 1 + _JITTER)
     truth = fitted.flat_coefficients.mean(axis=0) * problem.scale
@@ -68,8 +69,8 @@ def planning_experiment(
         "truth": truth.tolist(),
         "intercept": brentq(lambda at: expit(at + log_odds).mean() - event_rate, -1e3, 1e3),
         "correlations": correlations.tolist(),
-        "history_mean": problem.m.tolist(),
-        "history_covariance": problem.S.tolist(),
+        "history_mean": problem.histories[0].m.tolist(),
+        "history_covariance": problem.histories[0].S.tolist(),
         "priors": {p.method: asdict(p) for p in (borrowing.for_method(HORSESHOE), borrowing)},
         "patients_now": problem.n,
     }
@@ -93,7 +94,7 @@ def plan_replicate(task: Task) -> list[Row]:
     )
     rows = planned_patients(task, task.cell["n_curr"], "current")
     return score_methods(
-        Problem.of(rows.x, rows.y, history, standardize=False),
+        Problem.of(rows.x, Binary(rows.y), history, standardize=False),
         {method: Prior(**prior) for method, prior in settings["priors"].items()},
         Truth(np.array(settings["truth"]), p, planned_patients(task, NEW_ROWS, "new")),
         fit_seed(task, task.cell),

@@ -8,7 +8,8 @@ import numpy as np
 
 from adaptive_core.borrowing.priors.prior import PRESETS, Prior
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.sampler.chains import Target
+from adaptive_core.borrowing.sampler.model import Model
+from adaptive_core.families import Binary
 from adaptive_core.simulation.experiment import Row, Task
 from adaptive_core.simulation.fitting import Outcome, fit_briefly
 from adaptive_core.simulation.scenarios import Patients, Scenario
@@ -47,7 +48,7 @@ def run_replicate(task: Task) -> list[Row]:
     rows = []
     for n_curr in task.settings["n_curr"]:
         current = current_rows(task, n_curr)
-        alone = Problem.of(current.x, current.y, standardize=False)
+        alone = Problem.of(current.x, Binary(current.y), standardize=False)
         seed = fit_seed(task, task.cell, n_curr)
         (horseshoe,) = score_methods(alone, {HORSESHOE: Prior(HORSESHOE)}, truth, seed)
         for n_hist, (model, history) in histories.items():
@@ -55,7 +56,7 @@ def run_replicate(task: Task) -> list[Row]:
                 failed = Outcome(None, "full", "The historical model could not be fitted.")
                 borrowed = [score(method, failed, truth, clocks()) for method in priors]
             else:
-                problem = Problem.of(current.x, current.y, model, standardize=False)
+                problem = Problem.of(current.x, Binary(current.y), model, standardize=False)
                 seed = fit_seed(task, task.cell, n_curr, n_hist)
                 borrowed = score_methods(problem, priors, truth, seed)
             for row in borrowed:
@@ -70,8 +71,8 @@ def _fit_history(task: Task, count: int, truth: Truth) -> tuple[HistoricalModel 
     """In full, since the error of its covariance passes into every fit that borrows."""
     started, old = clocks(), historical_rows(task, count)
     seed = fit_seed(task, task.cell, HISTORY, count)
-    target = Target.of(Problem.of(old.x, old.y, standardize=False), Prior(HORSESHOE), seed)
-    outcome, model = fit_briefly(target, seed, full=True), None
+    alone = Model.of(Problem.of(old.x, Binary(old.y), standardize=False), Prior(HORSESHOE), seed)
+    outcome, model = fit_briefly(alone, seed, full=True), None
     if outcome.sample:
         beta = outcome.sample.draws.beta
         terms = tuple(f"x{index + 1}" for index in range(truth.n_original))

@@ -6,12 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from adaptive_core.borrowing.priors.prior import Prior
-from adaptive_core.borrowing.priors.shrinkage import kappa
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.sampler.chains import Target
+from adaptive_core.borrowing.sampler.model import Model
 from adaptive_core.borrowing.sampler.sampling import Sample
 from adaptive_core.evaluation.accuracy import BLOCKS, coefficient_rmse
 from adaptive_core.evaluation.metrics import scores
@@ -58,7 +56,7 @@ def score_methods(
         started, own_seed = clocks(), seed + 100_000 * index
         outcome = reweight(anchor, prior) if anchor else None
         if outcome is None:
-            outcome = fit_briefly(Target.of(problem, prior, seed), own_seed)
+            outcome = fit_briefly(Model.of(problem, prior, seed), own_seed)
             anchor = outcome.sample
         rows.append(score(method, outcome, truth, started))
     return rows
@@ -82,7 +80,7 @@ def score(method: str, outcome: Outcome, truth: Truth, started: Array) -> Row:
 
 
 def _measure(sample: Sample, truth: Truth) -> dict[str, float]:
-    draws, problem, prior = sample.draws, sample.target.problem, sample.target.prior
+    draws, problem, prior = sample.draws, sample.model.problem, sample.model.prior
     true, p, new = truth.coefficients, truth.n_original, truth.new
     intercept, fitted = problem.in_natural_units(draws.intercepts, draws.beta)
     # The historical model has no added terms: they count as 0, and have no intervals.
@@ -91,13 +89,15 @@ def _measure(sample: Sample, truth: Truth) -> dict[str, float]:
     covered = np.where(np.arange(len(true)) < problem.K, (low <= true) & (true <= high), np.nan)
     blocks = zip(BLOCKS, (covered[:p], covered[p:], covered), strict=True)
 
+    errors = coefficient_rmse(beta, true, np.arange(len(true)) < p)
+
     few = slice(None, None, max(1, len(beta) // _DRAWS_FOR_RISKS))
-    risk = expit(intercept[few] + new.x @ beta[few].T).mean(axis=1)
+    risk = problem.family.mean(intercept[few] + new.x @ beta[few].T).mean(axis=1)
     prediction = scores(new.y, risk)
     squared = ((beta - true) ** 2).sum(axis=1).reshape(sample.chains, -1, 1)
-    shrinkage = kappa(1 / (draws.pull + prior.d**-2), problem.n)
+    shrinkage = sample.model.kappa(draws)
     return {
-        **{f"rmse_{block}": value for block, value in coefficient_rmse(beta, true, p).items()},
+        **{f"rmse_{block}": value for block, value in errors.items()},
         **{f"coverage_{block}": part.mean() for block, part in blocks if len(part)},
         "risk_error": np.sqrt(np.mean((risk - new.risk) ** 2)),
         "brier": prediction["brier"],

@@ -43,8 +43,10 @@ def _gaps(cohort: Cohort) -> dict[str, str]:
     }
 
 
-def cohort_table(current: Cohort, historical: Cohort | None) -> pd.DataFrame:
-    cohorts = {"Current": current} | ({"Historical": historical} if historical else {})
+def cohort_table(current: Cohort, historical: list[Cohort]) -> pd.DataFrame:
+    cohorts = {"Current": current} | {
+        "Historical" if len(historical) == 1 else old.name: old for old in reversed(historical)
+    }
     columns = {title: _describe(cohort) | _gaps(cohort) for title, cohort in cohorts.items()}
     labels = list(dict.fromkeys(label for lines in columns.values() for label in lines))
     return pd.DataFrame(

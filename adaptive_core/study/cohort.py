@@ -15,6 +15,7 @@ from adaptive_core.design.imputer import Imputer
 from adaptive_core.design.matrix import Design, Term
 from adaptive_core.design.variables import Variable, numeric_variable
 from adaptive_core.errors import InputError
+from adaptive_core.families import Binary, Continuous, Family
 from adaptive_core.files.categories import Labels
 from adaptive_core.files.choices import DEFAULT_IMPUTATIONS
 from adaptive_core.files.columns import Column
@@ -84,6 +85,10 @@ class Cohort:
         return self.design.variables
 
     @cached_property
+    def family(self) -> Family:
+        return (Continuous if self.event is None else Binary)(self.y)
+
+    @cached_property
     def has_gaps(self) -> bool:
         return bool(np.isnan(self.values).any())
 
@@ -126,14 +131,16 @@ class Cohort:
             matrices = impute(
                 self.design,
                 self.values,
-                self.y,
-                continuous=self.event is None,
+                self.family,
                 count=self.imputations,
                 seed=seed,
             )
             self._last_completed.clear()
             self._last_completed[seed] = matrices
         return matrices
+
+    def only(self, terms: Sequence[str]) -> "Cohort":
+        return replace(self, design=self.design.only(terms))
 
     def subset(self, row_positions: ArrayLike) -> "Cohort":
         """These rows with the same terms, some of which may then be constant."""

@@ -48,9 +48,10 @@ class Contrast:
 
 @dataclass(frozen=True, eq=False)
 class Contrasts:
-    """A study's effects, those of the original predictors first."""
+    """A study's effects, as combinations of its `terms`."""
 
     each: tuple[Contrast, ...]
+    terms: tuple[str, ...]
 
     @property
     def labels(self) -> list[str]:
@@ -77,7 +78,7 @@ class Contrasts:
 
     def of_model(self, model: HistoricalModel) -> pd.DataFrame:
         """Log odds ratios (`mean`, `q05`, `q95`) by label, for the effects that `model` has."""
-        original = self.matrix[:, : len(model.terms)]
+        original = self.matrix[:, [self.terms.index(term) for term in model.terms]]
         mean = original @ model.mean
         reach = ndtri(0.95) * np.sqrt(((original @ model.covariance) * original).sum(1))
         columns = {"mean": mean, "q05": mean - reach, "q95": mean + reach}
@@ -126,10 +127,11 @@ def default_steps(study: Study) -> dict[str, Step]:
 
 def _paper_step(study: Study, term: str) -> Step | None:
     """None where the paper's odds ratio is not the whole effect, or would read 1.000."""
-    step, model = study.paper_steps.get(term), study.historical
-    if step is None or not isinstance(model, HistoricalModel) or term not in model.terms:
+    tables = (old.table for old in study.histories if old.table and term in old.table.terms)
+    step, model = study.paper_steps.get(term), next(tables, None)
+    if step is None or model is None:
         return None
-    at, original = model.terms.index(term), study.current.design.terms[: study.n_original]
+    at, original = model.terms.index(term), study.current.design.only(model.terms).terms
     is_whole = sum(each.columns == original[at].columns for each in original) == 1
     reach = abs(model.mean[at]) + ndtri(0.95) * model.standard_errors[at]
     if not is_whole or reach * step.size < _SMALLEST_PRINTED:
@@ -166,7 +168,7 @@ def contrasts(study: Study, units: Units | None = None) -> Contrasts:
         else:
             found += _of_column(study, name, own, steps.get(name))
     found += _interactions(study, steps)
-    return Contrasts(tuple({contrast.label: contrast for contrast in found}.values()))
+    return Contrasts(tuple({contrast.label: contrast for contrast in found}.values()), study.terms)
 
 
 def _of_term(study: Study, term: Term, change: str, size: float) -> Contrast:

@@ -16,10 +16,9 @@ from adaptive_core.files.options import takes_options
 from adaptive_core.files.papers.paper import Paper, as_model, open_paper
 from adaptive_core.files.questions import ask
 from adaptive_core.files.tables import Source, Upload, open_table
-from adaptive_core.study.checks.cautions import history_warnings
+from adaptive_core.study.checks.cautions import opposite_signs
 from adaptive_core.study.checks.event_rate import event_rate_warning
 from adaptive_core.study.checks.leaks import confirm_use, with_follow_up_found, without_leaks
-from adaptive_core.study.checks.origin import mark_of
 from adaptive_core.study.checks.overlap import confirm_unmarked, kept_apart
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.historical import HistoricalModel
@@ -67,19 +66,13 @@ def build_cohort(table: Table, choices: Choices, *, continuous_outcome: bool = F
     return cohort
 
 
-def _marks(history: Cohort | HistoricalModel) -> str:
-    if isinstance(history, HistoricalModel):
-        return history.origin
-    return mark_of(history.variables, history.values, history.y)
-
-
 def _with_own_patients(study: Study, choices: Choices, history_name: str) -> Study:
     """A patient in both roles would be borrowed from themselves, and be tested on when known."""
-    current, history = study.current, study.historical
-    if isinstance(history, HistoricalModel):
-        confirm_unmarked(current, history, history_name, choices, "shared-patients")
+    (history,) = study.histories
+    if history.rows is None:
+        confirm_unmarked(study.current, history.marks, history_name, choices, "shared-patients")
         return study
-    parts = {"historical": history, "current": current}
+    parts = {"historical": history.rows, "current": study.current}
     kept = kept_apart(parts, parts, choices, "shared-patients")
     return replace(study, current=kept["current"], historical=kept["historical"])
 
@@ -98,14 +91,16 @@ def build_study(current: Table, history: Table | Paper, choices: Choices) -> Stu
         study = study_from_rows(patients, history, choices)
     confirm_use(patients, study.current.design.positions, choices)
     study = _with_own_patients(study, choices, history.name)
-    doubts = list(history_warnings(study.current, study.historical))
+    (old,) = study.histories
+    signs = opposite_signs(study.current.only(old.source.terms), old.equation[1])
+    doubts = [*old.in_other_units(study.current), *signs]
     # Other units or another coding would explain an odd rate as well.
-    rate = None if doubts else event_rate_warning(study.current, study.historical)
+    rate = None if doubts else event_rate_warning(study.current, old)
     name = f"{current.name}, with history from {history.name}"
     notes = tuple(note for note in study.current.notes if note not in patients.warnings)
     return replace(
         study,
-        current=replace(study.current, notes=notes, builds_on=_marks(study.historical)),
+        current=replace(study.current, notes=notes, builds_on=old.marks),
         name=name,
         warnings=(*doubts, *filter(None, [rate]), *patients.warnings, *study.warnings),
     )

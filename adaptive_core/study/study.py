@@ -1,20 +1,22 @@
 """The current data together with the history that it may borrow from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from adaptive_core.design.matrix import is_constant
 from adaptive_core.design.steps import Step
 from adaptive_core.errors import InputError
 from adaptive_core.files.names import listing
+from adaptive_core.numerics.types import IntArray
 from adaptive_core.study.case_mix import cohort_table
 from adaptive_core.study.cohort import Cohort, content_hash
-from adaptive_core.study.historical import HistoricalModel
-from adaptive_core.study.published.covariance import reassumed
+from adaptive_core.study.history import History, Source, history_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +24,8 @@ class Study:
     """The current patients with their history, as `load_study` gives them.
 
     Attributes:
-        current: A `Cohort`, whose terms start with the historical ones, in the same order.
-        historical: A `Cohort` or a `HistoricalModel`.
+        current: A `Cohort`, whose terms include the historical ones.
+        historical: A `Cohort` or a `HistoricalModel`, a tuple of them, or None.
         truth: The true coefficients of simulated data.
         notes: What was inferred from the files.
         warnings: The notes that cast doubt on the result.
@@ -34,7 +36,7 @@ class Study:
     """
 
     current: Cohort
-    historical: Cohort | HistoricalModel
+    historical: Source | tuple[Source, ...] | None
     standardize: bool = True
     truth: dict[str, float] | None = None
     name: str = "Your data"
@@ -44,30 +46,49 @@ class Study:
     paper_steps: dict[str, Step] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.terms[: self.n_original] != self.historical.terms:
-            raise InputError(
-                f"The current terms must start with {listing(self.historical.terms)}, in order."
-            )
+        if lacking := [term for term in self.original if term not in self.terms]:
+            raise InputError(f"The current terms must include {listing(lacking)}.")
+
+    @cached_property
+    def histories(self) -> tuple[History, ...]:
+        given = self.historical or ()
+        return tuple(map(history_of, given if isinstance(given, tuple) else [given]))
 
     @property
     def terms(self) -> tuple[str, ...]:
         return self.current.terms
 
+    @cached_property
+    def original(self) -> tuple[str, ...]:
+        """The terms that any history has."""
+        return tuple(dict.fromkeys(term for old in self.histories for term in old.source.terms))
+
     @property
     def n_original(self) -> int:
-        return len(self.historical.terms)
+        return len(self.original)
+
+    @property
+    def added(self) -> tuple[str, ...]:
+        return tuple(term for term in self.terms if term not in self.original)
+
+    @property
+    def is_original(self) -> NDArray[np.bool_]:
+        return np.isin(self.terms, self.original)
+
+    def positions(self, terms: Sequence[str]) -> IntArray:
+        return np.array([self.terms.index(term) for term in terms], int)
 
     @cached_property
     def carried(self) -> tuple[str, ...]:
         """The original terms that are the same for all current patients, who cannot test them."""
         design, columns = self.current.design, self.current.values.T
-        original = design.terms[: self.n_original]
+        original = design.only(self.original).terms
         return tuple(t.name for t in original if is_constant(design.evaluate(t, columns)))
 
     @property
     def notes(self) -> tuple[str, ...]:
         """Everything that the user should be told about how the inputs were read."""
-        historical = self.historical.notes if isinstance(self.historical, Cohort) else ()
+        historical = (note for history in self.histories for note in history.notes)
         untested = (
             f"{listing(self.carried)} is the same for every current patient, so its effect is "
             "carried over from the old model, untested."
@@ -77,7 +98,7 @@ class Study:
 
     @cached_property
     def fingerprint(self) -> str:
-        parts = self.current.fingerprint, self.historical.fingerprint
+        parts = self.current.fingerprint, *(old.source.fingerprint for old in self.histories)
         return content_hash(
             parts,
             (self.standardize, self.truth, self.name, self.notes, self.options, self.paper_steps),
@@ -85,12 +106,14 @@ class Study:
 
     def subset(self, row_positions: ArrayLike) -> "Study":
         """These current rows, with the whole history. Nothing of the other rows is left in it."""
-        part, history = replace(self, current=self.current.subset(row_positions)), self.historical
-        if isinstance(history, Cohort) or not history.assumed:
-            return part
-        return replace(part, historical=reassumed(history, part.current, part.carried))
+        part = replace(self, current=self.current.subset(row_positions))
+        return part.with_histories(
+            [old.for_patients(part.current, part.carried) for old in self.histories]
+        )
+
+    def with_histories(self, sources: Sequence[Source]) -> "Study":
+        return replace(self, historical=sources[0] if len(sources) == 1 else tuple(sources) or None)
 
     def cohort_table(self) -> pd.DataFrame:
         """Rows, events, gaps and case mix as text, historical beside current."""
-        historical = self.historical if isinstance(self.historical, Cohort) else None
-        return cohort_table(self.current, historical)
+        return cohort_table(self.current, [old.rows for old in self.histories if old.rows])

@@ -53,7 +53,7 @@ def term_table(study: Study) -> pd.DataFrame:
     design = study.current.design
     table = pd.DataFrame(
         {
-            "Source": np.where(np.arange(len(study.terms)) < study.n_original, "Original", "Added"),
+            "Source": np.where(study.is_original, "Original", "Added"),
             "Reference": design.references,
         },
         index=pd.Index(study.terms, name="Term"),

@@ -2,26 +2,43 @@
 
 import numpy as np
 from scipy import stats
+from scipy.linalg import block_diag
 from scipy.special import expit, logsumexp
 
 
-def precision(method, p, c, d, phi, tau, lam, lam_tilde_squared, c_tilde=0.05):
-    horseshoe = 1 / (c * tau * lam) ** 2
+def log_prior(prior, x, olds, beta, phi, eta, tau, lam, lam_tilde_squared):
+    """Of beta, given the hyperparameters. `olds` has each history's columns and its model."""
+    K, method = len(beta), prior.method
+    is_original = np.isin(np.arange(K), np.concatenate([columns for columns, _ in olds]))
+    c = np.where(is_original, prior.c, prior.c_added or prior.c)
+    pull = 1 / (c * tau * lam) ** 2
     if method == "horseshoe":
-        return 1 / d**2 + horseshoe
-    original = (1 - phi) * horseshoe[:p]
-    added = horseshoe[p:]
+        return stats.norm.logpdf(beta, 0, (prior.d**-2 + pull) ** -0.5).sum()
+    rows, blocks = [], []
+    for (columns, old), own_phi, own_eta in zip(olds, phi, eta, strict=True):
+        pull[columns] *= 1 - own_phi
+        slopes = np.linalg.lstsq(np.column_stack([np.ones(len(x)), x[:, columns]]), x)[0][1:]
+        rows.append(np.eye(K)[columns] if method == "nab" else slopes)
+        blocks.append(stabilized(old.covariance, own_phi, own_eta))
     if method == "nab":
-        added = (1 - phi) * added + phi / (c_tilde**2 * lam_tilde_squared)
-    return 1 / d**2 + np.concatenate([original, added])
+        doubt = np.prod(1 - phi)
+        pull[~is_original] *= doubt
+        pull[~is_original] += (1 - doubt) / (prior.c_tilde**2 * lam_tilde_squared)
+    m = np.concatenate([old.mean for _, old in olds])
+    return gaussian_prior(beta, 1 / (prior.d**-2 + pull), np.vstack(rows), m, block_diag(*blocks))
+
+
+def stabilized(S, phi, eta):
+    gamma_inverse = np.diag(1 / np.sqrt((1 - phi) * np.diag(S) / 225 + phi / eta))
+    return gamma_inverse @ S @ gamma_inverse
 
 
 def log_prior_of_beta(beta, theta_squared, A, m, S, phi, eta):
+    return gaussian_prior(beta, theta_squared, A, m, stabilized(S, phi, eta))
+
+
+def gaussian_prior(beta, theta_squared, A, m, H):
     density = stats.norm.logpdf(beta, 0, np.sqrt(theta_squared)).sum()
-    if A is None:
-        return density
-    gamma_inverse = np.diag(1 / np.sqrt((1 - phi) * np.diag(S) / 225 + phi / eta))
-    H = gamma_inverse @ S @ gamma_inverse
     normalizer = stats.multivariate_normal.logpdf(m, None, H + A @ np.diag(theta_squared) @ A.T)
     return density + stats.multivariate_normal.logpdf(A @ beta, m, H) - normalizer
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from adaptive_core.numerics.logistic import fit_logistic, with_intercept
 from scipy.special import expit
 
 import adaptive_core as ac
 from adaptive_core.borrowing.history import problems_of
 from adaptive_core.borrowing.sensitivity.disagreement import change_limit, disagreement_of
-from adaptive_core.numerics.logistic import fit_logistic, with_intercept
 from tests.cases import simulated_study, with_gaps
 
 

@@ -11,8 +11,8 @@ import adaptive_core as ac
 from adaptive_core.borrowing.history import problems_of
 from adaptive_core.borrowing.priors.projection import imputed_projections, linear_projection
 from adaptive_core.borrowing.sampler import large_sample, sampling
+from adaptive_core.families import Binary, with_intercept
 from adaptive_core.inference.diagnostics import Diagnostics, mcse_mean
-from adaptive_core.numerics.logistic import fit_logistic, with_intercept
 from tests.borrowing.oracles import one_predictor_posterior, phi_prior
 from tests.cases import simulated_rows, simulated_study
 
@@ -109,7 +109,7 @@ def rows_study(n_old=600, seed=1):
 def test_the_historical_fit_is_near_maximum_likelihood_in_natural_units():
     study = rows_study(n_old=5000)
     model = ac.historical_model(study)
-    best = fit_logistic(with_intercept(study.historical.matrix), study.historical.y)
+    best = Binary(study.historical.y).mode(with_intercept(study.historical.matrix))
     errors = np.sqrt(np.diag(best.covariance))
     assert (np.abs([model.intercept, *model.mean] - best.coefficients) < 0.2 * errors).all()
     np.testing.assert_allclose(model.standard_errors, errors[1:], rtol=0.06)

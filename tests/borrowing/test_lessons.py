@@ -18,7 +18,7 @@ def horseshoe_variances(c, d, size=2_000_000):
 
 def test_the_horseshoe_lesson_matches_simulation():
     variance = horseshoe_variances(0.05, 2)
-    shares = np.histogram(kappa(variance, 100), 20, (0, 1))[0] / len(variance)
+    shares = np.histogram(kappa(variance, 100 / 4), 20, (0, 1))[0] / len(variance)
     np.testing.assert_allclose(lessons.kappa_prior(0.05, 2, 100)["probability"], shares, atol=0.003)
     for _, row in lessons.shrinkage_curve(0.05, 2, 100).iloc[[10, 20, 80]].iterrows():
         total = variance + 0.04

@@ -5,10 +5,10 @@ from scipy.special import expit
 
 import adaptive_core as ac
 from adaptive_core import progress
-from adaptive_core.borrowing.sensitivity.anchors import Family, mixture_at
+from adaptive_core.borrowing.sensitivity.anchors import Neighbours, mixture_at
 from adaptive_core.borrowing.sensitivity.reweighting import mix
 from adaptive_core.borrowing.sensitivity.robustness import PATIENT
-from adaptive_core.borrowing.sensitivity.side_by_side import overview
+from adaptive_core.borrowing.sensitivity.side_by_side import side_by_side
 from adaptive_core.engine.memo import forget_all
 from adaptive_core.inference.diagnostics import ess_bulk
 from tests.borrowing.oracles import one_predictor_posterior
@@ -69,7 +69,7 @@ def test_a_move_before_its_anchors_gets_an_early_answer_and_a_later_one_needs_no
         progress.Monitor(),
     )
     with progress.monitored(first):
-        final = overview(study, ac.Prior(phi_mean=0.8, phi_sd=0.7), 1)
+        final = side_by_side(study, ac.Prior(phi_mean=0.8, phi_sd=0.7), 1)
     early = first.partial
     assert early.is_early and not final.is_early and early.fits["SAB"].reweighted
     for name in final.fits:
@@ -78,14 +78,14 @@ def test_a_move_before_its_anchors_gets_an_early_answer_and_a_later_one_needs_no
     means = [each.fits["SAB"].hyperparameters["phi"].mean() for each in (early, final)]
     assert means[0] == pytest.approx(means[1], abs=0.03)
     with progress.monitored(second):
-        overview(study, ac.Prior(phi_mean=0.3), 1)
+        side_by_side(study, ac.Prior(phi_mean=0.3), 1)
     assert second.partial is None
 
 
 def test_what_cannot_be_reweighted_is_refitted():
     assert not ac.posterior(STUDY, ac.Prior(phi_mean=0.3, phi_sd=0)).reweighted
     assert not ac.posterior(STUDY, ac.Prior(d=200)).reweighted
-    assert mixture_at(Family.of(STUDY, ac.Prior(), 1), (15.0,), 0) is not None
+    assert mixture_at(Neighbours.of(STUDY, ac.Prior(), 1), (15.0,), 0) is not None
 
 
 def test_the_evidence_gives_the_posterior_of_phi():

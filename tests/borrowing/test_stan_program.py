@@ -1,5 +1,7 @@
 """The Stan program against direct evaluations of the model."""
 
+from dataclasses import replace
+
 import cmdstanpy
 import numpy as np
 import pytest
@@ -10,21 +12,24 @@ import adaptive_core as ac
 from adaptive_core.borrowing.history import problems_of
 from adaptive_core.borrowing.priors.phi import Tilt
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.sampler.chains import PROGRAM, QUICK, Target, run_chains
+from adaptive_core.borrowing.sampler.model import Model
 from adaptive_core.borrowing.sampler.prior_draws import draw_prior
+from adaptive_core.borrowing.sampler.tuning import PROGRAM, QUICK, Tuning, run_chains
 from adaptive_core.engine.programs import executable
 from adaptive_core.inference.diagnostics import ess_bulk
 from tests.borrowing import oracles
 from tests.cases import simulated_study
 
 STUDY = simulated_study([0.9, -0.5], [0.7, 0.0, -0.4], n=60, standardize=False)
+SECOND = ac.HistoricalModel(STUDY.terms[2:0:-1], [0.5, -0.2], [[0.09, -0.01], [-0.01, 0.04]])
+TWO_HISTORIES = STUDY.with_histories([STUDY.historical, SECOND])
 
 
-def stan_output(target, points, tmp_path):
+def stan_output(tuning, points, tmp_path):
     """The program's log density and beta at each point, by a chain that does not move."""
     model = cmdstanpy.CmdStanModel(exe_file=executable(PROGRAM))
     data = str(tmp_path / "data.json")
-    cmdstanpy.write_stan_json(data, target.stan_data())
+    cmdstanpy.write_stan_json(data, tuning.stan_data())
     run = model.sample(
         data,
         chains=len(points),
@@ -39,40 +44,36 @@ def stan_output(target, points, tmp_path):
     return model.log_prob(points[0], data, sig_figs=17)["lp__"][0], run.stan_variable("beta")
 
 
-def scipy_log_density(target, point, beta):
+def scipy_log_density(tuning, study, point, beta):
     """The density of the model's own parameters, over the logs and the logit that Stan samples."""
-    prior, problem, follows = target.prior, target.problem, target.coordinates.follows
-    draws = target.draws_from(
+    prior, problem, follows = tuning.model.prior, tuning.model.problem, tuning.coordinates.follows
+    draws = tuning.draws_from(
         {name: value[None] for name, value in point.items() if value.size} | {"beta": beta[None]}
     )
     phi, eta, tau = draws.phi[0], draws.eta[0], np.exp(draws.log_tau[0])
-    moving = np.log([phi, 1 - phi]) if prior.samples_phi else np.zeros(2)
-    warp, u = target.coordinates.warp, point["u_lambda"]
-    warp_slope = warp(u + 1e-20j).imag / 1e-20
-    lam = np.exp(warp(u) + follows["lambda_follows_phi"] * moving[1])
+    doubt = np.prod(1 - phi) if prior.samples_phi else 1
+    shape, u = tuning.coordinates.shape, point["u_lambda"]
+    bend_slope = shape(u + 1e-20j).imag / 1e-20
+    lam = np.exp(shape(u)) * doubt ** follows["lambda_follows_phi"]
     lam *= tau ** follows["lambda_follows_tau"]
-    tilde = np.exp(2 * (point["u_tilde"] + follows["tilde_follows_phi"] * moving[0]))
+    trusted = 1 - doubt if prior.samples_phi else 1
+    tilde = (np.exp(point["u_tilde"]) * trusted ** follows["tilde_follows_phi"]) ** 2
 
-    x, p = problem.x, 2
-    c = np.where(np.arange(problem.K) < p, prior.c, prior.c_added or prior.c)
-    precision = oracles.precision(prior.method, p, c, prior.d, phi, tau, lam, tilde, prior.c_tilde)
-    P = np.linalg.lstsq(np.column_stack([np.ones(len(x)), x[:, :p]]), x[:, p:])[0][1:]
-    A = {"horseshoe": None, "nab": np.eye(p, problem.K), "sab": np.hstack([np.eye(p), P])}
-    history = STUDY.historical
-    total = oracles.log_prior_of_beta(
-        beta, 1 / precision, A[prior.method], history.mean, history.covariance, phi, eta
-    )
+    olds = [(study.positions(old.source.terms), old.source) for old in study.histories]
+    total = oracles.log_prior(prior, problem.x, olds, beta, phi, eta, tau, lam, tilde)
     intercepts = draws.intercepts[0]
-    total += stats.bernoulli.logpmf(problem.y, expit(problem.design @ [*intercepts, *beta])).sum()
+    risks = expit(problem.design @ [*intercepts, *beta])
+    total += stats.bernoulli.logpmf(problem.family.y, risks).sum()
     total += stats.logistic.logpdf(intercepts, 0, [5, 2.5][: len(intercepts)]).sum()
-    total += (stats.t.logpdf(lam, prior.local_df) + np.log(lam * warp_slope)).sum()
+    total += (stats.t.logpdf(lam, prior.local_df) + np.log(lam * bend_slope)).sum()
     total += stats.t.logpdf(tau, prior.global_df) + np.log(tau)
     total += (stats.invgamma.logpdf(tilde, 0.5, scale=0.5) + np.log(tilde)).sum()
-    if prior.borrows:
-        total += stats.invgamma.logpdf(eta, 2.5, scale=2.5) + np.log(eta)
+    if prior.method in ("nab", "sab"):
+        total += (stats.invgamma.logpdf(eta, 2.5, scale=2.5) + np.log(eta)).sum()
     if prior.samples_phi:
-        total += oracles.phi_prior(prior.phi_mean, prior.phi_sd).logpdf(phi) + moving.sum()
-    return total + (target.tilt(draws.logit_phi)[0] if target.tilt else 0)
+        density = oracles.phi_prior(prior.phi_mean, prior.phi_sd).pdf(phi)
+        total += np.log(density * phi * (1 - phi)).sum()
+    return total + (tuning.tilt(draws.logit_phi)[0] if tuning.tilt else 0)
 
 
 @pytest.mark.parametrize(
@@ -82,62 +83,68 @@ def scipy_log_density(target, point, beta):
         ({"method": "horseshoe"}, {"pooled": True, "joint_limit": 0}),
         ({"method": "nab", "phi_mean": 1, "phi_sd": 0.25, "c_tilde": 0.2}, {"joint_limit": 0}),
         ({"method": "nab", "phi_mean": 1, "phi_sd": 0}, {}),
-        ({"method": "sab", "d": 2}, {"joint_limit": 0, "tilt": Tilt.window(-1, 0.5)}),
+        ({"method": "sab", "d": 2}, {"joint_limit": 0, "bridge": Tilt.window(-1, 0.5)}),
         ({"method": "sab", "phi_mean": 0, "phi_sd": 0}, {}),
+        ({"method": "nab"}, {"study": TWO_HISTORIES}),
+        (
+            {"method": "sab"},
+            {"study": TWO_HISTORIES, "joint_limit": 0, "bridge": Tilt.window(0, 1, 1)},
+        ),
     ],
 )
 def test_log_density_matches_scipy(settings, changes, tmp_path):
     prior, rng, changes = ac.Prior(c=0.1, **settings), np.random.default_rng(3), dict(changes)
-    (problem,) = problems_of(STUDY, prior, 1)
+    (problem,) = problems_of(study := changes.pop("study", STUDY), prior, 1)
     if changes.pop("pooled", False):
         era = np.arange(problem.n) % 2.0
-        problem = Problem.of(problem.x, problem.y, standardize=False, is_current=era)
-    target = Target.of(problem, prior, 1).changed(**changes)
+        problem = Problem.of(problem.x, problem.family, standardize=False, is_current=era)
+    tuning = Tuning(Model.of(problem, prior, 1), **changes)
     gaps = []
     for chain in range(4):
         point = {
             k: v + rng.normal(0, 0.7, v.shape)
-            for k, v in target.coordinates.start(chain, 4, rng).items()
+            for k, v in tuning.coordinates.start(chain, 4, rng).items()
         }
         # beta is affine in z, so unit steps give the whitening's Jacobian exactly.
         steps = [point | {"z": point["z"] + step} for step in np.eye(problem.K)]
-        log_density, beta = stan_output(target, [point, *steps], tmp_path)
+        log_density, beta = stan_output(tuning, [point, *steps], tmp_path)
         log_jacobian = np.linalg.slogdet(beta[1:] - beta[0])[1]
-        gaps.append(log_density - log_jacobian - scipy_log_density(target, point, beta[0]))
+        gaps.append(log_density - log_jacobian - scipy_log_density(tuning, study, point, beta[0]))
     assert np.ptp(gaps) < 1e-7
 
 
 def without_data(prior):
     (problem,) = problems_of(STUDY, prior, 1)
-    target = Target.of(problem, prior, 1)
-    empty = Problem(problem.design[:0], problem.y[:0], *list(vars(problem).values())[2:7])
-    return target.changed(problem=empty)
+    empty = replace(problem, design=problem.design[:0], family=problem.family[:0])
+    return replace(Model.of(problem, prior, 1), problem=empty)
 
 
 @pytest.mark.parametrize("method", ["nab", "sab"])
 @pytest.mark.parametrize(("mean", "sd"), [(0.5, 2.5), (1.0, 0.25)])
 def test_without_a_likelihood_the_program_draws_the_prior(method, mean, sd):
     """A wrong normalizing constant would pull phi away from its truncated normal."""
-    target = without_data(ac.Prior(method, mean, sd, c=0.1, d=2))
+    model = without_data(ac.Prior(method, mean, sd, c=0.1, d=2))
     settings = QUICK.changed(
         chains=2, draws=4000, warmup=300, adapt_delta=0.9, windows=(50, 100, 50)
     )
-    draws, _ = run_chains(target, settings, seed=2)
+    draws, _ = run_chains(Tuning(model), settings, seed=2)
     thinned = draws[::8]
     assert ess_bulk(draws.phi.reshape(2, -1, 1))[0] > len(thinned)
-    assert stats.kstest(thinned.phi, oracles.phi_prior(mean, sd).cdf).pvalue > 0.001
-    assert stats.kstest(thinned.eta, stats.invgamma(2.5, scale=2.5).cdf).pvalue > 0.001
-    exact = draw_prior(target, 20_000, seed=3)
+    assert stats.kstest(thinned.phi[:, 0], oracles.phi_prior(mean, sd).cdf).pvalue > 0.001
+    assert stats.kstest(thinned.eta[:, 0], stats.invgamma(2.5, scale=2.5).cdf).pvalue > 0.001
+    exact = draw_prior(model, 20_000, seed=3)
     assert stats.ks_2samp(thinned.beta, exact.beta).pvalue.min() > 0.0005
 
 
 def test_the_slab_term_matches_scipy():
-    target = without_data(ac.Prior(c=0.3))
-    structure, draws = target.structure, draw_prior(target, 5, seed=1)
+    model = without_data(ac.Prior(c=0.3))
+    structure, draws = model.structure, draw_prior(model, 5, seed=1)
     gamma = structure.gamma(draws.phi, draws.eta)
 
     def direct(d):
-        parts = zip(draws.beta, 1 / (draws.pull + d**-2), draws.phi, draws.eta, strict=True)
+        parts = zip(
+            draws.beta, 1 / (draws.pull + d**-2), draws.phi[:, 0], draws.eta[:, 0], strict=True
+        )
         A, m, S = structure.A, structure.m, structure.S
         return np.array([oracles.log_prior_of_beta(b, v, A, m, S, *rest) for b, v, *rest in parts])
 

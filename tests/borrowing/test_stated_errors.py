@@ -73,7 +73,7 @@ def test_an_imputed_fit_says_how_few_draws_it_is_worth():
 
 def test_slow_anchors_make_a_reweighted_answer_worth_less():
     (anchor,) = sample_study(STUDY, ac.Prior(), seed=1, draws=2000)
-    prior = ac.Prior(phi_mean=0.7, phi_sd=1, c=anchor.target.structure.c[0])
+    prior = ac.Prior(phi_mean=0.7, phi_sd=1, c=anchor.model.structure.c)
 
     def answer(repeats):
         slow = [replace(anchor, draws=anchor.draws[np.arange(8000) // repeats])]
@@ -104,7 +104,7 @@ def test_the_error_inherited_from_a_history_is_what_changing_it_does(change, car
         assemble(
             study.current,
             sample_study(each, prior, seed=1, chains=1, draws=40_000, prior_only=True),
-            error,
+            {0: error},
             seed=1,
         )
         for each in (study, replace(study, historical=moved))
@@ -157,7 +157,7 @@ def test_uncertain_ends_bring_more_draws_or_fail_the_fit(monkeypatch):
 
 def test_a_reweighted_answer_with_a_thinly_drawn_tail_is_refused():
     (anchor,) = sample_study(STUDY, ac.Prior(), seed=1)
-    prior, mixture = ac.Prior(c=anchor.target.structure.c[0]), mix([anchor])
+    prior, mixture = ac.Prior(c=anchor.model.structure.c), mix([anchor])
     # One draw in twenty lies far out, so the 5% point could be on either side of the gap.
     beta = anchor.draws.beta.copy()
     beta[np.random.default_rng(0).permutation(len(beta))[: len(beta) // 20], 0] -= 3

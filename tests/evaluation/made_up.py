@@ -8,7 +8,7 @@ from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.evaluation.bootstrap import bootstrap_scores
 from adaptive_core.evaluation.comparators import RECALIBRATED
-from adaptive_core.evaluation.contenders import HORSESHOE, lineup
+from adaptive_core.evaluation.contenders import HORSESHOE, contenders
 from adaptive_core.evaluation.held_out import HeldOut
 from adaptive_core.evaluation.validation import Scheme, Validation
 from adaptive_core.inference.diagnostics import Diagnostics
@@ -62,7 +62,7 @@ def fit_around(study, truth=TRUTH, patients_borrowed=300.0):
 
 
 def validation_of(study, *, chosen, old, horseshoe=None, recalibrated=None):
-    line = lineup(study, Prior())
+    line = contenders(study, Prior())
     risks = {line.chosen: chosen, line.old: old, HORSESHOE: horseshoe, RECALIBRATED: recalibrated}
     results = {
         key: HeldOut(risk, bootstrap_scores(study.current.y, risk, 1), 1, 0)

@@ -76,7 +76,7 @@ def test_curves_survive_a_model_with_hardly_any_distinct_risks(risks):
 
 def test_reclassification_agrees_with_confusion_matrices(study, compared):
     found, y = reclassify(compared, 0.25), study.current.y
-    flags = {"old": compared.risks(compared.lineup.old), "updated": compared.risks("sab_user")}
+    flags = {"old": compared.risks(compared.contenders.old), "updated": compared.risks("sab_user")}
     for name, risks in flags.items():
         expected = 100 * confusion_matrix(y, risks >= 0.25, normalize="all").ravel()
         rows = ["rightly_left", "false_alarms", "missed", "caught"]
@@ -119,7 +119,7 @@ def test_a_certain_but_negligible_gain_is_no_gain(study):
     truth = true_risks(study)
     nudged = expit(logit(truth) + 0.002 * (2 * study.current.y - 1))
     result = validation_of(study, chosen=nudged, old=truth)
-    assert result.differences(result.lineup.old).loc[("sab_agnostic", "log_score"), "upper"] < 0
+    assert result.differences(result.contenders.old).loc[("sab_agnostic", "log_score"), "upper"] < 0
     assert result.verdict.against_old == "no_gain"
 
 

@@ -12,7 +12,7 @@ from adaptive_core.borrowing.fit import fit
 from adaptive_core.borrowing.priors.prior import PRESETS, Prior
 from adaptive_core.errors import Cancelled, InputError
 from adaptive_core.evaluation import comparators, held_out
-from adaptive_core.evaluation.contenders import lineup
+from adaptive_core.evaluation.contenders import contenders
 from adaptive_core.evaluation.folds import stratified_folds
 from adaptive_core.evaluation.truth import coefficient_errors
 from adaptive_core.evaluation.validate import validate
@@ -43,15 +43,15 @@ def new_patients(n, seed):
     return pd.DataFrame(x, columns=["x0", "x1", "x2"]).assign(y=y)
 
 
-def test_the_lineup_follows_the_history_and_never_repeats_a_prior(study):
-    plain = lineup(study, Prior())
+def test_the_contenders_follow_the_history_and_never_repeat_a_prior(study):
+    plain = contenders(study, Prior())
     assert plain.old == "historical_intercept" and plain.chosen == "sab_agnostic"
     assert not {"historical", "pooled", "sab_user"} & set(plain.methods)
-    own = lineup(example_study(), Prior("nab", 0.2, 0.1, d=3))
+    own = contenders(example_study(), Prior("nab", 0.2, 0.1, d=3))
     assert (own.old, own.chosen, len(own.methods)) == ("historical", "nab_user", 12)
     priors = [method.prior for method in own.methods.values() if method.prior]
     assert len(set(priors)) == 7 and {prior.d for prior in priors} == {3}
-    assert lineup(study, Prior("horseshoe", **PRESETS["optimist"])).borrowing == "sab_optimist"
+    assert contenders(study, Prior("horseshoe", **PRESETS["optimist"])).borrowing == "sab_optimist"
 
 
 def test_classical_updates_agree_with_maximum_likelihood():
@@ -134,7 +134,7 @@ def test_leave_one_out_is_close_to_cross_validation(study, compared):
     assert loo[["auc", "log_score"]].to_numpy() == pytest.approx(
         full[["auc", "log_score"]], abs=0.015
     )
-    fitted = held_out.whole_fit(study, quick.lineup.methods["sab_agnostic"], 1)
+    fitted = held_out.whole_fit(study, quick.contenders.methods["sab_agnostic"], 1)
     apparent = brier_score_loss(study.current.y, fitted.predict(study.current.rows)["mean"])
     assert loo["brier"] > apparent + 0.002
 
@@ -183,7 +183,9 @@ def test_held_out_outcomes_change_no_prediction_even_with_gaps():
     flipped = study.current.y.copy()
     flipped[test] = 1 - flipped[test]
     other = replace(study, current=replace(study.current, y=flipped))
-    methods = [lineup(study, Prior()).methods[k] for k in ("historical_plus_added", "sab_agnostic")]
+    methods = [
+        contenders(study, Prior()).methods[k] for k in ("historical_plus_added", "sab_agnostic")
+    ]
     before, after = (held_out.cross_validated(s, methods, folds, 1) for s in (study, other))
     for method in methods:
         assert np.array_equal(before[method.key].risks[test], after[method.key].risks[test])

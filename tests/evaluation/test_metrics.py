@@ -90,6 +90,6 @@ def test_few_events_mean_fewer_folds_and_then_a_refusal():
 
 def test_coefficient_rmse_counts_bias_and_variance():
     draws = np.array([[[1.0, 2.0, 3.0], [-1.0, 2.0, 5.0]]])
-    rmse = coefficient_rmse(draws, np.array([0.0, 0.0, 4.0]), 2)
+    rmse = coefficient_rmse(draws, np.array([0.0, 0.0, 4.0]), np.arange(3) < 2)
     assert rmse == pytest.approx({"original": 5**0.5, "added": 1.0, "all": 6**0.5})
-    assert np.isnan(coefficient_rmse(draws, np.zeros(3), 3)["added"])
+    assert np.isnan(coefficient_rmse(draws, np.zeros(3), np.arange(3) < 3)["added"])

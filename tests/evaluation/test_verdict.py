@@ -53,11 +53,13 @@ def test_a_gain_whose_interval_ends_at_zero_is_borderline_under_every_seed(study
         results = {
             key: HeldOut(risks, bootstrap_scores(y, risks, seed), 1, 0)
             for key in clear_win.results
-            for risks in [truth if key == clear_win.lineup.chosen else old]
+            for risks in [truth if key == clear_win.contenders.chosen else old]
         }
         result = replace(clear_win, results=results)
         verdicts.add(result.verdict)
-        limits.append(result.differences(result.lineup.old)["upper"]["sab_agnostic", "log_score"])
+        limits.append(
+            result.differences(result.contenders.old)["upper"]["sab_agnostic", "log_score"]
+        )
     (verdict,) = verdicts
     assert np.abs(limits).max() < 0.003
     assert "borderline" in verdict.headline and verdict.tone == "open"
@@ -77,7 +79,7 @@ def test_a_better_score_with_worse_calibration_is_not_supported(shift, slope):
 
 
 def test_one_failed_fit_or_one_missing_risk_withholds_the_verdict(clear_win, study, truth):
-    line = clear_win.lineup
+    line = clear_win.contenders
     gap = np.r_[np.nan, truth[1:]]
     for broken in (
         changed(clear_win, line.chosen, fits=30, failed=1),
@@ -91,7 +93,9 @@ def test_one_failed_fit_or_one_missing_risk_withholds_the_verdict(clear_win, stu
 
 def test_the_verdict_says_when_another_prior_disagrees(clear_win, study, truth):
     assert clear_win.verdict.other_priors and "depends on" not in clear_win.verdict.text
-    verdict = validation_of(study, chosen=truth, old=clear_win.risks(clear_win.lineup.old)).verdict
+    verdict = validation_of(
+        study, chosen=truth, old=clear_win.risks(clear_win.contenders.old)
+    ).verdict
     assert verdict.disagreeing == ("Horseshoe, current data",)
     assert any("different under the other setting" in sentence for sentence in verdict.details)
 

@@ -11,10 +11,11 @@ from typer.testing import CliRunner
 from adaptive_core.borrowing.fit import fit
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.sampler.chains import Draws, Target
+from adaptive_core.borrowing.sampler.model import Draws, Model
 from adaptive_core.borrowing.sampler.sampling import Sample
 from adaptive_core.cli.main import app
 from adaptive_core.errors import SamplingError
+from adaptive_core.families import Binary
 from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.simulation import fitting, replicate
 from adaptive_core.simulation.fitting import Outcome
@@ -30,22 +31,22 @@ from adaptive_core.study.study import Study
 SOUND = Diagnostics(0, 1.0, 1000)
 
 
-def normal_sample(target, mean, sd, diagnostics=SOUND):
+def normal_sample(model, mean, sd, diagnostics=SOUND):
     """Stands in for a posterior whose scores are known in closed form."""
     scores = np.random.default_rng(0).permutation(ndtri((np.arange(1000) + 0.5) / 1000))
     beta, ones = np.add(mean, np.outer(scores, sd)), np.ones(1000)
-    pull = np.full_like(beta, target.problem.n / 4 - 15**-2)
+    pull = np.full_like(beta, model.problem.n / 4 - 15**-2)
     draws = Draws(-2 * ones[:, None], beta, pull, ones, 0.3 * ones, ones, ones)
-    return Sample(target, draws, 2, diagnostics)
+    return Sample(model, draws, 2, diagnostics)
 
 
 def test_scores_match_closed_forms():
     scenario, rng = Scenario("s", (1, 0.5), (-1,)), np.random.default_rng(1)
     rows, truth = scenario.current(100, rng), Truth(scenario.truth, 2, scenario.current(1000, rng))
-    target = Target.of(Problem.of(rows.x, rows.y, standardize=False), Prior("horseshoe"), 1)
+    model = Model.of(Problem.of(rows.x, Binary(rows.y), standardize=False), Prior("horseshoe"), 1)
 
     def scored(mean, sd):
-        return score("m", Outcome(normal_sample(target, mean, sd), "short"), truth, clocks())
+        return score("m", Outcome(normal_sample(model, mean, sd), "short"), truth, clocks())
 
     row = scored([1.3, 0.5 + 1.7, -1 - 1.6], [0.4, 1, 1])
     assert row["rmse_original"] == pytest.approx(np.sqrt(0.3**2 + 0.4**2 + 1.7**2 + 1), rel=1e-3)
@@ -96,12 +97,12 @@ def test_a_cell_does_not_depend_on_the_other_cells(small_study):
 
 
 def test_failed_fits_are_counted_and_taint_what_borrows_from_them(small_study, monkeypatch):
-    def sample(target, seed, full):
-        if target.prior.method == "nab" or target.problem.n == 30:
+    def sample(model, seed, full):
+        if model.prior.method == "nab" or model.problem.n == 30:
             raise SamplingError("It stopped.")
-        diagnostics = Diagnostics(3, 1.0, 1000) if target.problem.n == 20 else SOUND
-        size = target.problem.K
-        drawn = normal_sample(target, np.zeros(size), np.ones(size), diagnostics)
+        diagnostics = Diagnostics(3, 1.0, 1000) if model.problem.n == 20 else SOUND
+        size = model.problem.K
+        drawn = normal_sample(model, np.zeros(size), np.ones(size), diagnostics)
         drawn.draws.beta[:] = np.random.default_rng(seed).normal(size=(1000, size))
         return Outcome(drawn, "short")
 

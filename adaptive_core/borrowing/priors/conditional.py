@@ -1,83 +1,148 @@
-"""The prior of the coefficients given the hyperparameters, which is Gaussian."""
+"""The prior of the coefficients given the hyperparameters, which is Gaussian.
 
-from dataclasses import dataclass, field
+Draws of phi and eta are (draws, histories) throughout.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.linalg import block_diag
 
-from adaptive_core.borrowing.priors.prior import VAGUE_HISTORY_VARIANCE, Prior
+from adaptive_core.borrowing.priors.kinds import PriorKind
+from adaptive_core.borrowing.priors.prior import Prior
+from adaptive_core.borrowing.priors.projection import projections
 from adaptive_core.borrowing.priors.shrinkage import resolve_c
-from adaptive_core.borrowing.problem import Problem
+from adaptive_core.borrowing.problem import Aligned, Problem
 from adaptive_core.inference.batches import batch_changes
-from adaptive_core.numerics.types import Array
+from adaptive_core.numerics.types import Array, IntArray
 
 _BATCHES = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """What a `Prior` means for one `Problem`. The fields carry the Stan program's names.
+    """What a `Prior` means for one `Problem`, with the histories stacked.
 
-    `A_changes` (changes, p, K) holds the Monte Carlo error of an imputed P, as `batch_changes`.
+    Term j has the global scale c / sqrt(pull_weights[j]). `projection` (rows, K) gives each old
+    coefficient from the new ones, and `projection_changes` holds an imputed one's Monte Carlo
+    error, as `batch_changes`. `A`, `m`, `S` and `variances` are after the `rotation` in which H is
+    S / outer(gamma, gamma).
     """
 
-    c: Array
-    m: Array
-    S: Array
-    A: Array
+    kind: PriorKind
+    c: float
+    pull_weights: Array
     released: Array
     n_tilde: int
     c_tilde: float
-    A_changes: Array = field(default_factory=lambda: np.zeros((0, 0, 0)))
+    histories: tuple[Aligned, ...]
+    projection: Array
+    rotation: Array
+    S: Array
+    variances: Array
+    projection_changes: Array = field(default_factory=lambda: np.zeros((0, 0, 0)))
 
     @staticmethod
     def of(problem: Problem, prior: Prior, seed: int) -> "Structure":
-        is_original = np.arange(problem.K) < problem.n_original
-        c = resolve_c(prior, problem.K, problem.n)
-        p = problem.p if prior.borrows else 0
-        A, A_changes = np.eye(p, problem.K), np.zeros((0, p, problem.K))
-        if prior.method == "sab" and p < problem.K:
-            projections = problem.projections(prior.projection, seed)
-            A[:, p:] = projections.mean(axis=0)
-            if len(projections) > 1:
-                A_changes = np.pad(batch_changes(projections, _BATCHES), [(0, 0), (0, 0), (p, 0)])
-        is_naive = prior.method == "nab"
+        c = resolve_c(prior, problem.K, problem.K - problem.p, problem.family.information)
+        histories = problem.histories if prior.borrows else ()
+        slopes = [projections(problem.x, each.columns, each.S, prior, seed) for each in histories]
+        count = max(map(len, slopes), default=1)
+        stacked = [np.broadcast_to(each, (count, *each.shape[1:])) for each in slopes]
+        every = np.concatenate([np.zeros((count, 0, problem.K)), *stacked], axis=1)
+        structure = Structure.given(prior, c, problem.p, histories, every.mean(axis=0))
+        changes = batch_changes(every, _BATCHES) if count > 1 else every[:0]
+        return replace(structure, projection_changes=changes)
+
+    @staticmethod
+    def given(
+        prior: Prior, c: float, p: int, histories: Sequence[Aligned], projection: Array
+    ) -> "Structure":
+        """The first p terms are original."""
+        kind, terms = prior.kind, np.arange(projection.shape[1])
+        added = (c / (prior.c_added or c)) ** 2 if "c_added" in kind.settings else 1.0
+        released = [
+            np.where(terms < p, np.isin(terms, each.columns) & kind.releases[0], kind.releases[1])
+            for each in histories
+        ]
+        blocks = [np.zeros((0, 0)), *(each.S for each in histories)]
+        S = block_diag(*blocks)
+        variances, rotation = S.diagonal(), np.eye(len(S))
+        if kind.is_additive:
+            values, axes = zip(*map(np.linalg.eigh, blocks), strict=True)
+            variances, rotation, S = np.concatenate(values).clip(0), block_diag(*axes).T, rotation
         return Structure(
-            c=np.where(is_original, c, prior.c_added or c),
-            m=problem.m[:p],
-            S=problem.S[:p, :p],
-            A=A,
-            released=((is_original | is_naive) & prior.borrows).astype(float),
-            n_tilde=problem.K - p if is_naive else 0,
+            kind=kind,
+            c=c,
+            pull_weights=np.where(terms < p, kind.shrinks_original, added),
+            released=np.array(released, float).reshape(-1, len(terms)),
+            n_tilde=len(terms) - p if "c_tilde" in kind.settings else 0,
             c_tilde=prior.c_tilde,
-            A_changes=A_changes,
+            histories=tuple(histories),
+            projection=projection,
+            rotation=rotation,
+            S=S,
+            variances=variances,
         )
+
+    @cached_property
+    def A(self) -> Array:
+        return self.rotation @ self.projection
+
+    @cached_property
+    def m(self) -> Array:
+        return self.rotation @ np.concatenate([[], *(each.m for each in self.histories)])
+
+    @cached_property
+    def history_of_row(self) -> IntArray:
+        return np.repeat(np.arange(len(self.histories)), [len(each.m) for each in self.histories])
 
     @property
-    def gamma_squared_at_zero(self) -> Array:
-        return np.diag(self.S) / VAGUE_HISTORY_VARIANCE
+    def n_local(self) -> int:
+        return len(self.pull_weights) if "local_df" in self.kind.settings else 0
 
-    def pull(self, phi: Array, not_phi: Array, log_scale: Array, log_tilde: Array) -> Array:
+    def kept(self, not_phi: Array) -> Array:
+        """What is left of each term's pull to zero, at c = 1."""
+        return self.pull_weights * np.where(self.released, not_phi[..., None], 1.0).prod(axis=-2)
+
+    def pull(self, not_phi: Array, log_scale: Array, log_tilde: Array) -> Array:
         """1/theta^2 less 1/d^2. `not_phi` is 1 - phi, and `log_scale` is log(tau lambda)."""
-        kept = np.where(self.released, not_phi[..., None], 1.0)
-        pull = kept * np.exp(-2 * log_scale) / self.c**2
-        pull[..., len(self.c) - self.n_tilde :] += (
-            phi[..., None] * np.exp(-2 * log_tilde) / self.c_tilde**2
-        )
+        pull = self.kept(not_phi) * np.exp(-2 * log_scale) / self.c**2
+        trusted = 1 - not_phi.prod(axis=-1, keepdims=True)
+        tilde = slice(len(self.pull_weights) - self.n_tilde, None)
+        pull[..., tilde] += trusted * np.exp(-2 * log_tilde) / self.c_tilde**2
         return pull
 
     def gamma(self, phi: Array, eta: Array) -> Array:
-        """The diagonal of Gamma, where H = S / outer(gamma, gamma)."""
-        return np.sqrt((1 - phi)[..., None] * self.gamma_squared_at_zero + (phi / eta)[..., None])
+        """The diagonal of Gamma for each draw."""
+        phi, eta = phi[:, self.history_of_row], eta[:, self.history_of_row]
+        return np.sqrt(self.kind.gamma_squared(phi / eta, 1 - phi, self.variances))
 
     def history_precision(self, gamma: Array) -> Array:
-        """The mean of inverse(H) over draws."""
-        return np.linalg.inv(self.S) * (gamma.T @ gamma) / len(gamma)
+        """A typical inverse(H), before the rotation. An additive one's mean is all tail."""
+        if self.kind.is_additive:
+            gamma = np.median(gamma, axis=0, keepdims=True)
+        precision = np.linalg.inv(self.S) * (gamma.T @ gamma) / len(gamma)
+        return self.rotation.T @ precision @ self.rotation
 
     def history_precision_of_terms(self, gamma: Array) -> Array:
         """The diagonal of A' inverse(H) A for each draw."""
-        whiten = np.linalg.inv(np.linalg.cholesky(self.S))
-        added = whiten @ (gamma[:, :, None] * self.A[:, len(self.m) :])
-        return np.column_stack([gamma**2 * (whiten**2).sum(axis=0), (added**2).sum(axis=1)])
+        inverse = np.linalg.inv(self.S)
+        # A column with one entry, as an original term has, needs no product of matrices.
+        precision = gamma**2 @ (inverse.diagonal()[:, None] * self.A**2)
+        if not self.kind.is_additive:
+            for term in np.flatnonzero(np.count_nonzero(self.A, axis=0) > 1):
+                column = gamma * self.A[:, term]
+                precision[:, term] = ((column @ inverse) * column).sum(axis=1)
+        return precision
+
+    def derivatives(self, beta: Array, gamma: Array) -> tuple[Array, Array]:
+        """Those of log N(A beta | m, H) before the rotation: u in m, and v v' / 2 in S."""
+        pull = np.linalg.solve(self.S, (gamma * (beta @ self.A.T - self.m)).T).T
+        in_mean = (gamma * pull) @ self.rotation
+        return in_mean, in_mean if self.kind.is_additive else pull
 
     def marginal_covariance(self, variance: Array, gamma: Array) -> Array:
         """H + A Theta A' for each draw, laid out (p, p, draws)."""

@@ -1,6 +1,6 @@
 """The prior of phi, and tilts of it that steer a sampler."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, gammaln, logsumexp, ndtr, ndtri, softmax
@@ -31,7 +31,7 @@ def log_phi_density(phi: Array, mean: float, sd: float) -> Array:
     return -0.5 * ((phi - mean) / sd) ** 2 - np.log(sd * np.sqrt(2 * np.pi) * (high - low))
 
 
-def draw_phi(mean: float, sd: float, size: int, rng: np.random.Generator) -> Array:
+def draw_phi(mean: float, sd: float, size: tuple[int, int], rng: np.random.Generator) -> Array:
     if sd == 0:
         return np.full(size, mean)
     return np.clip(mean + sd * ndtri(rng.uniform(*_mass_below(mean, sd), size)), 0, 1)
@@ -39,25 +39,27 @@ def draw_phi(mean: float, sd: float, size: int, rng: np.random.Generator) -> Arr
 
 @dataclass(frozen=True, eq=False)
 class Tilt:
-    """A term added to the log density: linear in logit(phi) between knots, and beyond them."""
+    """A term added to the log density: piecewise linear in one `history`'s logit(phi)."""
 
     knots: Array
     values: Array
     outer_slopes: tuple[float, float] = (0.0, 0.0)
+    history: int = 0
 
     @staticmethod
-    def window(centre: float, sd: float) -> "Tilt":
+    def window(centre: float, sd: float, history: int = 0) -> "Tilt":
         """With a flat prior on phi, about a normal prior on logit(phi)."""
         knots = centre + sd * np.linspace(-4, 4, 17)
         values = -0.5 * ((knots - centre) / sd) ** 2 - log_jacobian(knots)
-        return Tilt(knots, values, (20 / sd, -20 / sd))
+        return Tilt(knots, values, (20 / sd, -20 / sd), history)
 
     @property
     def is_window(self) -> bool:
         return self.outer_slopes != (0.0, 0.0)
 
     def __call__(self, logit_phi: Array) -> Array:
-        below, above = self.outer_slopes
+        """The histories are on the last axis."""
+        (below, above), logit_phi = self.outer_slopes, logit_phi[..., self.history]
         return (
             np.interp(logit_phi, self.knots, self.values)
             + below * np.minimum(logit_phi - self.knots[0], 0)
@@ -70,6 +72,7 @@ class Tilt:
         slopes = np.concatenate([[below], np.diff(self.values) / np.diff(self.knots), [above]])
         return {
             "n_knots": len(self.knots),
+            "tilted": self.history + 1,
             "tilt_knots": self.knots,
             "tilt_weights": np.diff(slopes) / 2,
             "tilt_slope": (below + above) / 2,
@@ -94,15 +97,18 @@ def _log_eta_density(eta: Array) -> Array:
     return ETA_SHAPE * (np.log(ETA_SHAPE / eta) - 1 / eta) - gammaln(ETA_SHAPE)
 
 
-def phi_range(prior: Prior, tilt: Tilt | None, trust: float) -> PhiRange:
-    """From phi's prior, and the `trust` in the history that the data ask for."""
+def phi_range(prior: Prior, tilt: Tilt | None, trust: float, evidence: Array) -> PhiRange:
+    """From phi's prior, and the `trust` that the data ask for by their `evidence` on the grid."""
     if not prior.samples_phi:
-        fixed = prior.phi_mean if prior.borrows else 0.0
+        fixed = prior.phi_mean
         return PhiRange(fixed, float(_log_eta_density(np.array(max(fixed, 1e-9) / trust))))
     log_density = log_phi_density(PHI_GRID, prior.phi_mean, prior.phi_sd)
     in_logit = log_density + log_jacobian(LOGIT_GRID)
     is_window = tilt is not None and tilt.is_window
-    weights = softmax(in_logit + tilt(LOGIT_GRID) if tilt and is_window else in_logit)
+    if tilt and is_window:
+        in_logit += replace(tilt, history=0)(LOGIT_GRID[:, None])
+    # Without eta, phi alone must absorb a conflict, unless a tilt has levelled the evidence.
+    weights = softmax(in_logit + evidence * (not prior.kind.has_eta and (is_window or not tilt)))
     low, middle, high = np.interp([0.1, 0.5, 0.9], np.cumsum(weights), LOGIT_GRID)
     variance = max(float(weights @ (LOGIT_GRID - weights @ LOGIT_GRID) ** 2), 1e-4)
     if not is_window and log_density.max() - log_density[0] < _OUT_OF_REACH:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
+from adaptive_core.borrowing.priors.kinds import KINDS, PriorKind
 from adaptive_core.errors import InputError
 
-METHOD_NAMES = {"horseshoe": "Horseshoe", "nab": "NAB", "sab": "SAB"}
+METHOD_NAMES = {key: kind.name for key, kind in KINDS.items()}
 PRESETS = {
     "agnostic": {"phi_mean": 0.5, "phi_sd": 2.5},
     "optimist": {"phi_mean": 1.0, "phi_sd": 0.25},
@@ -19,8 +20,6 @@ DEFAULT_SLAB = 15.0
 INTERCEPT_SCALES = (5.0, 2.5)
 ETA_SHAPE = 2.5
 TILDE_SHAPE = 0.5
-# At phi = 0 the history's prior has this variance for every coefficient.
-VAGUE_HISTORY_VARIANCE = 225.0
 
 _SCALE = (1e-8, 1e4)
 _ALLOWED = {
@@ -33,7 +32,7 @@ _ALLOWED = {
     "local_df": (0.5, 1e3),
     "global_df": (0.5, 1e3),
 }
-_CHOICES = {"method": tuple(METHOD_NAMES), "projection": ("linear", "imputed")}
+_CHOICES = {"method": tuple(KINDS), "projection": ("linear", "imputed")}
 
 
 @dataclass(frozen=True)
@@ -83,8 +82,16 @@ class Prior:
             object.__setattr__(self, name, float(value))
 
     @property
+    def kind(self) -> PriorKind:
+        return KINDS[self.method]
+
+    @property
     def borrows(self) -> bool:
-        return self.method != "horseshoe"
+        return self.kind.borrows
+
+    @property
+    def sliders(self) -> list[str]:
+        return [name for name in SLIDER_RANGES if name in self.kind.settings]
 
     @property
     def samples_phi(self) -> bool:
@@ -95,12 +102,15 @@ class Prior:
         """The method and the sliders, in a few words."""
         trust = f" φ {self.phi_mean:g} ± {self.phi_sd:g}," if self.borrows else ""
         c = "auto" if self.c is None else f"{self.c:.2g}"
-        return f"{METHOD_NAMES[self.method]}{trust} c {c}, d {self.d:g}"
+        return f"{self.kind.name}{trust} c {c}, d {self.d:g}"
 
     def with_settings(self, **settings: Any) -> "Prior":
         return replace(self, **settings)
 
     def for_method(self, method: str) -> "Prior":
         """These settings under `method`. The horseshoe has no phi, so its fits can be shared."""
-        unused = PRESETS["agnostic"] if method == "horseshoe" else {}
+        unused = {} if KINDS[method].borrows else PRESETS["agnostic"]
         return self.with_settings(method=method, **unused)
+
+
+NO_BORROWING = Prior("horseshoe")

@@ -3,11 +3,26 @@
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.numerics.logistic import with_intercept
-from adaptive_core.numerics.types import Array
+from adaptive_core.borrowing.priors.prior import Prior
+from adaptive_core.families import with_intercept
+from adaptive_core.numerics.types import Array, IntArray
 
 IMPUTATIONS = 100
 DONORS = 5
+
+
+def projections(x: Array, columns: IntArray, S: Array, prior: Prior, seed: int) -> Array:
+    """A history's rows of A are the mean of these (imputations, its `columns`, all terms)."""
+    others = np.setdiff1d(np.arange(x.shape[1]), columns)
+    if not (prior.kind.projects and len(others)):
+        slopes: Array = np.zeros((1, len(columns), len(others)))
+    elif prior.projection == "imputed":
+        slopes = imputed_projections(x[:, columns], x[:, others], S, seed)
+    else:
+        slopes = linear_projection(x[:, columns], x[:, others])[None]
+    rows = np.tile(np.eye(x.shape[1])[columns], (len(slopes), 1, 1))
+    rows[..., others] = slopes
+    return rows
 
 
 def linear_projection(original: Array, added: Array) -> Array:

@@ -8,15 +8,16 @@ from scipy.optimize import brentq
 from adaptive_core.borrowing.carried import sampled_terms
 from adaptive_core.borrowing.priors.prior import DEFAULT_SLAB, Prior
 from adaptive_core.errors import InputError
+from adaptive_core.families.binary import UNIT_INFORMATION
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.study import Study
 
 _LOG_SCALES = np.linspace(-40, 40, 801)
 
 
-def kappa(variance: Array, n: int) -> Array:
+def kappa(variance: Array, information: float) -> Array:
     """How far a coefficient with this prior variance is pulled to zero, from 0 to 1."""
-    return 1 / (1 + n * variance / 4)
+    return 1 / (1 + information * variance)
 
 
 def log_half_t_density(log_scale: Array, df: float) -> Array:
@@ -25,15 +26,16 @@ def log_half_t_density(log_scale: Array, df: float) -> Array:
 
 
 @cache
-def _product_weights(local_df: float, global_df: float) -> Array:
+def _product_weights(local_df: float | None, global_df: float) -> Array:
     """Quadrature weights of log(tau * lambda): the convolution of the two logs' densities."""
-    local, overall = (np.exp(log_half_t_density(_LOG_SCALES, df)) for df in (local_df, global_df))
-    weights = np.convolve(local, overall, mode="same")
+    weights = np.exp(log_half_t_density(_LOG_SCALES, global_df))
+    if local_df:
+        weights = np.convolve(np.exp(log_half_t_density(_LOG_SCALES, local_df)), weights, "same")
     return weights / weights.sum()
 
 
 def horseshoe_variances(
-    c: float, *, d: float = DEFAULT_SLAB, local_df: float = 1.0, global_df: float = 1.0
+    c: float, *, d: float = DEFAULT_SLAB, local_df: float | None = 1.0, global_df: float = 1.0
 ) -> tuple[Array, Array]:
     """Quadrature nodes and weights for one coefficient's prior variance theta^2."""
     return 1 / (d**-2 + np.exp(-2 * _LOG_SCALES) / c**2), _product_weights(local_df, global_df)
@@ -42,7 +44,7 @@ def horseshoe_variances(
 def effective_parameters(
     c: float,
     terms: int,
-    n: int,
+    n: float,
     *,
     d: float = DEFAULT_SLAB,
     local_df: float = 1.0,
@@ -63,13 +65,13 @@ def effective_parameters(
         >>> ac.effective_parameters(0.05, terms=10, n=200)
     """
     variance, weights = horseshoe_variances(c, d=d, local_df=local_df, global_df=global_df)
-    return terms * float(weights @ (1 - kappa(variance, n)))
+    return terms * float(weights @ (1 - kappa(variance, UNIT_INFORMATION * n)))
 
 
 @lru_cache(maxsize=256)
 def solve_c(
     terms: int,
-    n: int,
+    n: float,
     target: float | None = None,
     *,
     local_df: float = 1.0,
@@ -101,11 +103,25 @@ def solve_c(
     return float(np.exp(brentq(excess, -25, 25)))
 
 
-def resolve_c(prior: Prior, terms: int, n: int) -> float:
+def resolve_c(prior: Prior, terms: int, added: int, information: float) -> float:
     """The prior's own c, or the automatic one."""
-    return prior.c or solve_c(terms, n, local_df=prior.local_df, global_df=prior.global_df)
+    n, tails = information / UNIT_INFORMATION, (prior.local_df, prior.global_df)
+    chosen = prior.c or prior.kind.automatic_c(added)
+    return chosen or solve_c(terms, n, local_df=tails[0], global_df=tails[1])
 
 
 def study_c(study: Study, prior: Prior) -> float:
     """The c of a fit to this study. Carried terms do not count."""
-    return resolve_c(prior, len(sampled_terms(study)), len(study.current.y))
+    terms, information = len(sampled_terms(study)), study.current.family.information
+    return resolve_c(prior, terms, len(study.added), information)
+
+
+def study_parameters(study: Study, prior: Prior) -> tuple[float, int]:
+    """The effective parameters that the prior's c expects, and the terms that it acts on."""
+    kind = prior.kind
+    terms = len(sampled_terms(study)) if kind.shrinks_original else len(study.added)
+    local_df = prior.local_df if "local_df" in kind.settings else None
+    variance, weights = horseshoe_variances(
+        study_c(study, prior), d=prior.d, local_df=local_df, global_df=prior.global_df
+    )
+    return terms * float(weights @ (1 - kappa(variance, study.current.family.information))), terms

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.sampler.chains import Target
+from adaptive_core.borrowing.sampler.model import Model
 from adaptive_core.borrowing.sampler.prior_draws import draw_prior
 from adaptive_core.borrowing.sampler.sampling import Sample, sample_posterior
 from adaptive_core.engine.cores import parallel_map
@@ -42,13 +42,11 @@ def sample_problems(
 
     def sample_one(index: int) -> Sample:
         own_seed = seed + SEED_STRIDE * index
-        target = Target.of(problems[index], prior, own_seed)
+        model = Model.of(problems[index], prior, own_seed)
         if prior_only:
-            exact = draw_prior(target, chains * draws, own_seed)
-            return Sample(target, exact, chains, diagnose(exact.beta.reshape(chains, draws, -1)))
-        return sample_posterior(
-            target, chains=chains, draws=draws, seed=own_seed, standard=standard
-        )
+            exact = draw_prior(model, chains * draws, own_seed)
+            return Sample(model, exact, chains, diagnose(exact.beta.reshape(chains, draws, -1)))
+        return sample_posterior(model, chains=chains, draws=draws, seed=own_seed, standard=standard)
 
     return parallel_map(sample_one, range(len(problems)))
 

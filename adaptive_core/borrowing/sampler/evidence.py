@@ -1,13 +1,14 @@
 """The evidence p(y | phi), from short fits on a ladder of phi that is dense near 0."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from adaptive_core.borrowing.priors.phi import FLAT_PHI, Tilt, log_jacobian, log_phi_density
-from adaptive_core.borrowing.sampler.chains import Target
+from adaptive_core.borrowing.sampler.model import Model
+from adaptive_core.borrowing.sampler.pilot import find_pilot
 from adaptive_core.inference.batches import PooledBatches
 from adaptive_core.inference.weights import mixture_offsets
 from adaptive_core.numerics.types import Array
@@ -33,6 +34,7 @@ class Evidence:
     log_evidence: Array
     error: Array
     faults: tuple[str, ...]
+    history: int = 0
 
     @property
     def phi(self) -> Array:
@@ -47,7 +49,7 @@ class Evidence:
         """The tilt that fills the valley between this prior's modes, if it has one."""
         density = self.log_posterior(phi_mean, phi_sd)
         fill = _filled(density) - density
-        return Tilt(self.logit_phi, fill) if fill.any() else None
+        return Tilt(self.logit_phi, fill, history=self.history) if fill.any() else None
 
     def spread(self) -> Tilt:
         """The tilt of a flat prior whose draws cover every phi that a slider may favour."""
@@ -58,7 +60,7 @@ class Evidence:
             + 0.15 * softmax(jacobian - np.log(self.phi + 0.01))
             + 0.25 * softmax(flat_posterior)
         )
-        return Tilt(self.logit_phi, _filled(np.log(wanted)) - flat_posterior)
+        return Tilt(self.logit_phi, _filled(np.log(wanted)) - flat_posterior, history=self.history)
 
 
 def _filled(log_density: Array) -> Array:
@@ -71,23 +73,24 @@ def _filled(log_density: Array) -> Array:
 class Ladder:
     """Each rung holds logit(phi) in a window, and the windows' overlap links their constants."""
 
-    flat: Target
+    flat: Model
     windows: list[Tilt]
 
     @staticmethod
-    def of(target: Target) -> "Ladder":
-        flat = target.changed(prior=target.prior.with_settings(**FLAT_PHI), tilt=None)
-        lowest = min(np.log(flat.pilot.trust) - 3, -7)
+    def of(model: Model, history: int) -> "Ladder":
+        flat = replace(model, prior=model.prior.with_settings(**FLAT_PHI), tilt=None)
+        lowest = min(np.log(find_pilot(flat, None).trust[history]) - 3, -7)
         centres = np.arange(_TOP_RUNG, lowest - 1, -_RUNG_SPACING)
-        return Ladder(flat, [Tilt.window(centre, 1.0) for centre in centres])
+        return Ladder(flat, [Tilt.window(centre, 1.0, history) for centre in centres])
 
-    def rung(self, index: int) -> Target:
-        return self.flat.changed(tilt=self.windows[index])
+    def rung(self, index: int) -> Model:
+        return replace(self.flat, tilt=self.windows[index])
 
     def evidence(self, rungs: Sequence[Array], faults: tuple[str, ...]) -> Evidence:
         """From each rung's draws of logit(phi)."""
-        pooled, counts = np.concatenate(rungs), np.array([len(draws) for draws in rungs])
-        log_terms = np.array([window(pooled) + log_jacobian(pooled) for window in self.windows])
+        every, counts = np.concatenate(rungs), np.array([len(draws) for draws in rungs])
+        pooled = every[:, history := self.windows[0].history]
+        log_terms = np.array([window(every) + log_jacobian(pooled) for window in self.windows])
         log_terms += mixture_offsets(log_terms, counts)[:, None]
 
         # A kernel estimate, corrected by the kernel's mean so that a steep slope leaves no bias.
@@ -103,4 +106,4 @@ class Ladder:
         influence = weights * (1 - shift[:, None] * (distance - shift[:, None]))
         shifts = PooledBatches.of(log_terms, counts, _BATCHES).shifts(slice(None))
         error = np.linalg.norm(shifts @ (influence - influence[best]).T, axis=0)
-        return Evidence(grid, log_evidence - log_evidence[best], error, faults)
+        return Evidence(grid, log_evidence - log_evidence[best], error, faults, history)

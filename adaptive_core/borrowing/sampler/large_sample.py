@@ -6,7 +6,8 @@ The rows are then read once for each draw, not once for each of its gradients.
 import numpy as np
 
 from adaptive_core.borrowing.problem import Problem
-from adaptive_core.borrowing.sampler.chains import Draws, Target
+from adaptive_core.borrowing.sampler.model import Draws
+from adaptive_core.borrowing.sampler.tuning import Tuning
 from adaptive_core.engine.cores import core, parallel_map
 from adaptive_core.numerics.types import Array
 
@@ -24,24 +25,26 @@ def is_nearly_quadratic(problem: Problem) -> bool:
     return bool(spread.max() < _LARGEST_LOG_ODDS_SD**2)
 
 
-def log_correction(target: Target, draws: Draws) -> Array:
-    """The exact log likelihood of each draw, less the quadratic that stood in for it."""
-    problem, quadratic, beta = target.problem, target.pilot.quadratic, draws.beta
-    parameters = draws.parameters.T.copy()
+def log_likelihoods(problem: Problem, draws: Draws) -> Array:
+    parameters, count = draws.parameters.T.copy(), len(problem.design)
 
-    def log_normalizer(first_row: int) -> Array:
-        rows, total = problem.design[first_row : first_row + _ROWS_A_TASK], np.zeros(len(draws))
+    def of_rows(first: int) -> Array:
+        total = np.zeros(len(draws))
         with core():
-            for start in range(0, len(rows), _ROWS_AT_ONCE):
-                odds = rows[start : start + _ROWS_AT_ONCE] @ parameters
-                np.exp(odds, out=odds)
-                odds += 1
-                total += np.log(odds, out=odds).sum(axis=0)
+            for start in range(first, min(first + _ROWS_A_TASK, count), _ROWS_AT_ONCE):
+                rows = slice(start, start + _ROWS_AT_ONCE)
+                total += problem.family[rows].total_log_likelihood(
+                    problem.design[rows] @ parameters
+                )
         return total
 
-    normalizers = parallel_map(log_normalizer, range(0, problem.n, _ROWS_A_TASK))
-    exact = problem.y @ problem.design @ parameters - np.sum(normalizers, axis=0)
+    return np.sum(parallel_map(of_rows, range(0, count, _ROWS_A_TASK)), axis=0)
+
+
+def log_correction(tuning: Tuning, draws: Draws) -> Array:
+    """The exact log likelihood of each draw, less the quadratic that stood in for it."""
+    quadratic, beta = tuning.pilot.quadratic, draws.beta
     centred = draws.intercepts + beta @ quadratic.x_centre.T - quadratic.intercept_centre
     z = np.linalg.solve(quadratic.intercept_root, centred.T)
     stand_in = ((quadratic.g - 0.5 * beta @ quadratic.J) * beta).sum(axis=1)
-    return exact - (stand_in - 0.5 * (z**2).sum(axis=0))
+    return log_likelihoods(tuning.model.problem, draws) - (stand_in - 0.5 * (z**2).sum(axis=0))

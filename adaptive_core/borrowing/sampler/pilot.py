@@ -7,15 +7,14 @@ sampled; it only decides how fast NUTS explores it.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
 from adaptive_core import progress
 from adaptive_core.borrowing.priors.conditional import Structure
-from adaptive_core.borrowing.priors.phi import PhiRange, Tilt, phi_range
-from adaptive_core.borrowing.priors.prior import ETA_SHAPE, Prior
+from adaptive_core.borrowing.priors.phi import PHI_GRID, PhiRange, Tilt, phi_range
+from adaptive_core.borrowing.priors.prior import ETA_SHAPE
 from adaptive_core.borrowing.problem import Problem
+from adaptive_core.borrowing.sampler.model import Model
 from adaptive_core.borrowing.sampler.scale_grid import ScaleGrid, ScaleMoments
-from adaptive_core.numerics.logistic import fit_logistic
 from adaptive_core.numerics.types import Array
 
 _ROUNDS = 8
@@ -56,16 +55,20 @@ class Rival:
 
 @dataclass(frozen=True, eq=False)
 class Pilot:
-    """`trust` is the phi / eta that the data ask for, and `trust_information` how firmly."""
+    """`trust` is each phi / eta that the data ask for, and `trust_information` how firmly."""
 
     quadratic: Quadratic
     slopes: Array
     scales: ScaleMoments
-    phi: PhiRange
-    trust: float
-    trust_information: float
+    phis: list[PhiRange]
+    trust: Array
+    trust_information: Array
     rival: Rival | None
     is_weakened: bool = False
+
+    @property
+    def typical_phi(self) -> Array:
+        return np.array([phi.typical for phi in self.phis])
 
     def weakened(self, share: float) -> "Pilot":
         """As if the data held only `share` of their information on the slopes."""
@@ -80,13 +83,21 @@ class Pilot:
         )
 
 
-def find_pilot(problem: Problem, structure: Structure, prior: Prior, tilt: Tilt | None) -> Pilot:
+def find_pilot(model: Model, tilt: Tilt | None) -> Pilot:
+    problem, structure = model.problem, model.structure
     first, slopes = slice(problem.n_intercepts), slice(problem.n_intercepts, None)
     mean, covariance = problem.ridge_fit.coefficients, problem.ridge_fit.covariance
-    trust, trust_information = _trust(structure, mean[slopes], covariance[slopes, slopes])
-    phi = phi_range(prior, tilt, trust)
-
-    grid = _scale_grid(structure, prior, phi.typical, min(phi.typical, trust))
+    count = len(structure.histories)
+    phis, trust, trust_information = [], np.empty(count), np.empty(count)
+    for at in range(count):
+        trust[at], trust_information[at], evidence = _trust(
+            structure, at, mean[slopes], covariance[slopes, slopes]
+        )
+        own_tilt = tilt if tilt and tilt.history == at else None
+        phis.append(phi_range(model.prior, own_tilt, trust[at], evidence))
+    phi = np.array([each.typical for each in phis])
+    believed = np.minimum(phi, trust) if structure.kind.has_eta else phi
+    grid = _scale_grid(model, phi, believed)
 
     site_h, site_g = problem.ridge_precision, np.zeros(problem.K)
     for round_number in range(_ROUNDS):
@@ -119,44 +130,47 @@ def find_pilot(problem: Problem, structure: Structure, prior: Prior, tilt: Tilt 
         x_centre=x_centre,
     )
     rival = None
-    if trust < _CONFLICT * phi.typical:
-        trusting = _scale_grid(structure, prior, phi.typical, phi.typical)
-        log_odds = trusting.log_evidence(h, g) - grid.log_evidence(h, g) - phi.log_trust_density
+    if structure.kind.shrinks_original and (doubted := trust < _CONFLICT * phi).any():
+        trusting = _scale_grid(model, phi, np.where(doubted, phi, believed))
+        log_odds = trusting.log_evidence(h, g) - grid.log_evidence(h, g)
+        log_odds -= sum(phis[at].log_trust_density for at in np.flatnonzero(doubted))
         there, here = trusting.coefficient_moments(h, g)[0], mean[slopes]
         log_odds += _misfit(problem, quadratic, there) - _misfit(problem, quadratic, here)
         rival = Rival(log_odds - _LOG_MODE_WIDTH, trusting.scale_moments(h, g))
     scales = grid.scale_moments(h, g)
-    return Pilot(quadratic, mean[slopes], scales, phi, trust, trust_information, rival)
+    return Pilot(quadratic, mean[slopes], scales, phis, trust, trust_information, rival)
 
 
 def _misfit(problem: Problem, quadratic: Quadratic, slopes: Array) -> float:
     """The exact log likelihood at `slopes`, with the intercepts refitted, less the quadratic."""
-    refit = fit_logistic(
+    refit = problem.family.mode(
         problem.design[:, : problem.n_intercepts],
-        problem.y,
         prior_precision=problem.intercept_precision,
         offset=problem.x @ slopes,
     )
     return refit.log_likelihood - float(slopes @ (quadratic.g - 0.5 * quadratic.J @ slopes))
 
 
-def _scale_grid(structure: Structure, prior: Prior, phi: float, trust: float) -> ScaleGrid:
-    """The history is taken to be N(m, diag(S) / trust)."""
-    added = (0, len(structure.c) - len(structure.m))
-    history_h = trust / np.diag(structure.S)
-    c = structure.c / np.sqrt(np.maximum(1 - phi * structure.released, 1e-12))
-    return ScaleGrid(c, prior, np.pad(history_h, added), np.pad(history_h * structure.m, added))
+def _scale_grid(model: Model, phi: Array, trust: Array) -> ScaleGrid:
+    """Each history is taken to speak of its own terms, one at a time."""
+    structure, (h, g) = model.structure, np.zeros((2, model.problem.K))
+    for history, own in zip(structure.histories, trust, strict=True):
+        variances = history.S.diagonal()
+        precision = structure.kind.gamma_squared(own, 1 - own, variances)
+        precision /= 1 if structure.kind.is_additive else variances
+        h[history.columns] += precision
+        g[history.columns] += precision * history.m
+    return ScaleGrid(structure.kept(np.maximum(1 - phi, 1e-12)) / structure.c**2, model.prior, h, g)
 
 
 def _expected_quadratic(problem: Problem, mean: Array, covariance: Array) -> tuple[Array, Array]:
     """The likelihood's information and linear term, averaged over N(mean, covariance)."""
     design = problem.design
     spread = np.einsum("ij,ij->i", design @ covariance, design)
-    flattening = 1 / np.sqrt(1 + np.pi / 8 * spread)
-    risk = expit(flattening * (design @ mean))
-    weighted = design * np.sqrt(flattening * risk * (1 - risk))[:, None]
+    gradient, curvature = problem.family.slopes(design @ mean, spread)
+    weighted = design * np.sqrt(curvature)[:, None]
     information = weighted.T @ weighted
-    return information, information @ mean + design.T @ (problem.y - risk)
+    return information, information @ mean + design.T @ gradient
 
 
 def _bounded_step(problem: Problem, step: Array) -> Array:
@@ -165,14 +179,18 @@ def _bounded_step(problem: Problem, step: Array) -> Array:
     return step / max(1.0, float(size))
 
 
-def _trust(structure: Structure, slopes: Array, covariance: Array) -> tuple[float, float]:
-    """The most plausible phi / eta under a flat prior on phi, and the information on its log."""
-    whiten = np.linalg.inv(np.linalg.cholesky(structure.S))
-    projection = whiten @ structure.A
-    noise, axes = np.linalg.eigh(projection @ covariance @ projection.T)
-    gap = axes.T @ (projection @ slopes - whiten @ structure.m)
-    spread = np.exp(-_LOG_TRUST)[:, None]
-    fit = -0.5 * (np.log(noise + spread) + gap**2 / (noise + spread)).sum(axis=1)
+def _trust(
+    structure: Structure, history: int, slopes: Array, covariance: Array
+) -> tuple[float, float, Array]:
+    """The most plausible phi / eta, the information on its log, and its evidence on `PHI_GRID`."""
+    rows, trust = structure.history_of_row == history, np.exp(_LOG_TRUST)[:, None]
+    A, S, variances = structure.A[rows], structure.S[np.ix_(rows, rows)], structure.variances[rows]
+    noise, gap = A @ covariance @ A.T, A @ slopes - structure.m[rows]
+    gamma = np.sqrt(structure.kind.gamma_squared(trust, np.maximum(1 - trust, 0), variances))
+    H = S / gamma[:, None] / gamma[..., None]
+    scaled = np.linalg.solve(H + noise, gap[None, :, None])[..., 0]
+    fit = -0.5 * (np.linalg.slogdet(H + noise)[1] + scaled @ gap)
     best = int(np.argmax(fit + np.minimum(_LOG_TRUST, -ETA_SHAPE * _LOG_TRUST)))
-    information = 0.5 * np.sum((spread[best] / (noise + spread[best])) ** 2)
-    return float(np.exp(_LOG_TRUST[best])), float(information)
+    share = np.linalg.solve(H[best] + noise, H[best])
+    evidence = np.interp(np.log(PHI_GRID), _LOG_TRUST, fit)
+    return float(trust[best, 0]), float(0.5 * np.sum(share * share.T)), evidence

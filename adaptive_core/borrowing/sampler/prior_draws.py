@@ -5,28 +5,29 @@ from scipy.special import logit
 
 from adaptive_core.borrowing.priors.conditional import Structure
 from adaptive_core.borrowing.priors.phi import draw_phi
-from adaptive_core.borrowing.priors.prior import ETA_SHAPE, INTERCEPT_SCALES, TILDE_SHAPE, Prior
-from adaptive_core.borrowing.sampler.chains import Draws, Target
+from adaptive_core.borrowing.priors.prior import ETA_SHAPE, TILDE_SHAPE, Prior
+from adaptive_core.borrowing.sampler.model import Draws, Model
 from adaptive_core.numerics.types import Array
 
 
 def draw_scales(
     structure: Structure, prior: Prior, phi: Array, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
-    """The pull to zero, log tau and eta, one draw for each value of `phi`."""
+    """The pull to zero, log tau and eta, one draw for each row of `phi`."""
     size = len(phi)
-    eta = ETA_SHAPE / rng.gamma(ETA_SHAPE, size=size)
+    eta = ETA_SHAPE / rng.gamma(ETA_SHAPE, size=phi.shape) if prior.kind.has_eta else 1 + 0 * phi
     log_tau = np.log(np.abs(rng.standard_t(prior.global_df, size)))
-    log_lambda = np.log(np.abs(rng.standard_t(prior.local_df, (size, len(structure.c)))))
+    log_lambda = np.log(np.abs(rng.standard_t(prior.local_df, (size, structure.n_local))))
     log_tilde = 0.5 * np.log(TILDE_SHAPE / rng.gamma(TILDE_SHAPE, size=(size, structure.n_tilde)))
-    return structure.pull(phi, 1 - phi, log_tau[:, None] + log_lambda, log_tilde), log_tau, eta
+    log_scale = log_tau[:, None] + (log_lambda if structure.n_local else 0)
+    return structure.pull(1 - phi, log_scale, log_tilde), log_tau, eta
 
 
-def draw_prior(target: Target, size: int, seed: int) -> Draws:
-    prior, structure, rng = target.prior, target.structure, np.random.default_rng(seed)
-    phi = draw_phi(prior.phi_mean, prior.phi_sd, size, rng)
+def draw_prior(model: Model, size: int, seed: int) -> Draws:
+    prior, structure, rng = model.prior, model.structure, np.random.default_rng(seed)
+    phi = draw_phi(prior.phi_mean, prior.phi_sd, (size, len(structure.histories)), rng)
     pull, log_tau, eta = draw_scales(structure, prior, phi, rng)
-    scales = INTERCEPT_SCALES[: target.problem.n_intercepts]
+    scales = model.problem.intercept_scales
     return Draws(
         intercepts=rng.logistic(0, scales, (size, len(scales))),
         beta=structure.draw(1 / (pull + prior.d**-2), structure.gamma(phi, eta), rng),

@@ -8,9 +8,10 @@ from itertools import count
 import numpy as np
 from scipy.special import softmax
 
-from adaptive_core.borrowing.sampler.chains import QUICK, Draws, Target, run_chains
 from adaptive_core.borrowing.sampler.evidence import Evidence, Ladder
 from adaptive_core.borrowing.sampler.large_sample import is_nearly_quadratic, log_correction
+from adaptive_core.borrowing.sampler.model import Draws, Model
+from adaptive_core.borrowing.sampler.tuning import QUICK, Tuning, run_chains
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.engine.stan import SamplerSettings
 from adaptive_core.inference.diagnostics import MAX_END_ERROR, Diagnostics, diagnose, mcse_ends
@@ -37,7 +38,7 @@ RUNG = Standard(max_rhat=1.05, min_ess=100, largest_thinning=8)
 class Sample:
     """Draws that were reweighted have the shifts of `Noise.resampling`."""
 
-    target: Target
+    model: Model
     draws: Draws
     chains: int
     diagnostics: Diagnostics
@@ -45,21 +46,21 @@ class Sample:
 
 
 def sample_posterior(
-    target: Target, *, chains: int, draws: int, seed: int, standard: Standard = _USUAL
+    model: Model, *, chains: int, draws: int, seed: int, standard: Standard = _USUAL
 ) -> Sample:
-    """Draws from `target`, with its own tilt if it has one."""
+    """Draws from `model`, with its own tilt if it has one."""
     settings = QUICK.changed(chains=chains, draws=draws)
-    kept, checks = sample_until_passed(_ever_safer_runs(target, settings, seed, standard), standard)
-    return Sample(target, kept, chains, checks)
+    kept, checks = sample_until_passed(_ever_safer_runs(model, settings, seed, standard), standard)
+    return Sample(model, kept, chains, checks)
 
 
 def _ever_safer_runs(
-    target: Target, settings: SamplerSettings, seed: int, standard: Standard
+    model: Model, settings: SamplerSettings, seed: int, standard: Standard
 ) -> Iterator[tuple[Draws, Diagnostics]]:
-    steered = target.changed(quadratic_likelihood=is_nearly_quadratic(target.problem))
+    tuning = Tuning(model, quadratic_likelihood=is_nearly_quadratic(model.problem))
     for attempt in count():
-        steered, kept, divergences = _weighted_run(target, steered, settings, seed + attempt)
-        monitored = target.monitored(kept).reshape(settings.chains, settings.draws, -1)
+        tuning, kept, divergences = _weighted_run(tuning, settings, seed + attempt)
+        monitored = model.monitored(kept).reshape(settings.chains, settings.draws, -1)
         diagnostics = diagnose(monitored, divergences=divergences)
         if standard.checks_ends and standard.is_sound(diagnostics):
             parameters = kept.parameters.reshape(settings.chains, settings.draws, -1)
@@ -69,21 +70,23 @@ def _ever_safer_runs(
         if standard.is_sound(diagnostics):
             settings = _longer(settings, diagnostics)
             continue
-        if _nearly_separated(target, kept):
-            steered = steered.changed(whitening=_WEAK_WHITENING, quadratic_likelihood=False)
+        if _nearly_separated(model, kept):
+            tuning = replace(tuning, whitening=_WEAK_WHITENING, quadratic_likelihood=False)
         bridge = None
-        if steered.tilt is None and _may_have_two_modes(target, monitored):
+        if not tuning.tilt and (history := _with_two_modes(model, kept, settings)) is not None:
             # The bridge is undone by weighting, so a rough curve does no harm.
-            evidence = estimate_evidence(steered, seed, replace(RUNG, attempts=1))
-            bridge = evidence.bridge(target.prior.phi_mean, target.prior.phi_sd)
-        steered = steered.changed(joint_limit=_SAFE_JOINT_LIMIT, tilt=bridge or steered.tilt)
+            evidence = estimate_evidence(model, seed, history, replace(RUNG, attempts=1))
+            bridge = evidence.bridge(model.prior.phi_mean, model.prior.phi_sd)
+        tuning = replace(tuning, joint_limit=_SAFE_JOINT_LIMIT, bridge=bridge or tuning.bridge)
         # A learned metric or a bridge may be the whole cure, so try those before a long run.
         settings = _safer(settings, diagnostics, standard, 2 if bridge or not attempt else 8)
 
 
-def estimate_evidence(target: Target, seed: int, standard: Standard = RUNG) -> Evidence:
-    """p(y | phi) for the target's data and scales, from a checked fit on each rung of a ladder."""
-    ladder = Ladder.of(target)
+def estimate_evidence(
+    model: Model, seed: int, history: int = 0, standard: Standard = RUNG
+) -> Evidence:
+    """p(y | phi) for the model's data and scales, from a checked fit on each rung of a ladder."""
+    ladder = Ladder.of(model, history)
 
     def climb(rung: int) -> Sample:
         return sample_posterior(
@@ -130,35 +133,34 @@ def _safer(
     return settings.changed(thin=min(settings.thin * int(factor), standard.largest_thinning))
 
 
-def _nearly_separated(target: Target, draws: Draws) -> bool:
+def _nearly_separated(model: Model, draws: Draws) -> bool:
     """Whether most patients' log odds are so uncertain that no quadratic describes the data."""
-    few, rows = draws[:: max(1, len(draws) // 200)], target.problem.design[:1000]
+    few, rows = draws[:: max(1, len(draws) // 200)], model.problem.design[:1000]
     log_odds = few.parameters @ rows.T
     return bool(np.median(log_odds.std(axis=0)) > _SEPARATED_LOG_ODDS_SD)
 
 
-def _may_have_two_modes(target: Target, monitored: Array) -> bool:
-    """Whether phi mixes badly, and not just because the chains are short."""
-    if not target.prior.samples_phi:
-        return False
-    phi = diagnose(monitored[..., -1:])
-    return phi.min_ess_bulk < 0.1 * monitored[..., -1].size or phi.max_rhat > 1.05
+def _with_two_modes(model: Model, draws: Draws, settings: SamplerSettings) -> int | None:
+    """The first history whose phi mixes badly, and not just because the chains are short."""
+    for history, logit_phi in enumerate(draws.logit_phi.T if model.prior.samples_phi else ()):
+        phi = diagnose(logit_phi.reshape(settings.chains, -1, 1))
+        if phi.min_ess_bulk < 0.1 * len(draws) or phi.max_rhat > 1.05:
+            return history
+    return None
 
 
 def _weighted_run(
-    target: Target, steered: Target, settings: SamplerSettings, seed: int
-) -> tuple[Target, Draws, int]:
-    """Sample `steered`, and undo by resampling whatever sets it apart from `target`."""
-    draws, divergences = run_chains(steered, settings, seed)
+    tuning: Tuning, settings: SamplerSettings, seed: int
+) -> tuple[Tuning, Draws, int]:
+    """Sample, and undo by resampling whatever sets the tuning apart from its model."""
+    draws, divergences = run_chains(tuning, settings, seed)
     log_weights = np.zeros(len(draws))
-    if steered.quadratic_likelihood:
-        log_weights += log_correction(steered, draws)
+    if tuning.quadratic_likelihood:
+        log_weights += log_correction(tuning, draws)
         if not weighted_ess(softmax(log_weights)) > _SMALLEST_WEIGHTED_SHARE * len(draws):
-            return _weighted_run(
-                target, steered.changed(quadratic_likelihood=False), settings, seed
-            )
-    if steered.tilt is not None and steered.tilt is not target.tilt:
-        log_weights -= steered.tilt(draws.logit_phi)
+            return _weighted_run(replace(tuning, quadratic_likelihood=False), settings, seed)
+    if tuning.bridge:
+        log_weights -= tuning.bridge(draws.logit_phi)
     if log_weights.any():
         draws = draws[resample(softmax(log_weights), len(draws))]
-    return steered, draws, divergences
+    return tuning, draws, divergences

@@ -35,9 +35,12 @@ class ScaleGrid:
     So does the history, whose own evidence is divided out, as by the normalizing constant.
     """
 
-    def __init__(self, c: Array, prior: Prior, history_h: Array, history_g: Array) -> None:
-        self._variance = 1 / (prior.d**-2 + np.exp(-2 * _LOG_PRODUCT) / c[:, None] ** 2)
+    def __init__(self, pull: Array, prior: Prior, history_h: Array, history_g: Array) -> None:
+        """`pull` is each term's 1 / c^2."""
+        self._variance = 1 / (prior.d**-2 + np.exp(-2 * _LOG_PRODUCT) * pull[:, None])
         self._kernel = softmax(log_half_t_density(_LOG_LAMBDA, prior.local_df), axis=0)
+        if "local_df" not in prior.kind.settings:
+            self._kernel = np.isclose(_LOG_LAMBDA, 0).astype(float)
         self._log_tau_prior = log_half_t_density(_LOG_TAU, prior.global_df)
         self._history = history_h, history_g
         self._normalizer = self._log_evidence(history_h, history_g)

@@ -15,7 +15,7 @@ from adaptive_core.numerics.types import Array
 
 # The weights of the identity.
 _STRAIGHT = np.array([0.5, 0.0, 0.5, 0.0])
-# The pilot may be wrong about a wall, so the warp keeps this share of a straight line.
+# The pilot may be wrong about a wall, so the bend keeps this share of a straight line.
 _STRAIGHT_SHARE = 0.35
 
 
@@ -27,18 +27,18 @@ def _basis(u: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Warp:
+class ScaleShape:
     """One row of `weights` for each scale. None is negative, so each curve is one to one."""
 
     centre: Array
     weights: Array
 
     @staticmethod
-    def straight(mean: Array, sd: Array) -> "Warp":
-        return Warp(mean, sd[:, None] * _STRAIGHT)
+    def straight(mean: Array, sd: Array) -> "ScaleShape":
+        return ScaleShape(mean, sd[:, None] * _STRAIGHT)
 
     @staticmethod
-    def matching(mean: Array, sd: Array, shapes: Array) -> "Warp":
+    def matching(mean: Array, sd: Array, shapes: Array) -> "ScaleShape":
         """Match the quantiles of `shapes`: rows of probabilities on an even grid."""
         nodes = np.arange(shapes.shape[1])
         values = nodes - (shapes @ nodes)[:, None]
@@ -49,7 +49,7 @@ class Warp:
         systems = zip((curves - means[:, None]) * roots[..., None], values * roots, strict=True)
         fitted = np.array([nnls(*system)[0] for system in systems])
         weights = sd[:, None] * (_STRAIGHT_SHARE * _STRAIGHT + (1 - _STRAIGHT_SHARE) * fitted)
-        return Warp(mean - (means * weights).sum(axis=1), weights)
+        return ScaleShape(mean - (means * weights).sum(axis=1), weights)
 
     def __call__(self, u: Array) -> Array:
         return self.centre + np.einsum("...kc,kc->...k", _basis(u), self.weights)

@@ -26,7 +26,7 @@ _LARGEST_GRID_COST = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class Neighbours:
     """The priors that differ from `base`, which has the sliders at their defaults, only in them."""
 
     study: Study
@@ -35,8 +35,8 @@ class Family:
     wants_grid: bool = True
 
     @staticmethod
-    def of(study: Study, prior: Prior, seed: int) -> "Family":
-        return Family(
+    def of(study: Study, prior: Prior, seed: int) -> "Neighbours":
+        return Neighbours(
             study, prior.with_settings(**PRESETS["agnostic"], c=None, d=DEFAULT_SLAB), seed
         )
 
@@ -50,7 +50,12 @@ class Family:
         rows = self.study.current
         cost = (len(rows.y) + 500) * (len(rows.terms) + 10)
         is_affordable = not rows.has_gaps and cost <= _LARGEST_GRID_COST
-        return self.wants_grid and is_affordable and self.base.c_added is None
+        return (
+            self.wants_grid
+            and is_affordable
+            and self.base.c_added is None
+            and len(self.study.histories) < 2
+        )
 
     @property
     def slabs(self) -> tuple[float, ...]:
@@ -71,54 +76,54 @@ def direct_samples(study: Study, prior: Prior, seed: int) -> list[Sample]:
 
 
 @memoized
-def evidence_of(family: Family, imputation: int) -> Evidence:
-    default = direct_samples(family.study, family.base, family.seed)[imputation]
-    return estimate_evidence(default.target, family.seed)
+def evidence_of(near: Neighbours, imputation: int, history: int) -> Evidence:
+    default = direct_samples(near.study, near.base, near.seed)[imputation]
+    return estimate_evidence(default.model, near.seed, history)
 
 
 @memoized
-def _grid_anchors(family: Family, d: float) -> list[Sample]:
+def _grid_anchors(near: Neighbours, d: float) -> list[Sample]:
     with progress.span(0, 0.4):
-        (default,) = direct_samples(family.study, family.base, family.seed)
-        tilt = evidence_of(family, 0).spread() if family.base.borrows else None
+        (default,) = direct_samples(near.study, near.base, near.seed)
+        tilt = evidence_of(near, 0, 0).spread() if near.base.borrows else None
     scales = list(_GLOBAL_SCALES)
-    if d == DEFAULT_SLAB and family.base.borrows:
+    if d == DEFAULT_SLAB and near.base.borrows:
         # Narrow priors on phi are most often tried at the default c and d.
-        scales.append((float(default.target.structure.c[0]), 2000))
+        scales.append((default.model.structure.c, 2000))
 
     def sample_anchor(index: int) -> Sample:
         c, draws = scales[index]
-        prior = family.base.with_settings(c=c, d=d, **(FLAT_PHI if tilt else {}))
-        seed = family.seed + 2000 + 100 * _SLABS.index(d) + 10 * index
-        return sample_posterior(default.target.under(prior, tilt), chains=2, draws=draws, seed=seed)
+        prior = near.base.with_settings(c=c, d=d, **(FLAT_PHI if tilt else {}))
+        seed = near.seed + 2000 + 100 * _SLABS.index(d) + 10 * index
+        return sample_posterior(default.model.under(prior, tilt), chains=2, draws=draws, seed=seed)
 
     with progress.span(0.4, 1):
         return parallel_map(sample_anchor, range(len(scales)), "Preparing the sliders")
 
 
-def is_prepared(family: Family, slabs: tuple[float, ...]) -> bool:
-    return not family.has_grid or all(is_remembered(_grid_anchors, family, d) for d in slabs)
+def is_prepared(near: Neighbours, slabs: tuple[float, ...]) -> bool:
+    return not near.has_grid or all(is_remembered(_grid_anchors, near, d) for d in slabs)
 
 
-def anchors_at(family: Family, slabs: tuple[float, ...], imputation: int) -> list[Sample]:
+def anchors_at(near: Neighbours, slabs: tuple[float, ...], imputation: int) -> list[Sample]:
     """The anchors with these values of d that passed their checks, in order of c."""
     anchors = []
     for d in slabs:
         if d == DEFAULT_SLAB:
-            anchors.append(direct_samples(family.study, family.base, family.seed)[imputation])
-        if family.has_grid:
-            anchors += _grid_anchors(family, d)
+            anchors.append(direct_samples(near.study, near.base, near.seed)[imputation])
+        if near.has_grid:
+            anchors += _grid_anchors(near, d)
     passed = [anchor for anchor in anchors if anchor.diagnostics.ok]
-    return sorted(passed, key=lambda anchor: anchor.target.structure.c[0])
+    return sorted(passed, key=lambda anchor: anchor.model.structure.c)
 
 
 @memoized
-def mixture_at(family: Family, slabs: tuple[float, ...], imputation: int) -> Mixture | None:
+def mixture_at(near: Neighbours, slabs: tuple[float, ...], imputation: int) -> Mixture | None:
     """None unless each of `slabs` has an anchor."""
-    anchors = anchors_at(family, slabs, imputation)
-    return mix(anchors) if {a.target.prior.d for a in anchors} == set(slabs) else None
+    anchors = anchors_at(near, slabs, imputation)
+    return mix(anchors) if {a.model.prior.d for a in anchors} == set(slabs) else None
 
 
 @memoized
-def slab_term_at(family: Family, d: float, imputation: int) -> Array:
-    return slab_term(anchors_at(family, family.slabs_around(d), imputation), d)
+def slab_term_at(near: Neighbours, d: float, imputation: int) -> Array:
+    return slab_term(anchors_at(near, near.slabs_around(d), imputation), d)

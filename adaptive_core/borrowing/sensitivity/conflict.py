@@ -12,21 +12,20 @@ from adaptive_core.borrowing.carried import sampled_terms
 from adaptive_core.borrowing.fit import fit_from
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.sampler.evidence import Evidence
+from adaptive_core.borrowing.sampler.large_sample import log_likelihoods
 from adaptive_core.borrowing.sampler.sampling import Sample
-from adaptive_core.borrowing.sensitivity.anchors import Family, evidence_of
+from adaptive_core.borrowing.sensitivity.anchors import Neighbours, evidence_of
 from adaptive_core.borrowing.sensitivity.disagreement import change_limit, disagreement_of
 from adaptive_core.borrowing.sensitivity.posterior import samples_at
 from adaptive_core.errors import InputError
 from adaptive_core.inference.arviz import array_stats
 from adaptive_core.inference.weights import smoothed_weights
-from adaptive_core.numerics.logistic import pointwise_log_likelihood
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.study import Study
 
 # The threshold and the powers of Kallioinen and others (2024), as in arviz-stats.
 SENSITIVITY_LIMIT = 0.05
 _POWERS = (0.99, 1.01)
-_ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +86,15 @@ class Conflict:
         }
 
 
-def conflict(study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED) -> Conflict:
+def conflict(
+    study: Study, prior: Prior = Prior(), *, history: int = 0, seed: int = DEFAULT_SEED
+) -> Conflict:
     """Measure how far the current data disagree with the history.
 
     Args:
         study: The current patients with their history.
         prior: A prior that borrows. The evidence is at the automatic c and the default d.
+        history: Which history, from 0, if there are several.
         seed: The same seed gives the same numbers.
     Returns:
         The `evidence` for each phi, and each term's `disagreement` and `power_scaling`.
@@ -100,13 +102,17 @@ def conflict(study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED) 
         >>> ac.conflict(study).disagreeing_terms
     """
     if not prior.borrows:
-        raise InputError("The horseshoe uses no history, so it has no conflict. Use NAB or SAB.")
+        raise InputError(
+            "The horseshoe uses no history, so it has no conflict. Try another method."
+        )
     with progress.span(0, 0.3):
         samples, _ = samples_at(study, prior, seed)
     fitted = fit_from(study, samples, seed, time.perf_counter())
-    family = Family.of(study, prior, seed)
+    near = Neighbours.of(study, prior, seed)
     with progress.span(0.3, 0.9):
-        curves = [evidence_of(family, index) for index in progress.track(range(len(samples)))]
+        curves = [
+            evidence_of(near, index, history) for index in progress.track(range(len(samples)))
+        ]
     terms = pd.Index(study.terms, name="term")[sampled_terms(study)]
     scaling = pd.DataFrame(
         np.mean([_power_scaling(sample) for sample in samples], axis=0),
@@ -122,7 +128,7 @@ def conflict(study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED) 
     faults = [*fitted.diagnostics.faults, *next((e.faults for e in curves if e.faults), ())]
     return Conflict(
         _pooled_evidence(curves),
-        disagreement_of(study, [sample.target.problem for sample in samples]),
+        disagreement_of(study, [sample.model.problem for sample in samples], history),
         scaling.drop(list(study.carried), errors="ignore"),
         tuple(faults),
     )
@@ -144,23 +150,14 @@ def _pooled_evidence(curves: list[Evidence]) -> pd.DataFrame:
 
 
 def _power_scaling(sample: Sample) -> Array:
-    draws, structure, problem = sample.draws, sample.target.structure, sample.target.problem
-    gamma, variance = (
-        structure.gamma(draws.phi, draws.eta),
-        1 / (draws.pull + sample.target.prior.d**-2),
-    )
+    draws, structure, problem = sample.draws, sample.model.structure, sample.model.problem
+    gamma, variance = structure.gamma(draws.phi, draws.eta), sample.model.variances(draws)
     # A power of the history's normal density scales H, and with it the normalizing constant.
     lower, plain, upper = (
         structure.log_history_factor(draws.beta, variance, gamma * np.sqrt(power))
         for power in (_POWERS[0], 1, _POWERS[1])
     )
-    parameters = draws.parameters
-    log_likelihood = np.zeros(len(draws))
-    for start in range(0, problem.n, _ROWS_AT_ONCE):
-        progress.report()
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        linear = parameters @ problem.design[rows].T
-        log_likelihood += pointwise_log_likelihood(linear, problem.y[rows]).sum(axis=1)
+    log_likelihood = log_likelihoods(problem, draws)
 
     def sensitivity_to(*log_ratios: Array) -> list[float]:
         down, up = (smoothed_weights(log_ratio)[0][None] for log_ratio in log_ratios)

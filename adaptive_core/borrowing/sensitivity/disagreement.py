@@ -20,17 +20,17 @@ def change_limit(comparisons: int) -> float:
     return float(ndtri(1 - _FALSE_ALARMS / 2 / max(comparisons, 1)))
 
 
-def disagreement_of(study: Study, problems: Sequence[Problem]) -> pd.DataFrame:
+def disagreement_of(study: Study, problems: Sequence[Problem], history: int = 0) -> pd.DataFrame:
     """By tested old term: its `predictor`, its `difference` in standard errors, and `disagrees`.
 
     A category's or a spline's terms are correlated, so they are judged together.
     """
-    gaps, covariances = zip(*map(_standardized_gap, problems), strict=True)
+    gaps, covariances = zip(*(_standardized_gap(each, history) for each in problems), strict=True)
     gap, covariance = np.mean(gaps, axis=0), np.mean(covariances, axis=0)
     if len(gaps) > 1:
         covariance += (1 + 1 / len(gaps)) * np.cov(gaps, rowvar=False)
     named = pd.DataFrame({"predictor": study.current.design.groups}, list(study.terms))
-    table = named.iloc[sampled_terms(study)[: len(gap)]]
+    table = named.iloc[sampled_terms(study)[problems[0].histories[history].columns]]
     by_predictor = table.groupby("predictor").indices
     tested = table.assign(difference=gap / np.sqrt(np.diag(covariance)))
     tested = tested.drop(list(study.carried), errors="ignore")
@@ -43,9 +43,9 @@ def disagreement_of(study: Study, problems: Sequence[Problem]) -> pd.DataFrame:
     return tested.assign(disagrees=tested["predictor"].map(disagrees).astype(bool))
 
 
-def _standardized_gap(problem: Problem) -> tuple[Array, Array]:
+def _standardized_gap(problem: Problem, history: int) -> tuple[Array, Array]:
     """The refitted old coefficients less the history's, and the covariance of that."""
-    refit = problem.reference_fit
-    covariance = refit.covariance[1:, 1:] + problem.S
+    (slopes, uncertainty), old = problem.refits[history], problem.histories[history]
+    covariance = uncertainty + old.S
     errors = np.sqrt(np.diag(covariance))
-    return (refit.coefficients[1:] - problem.m) / errors, covariance / np.outer(errors, errors)
+    return (slopes - old.m) / errors, covariance / np.outer(errors, errors)

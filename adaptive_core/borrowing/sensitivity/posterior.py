@@ -12,7 +12,7 @@ from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.borrowing.sampler.cohort_fit import DEFAULT_CHAINS, DEFAULT_DRAWS, check_run
 from adaptive_core.borrowing.sampler.sampling import Sample
 from adaptive_core.borrowing.sensitivity.anchors import (
-    Family,
+    Neighbours,
     anchors_at,
     direct_samples,
     is_prepared,
@@ -45,8 +45,8 @@ def posterior(study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED)
 
 def awaits_anchors(study: Study, prior: Prior, seed: int) -> bool:
     """Whether `posterior` would first have to fit a grid of anchors."""
-    family = Family.of(study, prior, seed)
-    return not is_prepared(family, _slabs_for(family, prior))
+    near = Neighbours.of(study, prior, seed)
+    return not is_prepared(near, _slabs_for(near, prior))
 
 
 def early_posterior(study: Study, prior: Prior, seed: int) -> BorrowingFit:
@@ -62,9 +62,9 @@ def samples_at(
     """One sample for each imputation, and whether they were reweighted."""
     check_run(study.current, seed, DEFAULT_CHAINS, DEFAULT_DRAWS)
     prior = prior.for_method(prior.method)
-    family = replace(Family.of(study, prior, seed), wants_grid=wants_grid)
+    near = replace(Neighbours.of(study, prior, seed), wants_grid=wants_grid)
     with progress.span(0, 0.7):
-        samples = _reweighted_samples(family, prior)
+        samples = _reweighted_samples(near, prior)
     if samples is not None:
         return samples, True
     return direct_samples(study, prior, seed), False
@@ -72,43 +72,43 @@ def samples_at(
 
 def prepare_anchors(study: Study, priors: Sequence[Prior], seed: int) -> None:
     """Run the anchor fits ahead of need, those nearest the default first."""
-    families = [Family.of(study, prior, seed) for prior in priors]
-    slabs = sorted(families[0].slabs, key=lambda d: max(d / DEFAULT_SLAB, DEFAULT_SLAB / d))
+    groups = [Neighbours.of(study, prior, seed) for prior in priors]
+    slabs = sorted(groups[0].slabs, key=lambda d: max(d / DEFAULT_SLAB, DEFAULT_SLAB / d))
     for d in progress.track(slabs):
-        for family in progress.track(families):
-            mixture_at(family, (d,), 0)
-    for family in families:
-        for pair in zip(family.slabs, family.slabs[1:], strict=False):
-            mixture_at(family, pair, 0)
+        for near in progress.track(groups):
+            mixture_at(near, (d,), 0)
+    for near in groups:
+        for pair in zip(near.slabs, near.slabs[1:], strict=False):
+            mixture_at(near, pair, 0)
 
 
-def _slabs_for(family: Family, prior: Prior) -> tuple[float, ...]:
+def _slabs_for(near: Neighbours, prior: Prior) -> tuple[float, ...]:
     """The d of the anchors that answer `prior`. There are none if it gets a fit of its own."""
     fixes_phi = prior.borrows and not prior.samples_phi
     # With its own c for the added terms, a change of c is no longer a change of c * tau alone.
     has_two_scales = prior.c_added is not None and prior.c is not None
-    is_direct = prior == family.base or fixes_phi or has_two_scales
-    return () if is_direct else family.slabs_around(prior.d)
+    is_direct = prior == near.base or fixes_phi or has_two_scales
+    return () if is_direct else near.slabs_around(prior.d)
 
 
-def _reweighted_samples(family: Family, prior: Prior) -> list[Sample] | None:
-    rows, slabs = family.study.current, _slabs_for(family, prior)
+def _reweighted_samples(near: Neighbours, prior: Prior) -> list[Sample] | None:
+    rows, slabs = near.study.current, _slabs_for(near, prior)
     if not slabs:
         return None
-    prior = prior.with_settings(c=study_c(family.study, prior))
-    imputations = len(rows.completed(family.seed))
+    prior = prior.with_settings(c=study_c(near.study, prior))
+    imputations = len(rows.completed(near.seed))
     samples, standard = [], Standard(checks_ends=True, imputations=imputations)
     for index in range(imputations):
-        levels = [mixture_at(family, (d,), index) for d in progress.track(slabs)]
-        mixture = mixture_at(family, slabs, index)
+        levels = [mixture_at(near, (d,), index) for d in progress.track(slabs)]
+        mixture = mixture_at(near, slabs, index)
         if mixture is None or not all(level and level.covers(prior) for level in levels):
             return None
         log_ratio = mixture.log_ratio(prior)
         if len(slabs) > 1:
-            log_ratio += slab_term_at(family, prior.d, index)
+            log_ratio += slab_term_at(near, prior.d, index)
         size = max(_DRAWS // imputations, DEFAULT_DRAWS)
         sample = reweighted(
-            anchors_at(family, slabs, index), mixture, log_ratio, prior, size, standard
+            anchors_at(near, slabs, index), mixture, log_ratio, prior, size, standard
         )
         if sample is None:
             return None

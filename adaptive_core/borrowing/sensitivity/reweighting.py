@@ -13,7 +13,7 @@ from scipy.special import expit, logsumexp
 from adaptive_core.borrowing.priors.phi import LOGIT_GRID, Tilt, log_phi_density
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.priors.shrinkage import log_half_t_density
-from adaptive_core.borrowing.sampler.chains import Draws, Target
+from adaptive_core.borrowing.sampler.model import Draws
 from adaptive_core.borrowing.sampler.sampling import Sample
 from adaptive_core.inference.batches import PooledBatches
 from adaptive_core.inference.diagnostics import MIN_ESS, Diagnostics
@@ -28,7 +28,7 @@ from adaptive_core.inference.weights import (
 )
 from adaptive_core.numerics.types import Array
 
-_LOGIT_PHI = LOGIT_GRID[::8, None]
+_LOGIT_PHI = LOGIT_GRID[::8, None, None]
 _LOG_GLOBAL = np.linspace(-22, 12, 69)
 _LARGEST_UNSEEN_SHARE = 0.05
 # Each is a stretch of every anchor, long enough to be nearly independent of the others.
@@ -55,22 +55,27 @@ class Mixture:
         Such a region has probability under 3 / draws, and its weight is at most the grid's largest.
         The anchors must share one d.
         """
-        on_grid = _log_hyperprior(prior, None, _LOGIT_PHI, _LOG_GLOBAL) - self.log_density_on_grid
+        on_grid = _log_hyperprior(prior, None, *_grid(self.logit_phi)) - self.log_density_on_grid
         unseen = np.log(3) + on_grid.max() - logsumexp(self.log_ratio(prior))
         return bool(unseen < np.log(_LARGEST_UNSEEN_SHARE))
+
+
+def _grid(logit_phi: Array) -> tuple[Array, Array]:
+    """The histories share one prior, so a ratio of priors is largest where their phi are equal."""
+    return np.repeat(_LOGIT_PHI, logit_phi.shape[1], axis=-1), _LOG_GLOBAL
 
 
 def _log_hyperprior(prior: Prior, tilt: Tilt | None, logit_phi: Array, log_global: Array) -> Array:
     assert prior.c is not None
     density = log_half_t_density(log_global - np.log(prior.c), prior.global_df)
     if prior.borrows:
-        density = density + log_phi_density(expit(logit_phi), prior.phi_mean, prior.phi_sd)
+        density = density + log_phi_density(expit(logit_phi), prior.phi_mean, prior.phi_sd).sum(-1)
     return density if tilt is None else density + tilt(logit_phi)
 
 
 def slab_term(anchors: Sequence[Sample], d: float) -> Array:
     """The part of each pooled draw's log prior that depends on d."""
-    structure = anchors[0].target.structure
+    structure = anchors[0].model.structure
     return np.concatenate(
         [
             structure.log_density_in_slab(
@@ -84,12 +89,8 @@ def slab_term(anchors: Sequence[Sample], d: float) -> Array:
 def mix(anchors: Sequence[Sample]) -> Mixture:
     """If the anchors share one d, its term is left out of the density, since it cancels."""
     logit_phi = np.concatenate([anchor.draws.logit_phi for anchor in anchors])
-    log_global = np.concatenate(
-        [a.draws.log_tau + np.log(a.target.structure.c[0]) for a in anchors]
-    )
-    sources = [
-        (a.target.prior.with_settings(c=a.target.structure.c[0]), a.target.tilt) for a in anchors
-    ]
+    log_global = np.concatenate([a.draws.log_tau + np.log(a.model.structure.c) for a in anchors])
+    sources = [(a.model.prior.with_settings(c=a.model.structure.c), a.model.tilt) for a in anchors]
     densities = np.array([_log_hyperprior(*source, logit_phi, log_global) for source in sources])
     slabs = {prior.d for prior, _ in sources}
     if len(slabs) > 1:
@@ -98,7 +99,7 @@ def mix(anchors: Sequence[Sample]) -> Mixture:
     counts = np.array([len(anchor.draws) for anchor in anchors])
     offsets = mixture_offsets(densities, counts)
     on_grid = [
-        _log_hyperprior(*source, _LOGIT_PHI, _LOG_GLOBAL) + offset
+        _log_hyperprior(*source, *_grid(logit_phi)) + offset
         for source, offset in zip(sources, offsets, strict=True)
     ]
     at_draws = logsumexp(densities + offsets[:, None], axis=0)
@@ -133,14 +134,13 @@ def reweighted(
         anchors, ends, np.split(rows, np.searchsorted(rows, ends[:-1])), strict=True
     ):
         part = anchor.draws[own - (end - len(anchor.draws))]
-        part.log_tau[:] += np.log(anchor.target.structure.c[0] / prior.c)
+        part.log_tau[:] += np.log(anchor.model.structure.c / prior.c)
         parts.append(part)
-    like = anchors[0].target
-    target = Target(like.problem, prior, like.structure)
+    model = anchors[0].model.under(prior, None)
     draws, shifts = Draws.join(parts), mixture.batches.shifts(rows)
-    noise, monitored = Noise(resampling=shifts), target.monitored(draws)[None]
+    noise, monitored = Noise(resampling=shifts), model.monitored(draws)[None]
     ess = float(noise.effective_draws(monitored).min())
     effects = draws.parameters[None]
     end_error = standard.end_error(effects, noise.errors(effects)[:, 2:])
     diagnostics = Diagnostics(0, checks.max_rhat, ess, max_end_error=end_error)
-    return Sample(target, draws, 1, diagnostics, shifts) if diagnostics.ok else None
+    return Sample(model, draws, 1, diagnostics, shifts) if diagnostics.ok else None

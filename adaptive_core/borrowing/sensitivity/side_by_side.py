@@ -25,7 +25,7 @@ _PATIENTS_FOR_PRIOR = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Overview:
+class SideBySide:
     """`fits` and `summaries` (log odds ratios by label) are keyed by the names shown."""
 
     effects: Contrasts
@@ -47,7 +47,7 @@ def summary_of(fitted: Fit, effects: Contrasts) -> pd.DataFrame:
     return describe(fitted.flat_coefficients @ effects.matrix.T, effects.labels)
 
 
-def overview(study: Study, prior: Prior, seed: int, units: Units | None = None) -> Overview:
+def side_by_side(study: Study, prior: Prior, seed: int, units: Units | None = None) -> SideBySide:
     """Publishes an early answer first, if the final one must wait for anchors."""
     priors, effects = [prior.for_method(method) for method in METHOD_NAMES], contrasts(study, units)
     if any(awaits_anchors(study, each, seed) for each in priors):
@@ -60,11 +60,11 @@ def overview(study: Study, prior: Prior, seed: int, units: Units | None = None) 
 
 def _side_by_side(
     study: Study, effects: Contrasts, fits: list[BorrowingFit], seed: int
-) -> Overview:
+) -> SideBySide:
     named = dict(zip(METHOD_NAMES.values(), fits, strict=True))
     summaries = {name: summary_of(each, effects) for name, each in named.items()}
     old = effects.of_model(historical_model(study, seed=seed))
-    return Overview(effects, named, {HISTORY: old, **summaries})
+    return SideBySide(effects, named, {HISTORY: old, **summaries})
 
 
 def prior_predictive(study: Study, prior: Prior, seed: int) -> tuple[BorrowingFit, Array]:

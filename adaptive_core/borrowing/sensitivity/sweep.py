@@ -11,7 +11,7 @@ import pandas as pd
 
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, SLIDER_RANGES, Prior
 from adaptive_core.borrowing.priors.shrinkage import study_c
-from adaptive_core.borrowing.sensitivity.anchors import Family
+from adaptive_core.borrowing.sensitivity.anchors import Neighbours
 from adaptive_core.borrowing.sensitivity.posterior import posterior
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.errors import InputError
@@ -182,7 +182,7 @@ def axis(setting: str, count: int) -> list[float]:
 
 def affordable_count(study: Study, prior: Prior) -> int:
     """How many values an axis should have: few, where most of them will need a fit."""
-    return 11 if Family.of(study, prior, DEFAULT_SEED).has_grid else 4
+    return 11 if Neighbours.of(study, prior, DEFAULT_SEED).has_grid else 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,7 +207,7 @@ def curves_through(
     own = {name: getattr(prior, name) for name in SETTINGS}
     own["c"] = study_c(study, prior)
     rows, points = {prior: 0}, {}
-    for name in SETTINGS if prior.borrows else ("c", "d"):
+    for name in prior.sliders:
         values = sorted({*axis(name, affordable_count(study, prior)), own[name]})
         along = [prior if v == own[name] else prior.with_settings(**{name: v}) for v in values]
         points[name] = [rows.setdefault(each, len(rows)) for each in along]

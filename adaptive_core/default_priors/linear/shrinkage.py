@@ -14,6 +14,7 @@ from adaptive_core.default_priors.linear.g_prior import draw_g_posterior
 from adaptive_core.default_priors.linear.priors import Mixing, ShrinkagePrior, choose
 from adaptive_core.default_priors.linear.regression import RIDGE, Regression
 from adaptive_core.errors import InputError
+from adaptive_core.families import Continuous
 from adaptive_core.inference.arviz import start_import
 from adaptive_core.inference.diagnostics import Diagnostics, diagnose
 from adaptive_core.numerics.types import Array
@@ -152,7 +153,7 @@ def shrink(
         hyperparameters=hyperparameters,
         diagnostics=Diagnostics.worst(checks).timed(started),
         settings={"prior": method.value, **settings, "outcome": cohort.outcome, "n": n, **run},
-        link="identity",
+        link=Continuous.link,
         least_squares=None if singular else np.mean(list(map(_least_squares, regressions)), axis=0),
         term_sds=regressions[0].spreads[:-1],
         notes=tuple(notes),

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive_core.errors import InputError
-from adaptive_core.numerics.logistic import with_intercept
+from adaptive_core.families import with_intercept
 from adaptive_core.numerics.types import Array, IntArray
 
 MAX_TERMS = 500

@@ -18,7 +18,7 @@ from adaptive_core import progress
 from adaptive_core.default_priors.selection.candidates import SearchSpace
 from adaptive_core.default_priors.selection.methods import Method
 from adaptive_core.errors import InputError
-from adaptive_core.numerics.logistic import fit_logistic, pointwise_log_likelihood
+from adaptive_core.families import Binary
 from adaptive_core.numerics.types import Array
 
 FOLDS = 10
@@ -90,7 +90,7 @@ def solve_penalized(design: SearchSpace, penalty: Method, seed: int) -> Penalize
             f"{penalty.name} chooses its strength by cross-validation, which needs at least "
             f"3 rows with each outcome. These data have {rarer}."
         )
-    base = fit_logistic(x[:, free == 0], y)
+    base = Binary(y).mode(x[:, free == 0])
     if not base.converged:
         raise InputError(
             f"{penalty.name} leaves forced predictors unpenalized, and these separate the "
@@ -109,7 +109,7 @@ def solve_penalized(design: SearchSpace, penalty: Method, seed: int) -> Penalize
         progress.report(len(scores) / len(strengths))
         scores.append(
             sum(
-                float(pointwise_log_likelihood(x[test] @ theta, y[test]).sum())
+                float(Binary(y[test]).log_likelihood(x[test] @ theta).sum())
                 for theta, (_, test) in zip(thetas, folds, strict=True)
             )
         )

@@ -5,30 +5,28 @@ from typing import Any
 
 import numpy as np
 
+from adaptive_core.families.family import Family, Regression
 from adaptive_core.files.names import counted, listing, quote
-from adaptive_core.numerics.logistic import LogisticFit, fit_logistic, with_intercept
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.historical import HistoricalModel
 
 # The checks that need a regression use at most this many cells, from evenly spaced rows.
 _CELLS = 500_000
-_WEAK_PRECISION = 1 / 2.5**2
-_ROUGH_PRECISION = 1 / 0.5**2
+_WEAK_SD, _ROUGH_SD = 2.5, 0.5
 _LARGEST_PLAUSIBLE_EFFECT = 4.0
+_SAME_UNITS = "Check that both use the same unit and coding."
 
 
 def spaced_rows(rows: int, terms: int) -> slice:
     return slice(None, None, max(1, rows // max(_CELLS // terms, 10 * terms)))
 
 
-def _standardized(cohort: Cohort, terms: int) -> tuple[Array, Array, Array]:
-    """The first `terms` with gaps at the mean, their standard deviations, and the outcome."""
-    rows = spaced_rows(len(cohort.y), terms)
-    matrix = np.ma.masked_invalid(cohort.design.matrix(cohort.values[rows])[:, :terms])
-    spread = matrix.std(axis=0).filled(0.0)
-    spread[spread == 0] = 1.0
-    return (matrix - matrix.mean(axis=0)).filled(0.0) / spread, spread, cohort.y[rows]
+def filled_rows(cohort: Cohort) -> tuple[Array, Family]:
+    """Enough rows for a check, with gaps at the mean, and their outcomes."""
+    rows = spaced_rows(len(cohort.y), len(cohort.terms))
+    x = np.ma.masked_invalid(cohort.design.matrix(cohort.values[rows]))
+    return np.where(np.ma.getmaskarray(x), x.mean(axis=0).filled(0.0), x.data), cohort.family[rows]
 
 
 def cohort_notes(cohort: Cohort) -> Iterator[str]:
@@ -52,7 +50,8 @@ def cohort_notes(cohort: Cohort) -> Iterator[str]:
 
 
 def _twins(cohort: Cohort) -> Iterator[str]:
-    x = _standardized(cohort, len(cohort.terms))[0]
+    x = filled_rows(cohort)[0]
+    x = (x - x.mean(axis=0)) / np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
     pairs = np.argwhere(np.triu(np.abs(x.T @ x / np.maximum((x**2).sum(0), 1)) > 1 - 1e-9, 1))
     for first, second in pairs[:5]:
         if np.allclose(np.abs(x[:, first]), np.abs(x[:, second])):
@@ -94,51 +93,39 @@ def _separations(cohort: Cohort) -> Iterator[str]:
         )
 
 
-def _weak_fit(x: Array, y: Array) -> LogisticFit:
-    return fit_logistic(with_intercept(x), y, prior_precision=_WEAK_PRECISION)
+def _slope_z(score: Array, family: Family) -> float:
+    fitted = family.regress(score[:, None], _WEAK_SD)
+    return float(fitted.slopes[0] / np.sqrt(fitted.covariance[0, 0]))
 
 
-def _slope_z(score: Array, y: Array) -> float:
-    if score.std() == 0:
-        return 0.0
-    fitted = _weak_fit(score[:, None] / score.std(), y)
-    return float(fitted.coefficients[1] / np.sqrt(fitted.covariance[1, 1]))
+def rough_model(cohort: Cohort) -> Regression:
+    x, family = filled_rows(cohort)
+    return family.regress(x, _ROUGH_SD)
 
 
-def rough_model(cohort: Cohort) -> tuple[float, Array]:
-    """An intercept and slopes in natural units, quickly, for judging other patients by these."""
-    x, spread, y = _standardized(cohort, len(cohort.terms))
-    fitted = fit_logistic(
-        with_intercept(x), y, prior_precision=np.r_[1e-4, np.full(x.shape[1], _ROUGH_PRECISION)]
-    ).coefficients
-    rows = spaced_rows(len(cohort.y), len(cohort.terms))
-    centre = np.ma.masked_invalid(cohort.design.matrix(cohort.values[rows])).mean(axis=0)
-    slopes = fitted[1:] / spread
-    return float(fitted[0] - centre.filled(0.0) @ slopes), slopes
-
-
-def history_warnings(current: Cohort, history: Cohort | HistoricalModel) -> Iterator[str]:
-    """Signs of an event coded the other way round, or of different units."""
-    x, spread, y = _standardized(current, len(history.terms))
-    if isinstance(history, Cohort):
-        old = rough_model(history)[1] * spread
-        odd = _on_other_scales(current, history)
-        symptom = "The historical and current values of {} are on very different scales."
-    else:
-        old = history.mean * spread
-        # The terms of a spline or a polynomial may be large and cancel, so take them together.
-        groups = np.array(current.design.groups[: len(old)])
-        odd = [
-            group
-            for group in dict.fromkeys(groups.tolist())
-            if (x[:, groups == group] @ old[groups == group]).std() > _LARGEST_PLAUSIBLE_EFFECT
-        ]
-        symptom = "The historical effect of {} is implausibly large for the current values."
+def implausible_effects(current: Cohort, model: HistoricalModel) -> Iterator[str]:
+    own = current.only(model.terms)
+    # The terms of a spline or a polynomial may be large and cancel, so take them together.
+    parts, groups = filled_rows(own)[0] * model.mean, np.array(own.design.groups)
+    odd = [
+        group
+        for group in dict.fromkeys(own.design.groups)
+        if parts[:, groups == group].sum(axis=1).std() > _LARGEST_PLAUSIBLE_EFFECT
+    ]
     if odd:
-        yield f"{symptom.format(listing(odd))} Check that both use the same unit and coding."
-    if _slope_z(x @ old, y) >= -1.645:
+        yield (
+            f"The historical effect of {listing(odd)} is implausibly large for the current "
+            f"values. {_SAME_UNITS}"
+        )
+
+
+def opposite_signs(current: Cohort, slopes: Array) -> Iterator[str]:
+    """The sign of an event coded the other way round. `current` has the old terms alone."""
+    x, family = filled_rows(current)
+    if _slope_z(x @ slopes, family) >= -1.645:
         return
-    opposed = old * _weak_fit(x, y).coefficients[1:] < 0
+    old = slopes * x.std(axis=0)
+    opposed = old * family.regress(x, _WEAK_SD).slopes < 0
     mostly = np.average(opposed, weights=np.abs(old)) > 0.65 and opposed.mean() >= 0.5
     if mostly:
         yield (
@@ -151,8 +138,8 @@ def history_warnings(current: Cohort, history: Cohort | HistoricalModel) -> Iter
 
 def _agreement(fitted: Cohort, scored: Cohort) -> float:
     """The z of the slope of one cohort's outcome on the other's model."""
-    x, spread, y = _standardized(scored, len(scored.terms))
-    return _slope_z(x @ (rough_model(fitted)[1] * spread), y)
+    x, family = filled_rows(scored)
+    return _slope_z(x @ rough_model(fitted).slopes, family)
 
 
 def opposes(current: Cohort, others: Cohort) -> bool:
@@ -178,7 +165,7 @@ def in_other_units(first: Array, second: Array, factor: float) -> bool:
     return bool(a[0] > b[1] or b[0] > a[1] or (is_wider and is_larger))
 
 
-def _on_other_scales(current: Cohort, history: Cohort) -> list[str]:
+def on_other_scales(current: Cohort, history: Cohort) -> Iterator[str]:
     odd = []
     for old, old_values in zip(history.variables, history.values.T, strict=True):
         position = current.design.positions[old.name]
@@ -191,4 +178,8 @@ def _on_other_scales(current: Cohort, history: Cohort) -> list[str]:
             differs = in_other_units(old_values, current.values[:, position], 6.0)
         if differs:
             odd.append(old.name)
-    return odd
+    if odd:
+        yield (
+            f"The historical and current values of {listing(odd)} are on very different scales. "
+            f"{_SAME_UNITS}"
+        )

@@ -1,29 +1,15 @@
 """Whether patients have the event about as often as an earlier model expects."""
 
 import numpy as np
-from scipy.special import expit, logit
 
-from adaptive_core.study.checks.cautions import rough_model, spaced_rows
+from adaptive_core.study.checks.cautions import filled_rows
 from adaptive_core.study.cohort import Cohort
-from adaptive_core.study.historical import HistoricalModel
+from adaptive_core.study.history import History
 
 # Populations differ, so the odds must differ by the first factor, and surely by the second.
 # The bar is lower for too many events, which is what sampling by outcome gives.
 _TOO_MANY, _TOO_FEW = np.log([2.5, 1.5]), np.log([3.0, 2.5])
 _STANDARD_ERRORS = 3.0
-
-
-def expected_rate(patients: Cohort, earlier: Cohort | HistoricalModel) -> float | None:
-    """The mean risk that `earlier` gives these patients; None for a table with no intercept."""
-    intercept, slopes = (
-        rough_model(earlier) if isinstance(earlier, Cohort) else (earlier.intercept, earlier.mean)
-    )
-    if intercept is None:
-        return None
-    rows = spaced_rows(len(patients.y), len(slopes))
-    x = np.ma.masked_invalid(patients.design.matrix(patients.values[rows])[:, : len(slopes)])
-    filled = np.where(np.ma.getmaskarray(x), x.mean(axis=0).filled(0.0), x.data)
-    return float(expit(intercept + filled @ slopes).mean())
 
 
 def _percent(rate: float) -> str:
@@ -34,18 +20,19 @@ def _percent(rate: float) -> str:
 
 def event_rate_warning(
     patients: Cohort,
-    earlier: Cohort | HistoricalModel,
+    earlier: History,
     who: str = "current",
     model: str = "the old model",
 ) -> str | None:
     """What to say beside a verdict if the event rate is far from what `earlier` expects."""
-    expected = expected_rate(patients, earlier)
-    samples = [patients, earlier] if isinstance(earlier, Cohort) else [patients]
-    if expected is None or not all(sample.y.var() for sample in samples):
+    (intercept, slopes), family = earlier.equation, patients.family
+    samples = [patients, *filter(None, [earlier.rows])]
+    if intercept is None or not all(sample.y.var() for sample in samples):
         return None
-    observed = float(patients.y.mean())
+    x, _ = filled_rows(patients.only(earlier.source.terms))
+    expected, observed = float(family.mean(intercept + x @ slopes).mean()), float(patients.y.mean())
     far, surely = _TOO_MANY if observed > expected else _TOO_FEW
-    gap = abs(logit(observed) - logit(expected))
+    gap = abs(family.linear(observed) - family.linear(expected))
     error = np.sqrt(sum(1 / (len(sample.y) * sample.y.var()) for sample in samples))
     if gap < far or gap - _STANDARD_ERRORS * error < surely:
         return None

@@ -18,7 +18,6 @@ from adaptive_core.study.checks.cautions import in_other_units
 from adaptive_core.study.checks.origin import is_marked
 from adaptive_core.study.checks.repeats import DIFFERENT
 from adaptive_core.study.cohort import Cohort
-from adaptive_core.study.historical import HistoricalModel
 from adaptive_core.study.rows.name_hints import names_a_person
 
 _COMPARED_PAIRS = 5000
@@ -202,10 +201,10 @@ def kept_apart(
 
 
 def confirm_unmarked(
-    patients: Cohort, model: HistoricalModel, model_name: str, choices: Choices, topic: str
+    patients: Cohort, marks: str, model_name: str, choices: Choices, topic: str
 ) -> None:
     """Ask before an exported model meets the patients that it was made from."""
-    if is_marked(model.origin, patients.variables, patients.values, patients.y, choices.match):
+    if is_marked(marks, patients.variables, patients.values, patients.y, choices.match):
         text = (
             f"Patients in {patients.name} seem to be among those that {model_name} was fitted to, "
             f"or borrowed from. {_HARM} Use only patients who are new to it, or go back to the "

@@ -1,9 +1,7 @@
 """A covariance for a model that was published with standard errors alone."""
 
 import numpy as np
-from scipy.special import expit
 
-from adaptive_core.numerics.logistic import fit_logistic
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.checks.cautions import spaced_rows
 from adaptive_core.study.cohort import Cohort
@@ -18,13 +16,12 @@ def estimate_correlations(current: Cohort, mean: Array) -> Array | None:
     matches the current event rate. None if that matrix is singular.
     """
     rows = spaced_rows(len(current.y), len(current.terms))
-    values, y = current.values[rows], current.y[rows]
+    values, family = current.values[rows], current.family[rows]
     complete = current.encoder.one_completion if current.has_gaps else current.design.matrix
-    x = complete(values)[:, : len(mean)]
+    x = complete(values)
     offset = (x - x.mean(axis=0)) @ mean
-    level = fit_logistic(np.ones((len(x), 1)), y, offset=offset, prior_precision=0.01)
-    risk = expit(offset + level.coefficients[0])
-    weights = risk * (1 - risk) + 1e-6
+    level = family.mode(np.ones((len(x), 1)), offset=offset, prior_precision=0.01)
+    weights = family.slopes(offset + level.coefficients[0])[1] + 1e-6
     centred = (x - np.average(x, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
     information = centred.T @ centred
     if not (information.diagonal() > 0).all():

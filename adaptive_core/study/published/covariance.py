@@ -45,7 +45,7 @@ def reassumed(
 ) -> HistoricalModel:
     """`history` with its assumed correlations taken from these patients and no others."""
     block = [history.terms.index(name) for name in history.assumed]
-    terms = [cohort.design.terms[at] for at in block]
+    terms = cohort.design.only(history.assumed).terms
     covariance = history.covariance.copy()
     covariance[np.ix_(block, block)], _ = assumed_covariance(
         cohort,

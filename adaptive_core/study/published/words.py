@@ -7,7 +7,6 @@ from adaptive_core.design.matrix import Design, Term
 from adaptive_core.design.steps import Step
 from adaptive_core.files.names import INTERCEPT, number_text
 from adaptive_core.files.papers.numbers import normal_quantile
-from adaptive_core.study.historical import HistoricalModel
 from adaptive_core.study.study import Study
 
 _YES_NO = {"1": "yes", "0": "no"}
@@ -37,17 +36,18 @@ def _decimals(lower: float, upper: float) -> int:
     return max(2, int(np.ceil(-np.log10(smallest))))
 
 
-def understood(study: Study) -> pd.DataFrame:
+def understood(study: Study, index: int = 0) -> pd.DataFrame:
     """One row a published term, as a model's table that reads back, with `words` and `ratio`.
 
     It is empty if the history is patient rows.
     """
-    model, design, rows = study.historical, study.current.design, []
-    if not isinstance(model, HistoricalModel):
+    model = study.histories[index].table if study.histories else None
+    if model is None:
         return pd.DataFrame(columns=["words", "ratio", "log_odds"])
+    design, rows = study.current.design.only(model.terms), []
     reach = normal_quantile(95) * model.standard_errors * np.array([[0], [-1], [1]])
     for term, reference, logs, error in zip(
-        design.terms, design.references, (model.mean + reach).T, model.standard_errors, strict=False
+        design.terms, design.references, (model.mean + reach).T, model.standard_errors, strict=True
     ):
         step = study.paper_steps.get(term.name, Step(1.0))
         ratio, lower, upper = np.exp(np.clip(logs * step.size, -700, 700))

@@ -11,7 +11,9 @@ from adaptive_core.borrowing.priors.conditional import Structure
 from adaptive_core.borrowing.priors.phi import log_phi_density
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.priors.shrinkage import horseshoe_variances, kappa
+from adaptive_core.borrowing.problem import Aligned
 from adaptive_core.borrowing.sampler.prior_draws import draw_scales
+from adaptive_core.families.binary import UNIT_INFORMATION
 from adaptive_core.numerics.types import Array
 
 OLD_EFFECT = 0.5
@@ -26,7 +28,7 @@ def shrinkage_curve(c: float, d: float, n: int) -> pd.DataFrame:
     variance, weights = horseshoe_variances(c, d=d)
     estimate, total = np.linspace(0, 2, 81)[:, None], variance + 4 / n
     posterior = softmax(np.log(weights + 1e-300) - 0.5 * (np.log(total) + estimate**2 / total), 1)
-    shrunk = posterior @ kappa(variance, n)
+    shrunk = posterior @ kappa(variance, UNIT_INFORMATION * n)
     return pd.DataFrame(
         {"estimate": estimate[:, 0], "mean": estimate[:, 0] * (1 - shrunk), "kappa": shrunk}
     )
@@ -37,7 +39,9 @@ def kappa_prior(c: float, d: float, n: int, bins: int = 20) -> pd.DataFrame:
     variance, weights = horseshoe_variances(c, d=d)
     edges = np.linspace(0, 1, bins + 1)
     # kappa falls as the scale grows; half a node's weight lies on each side of the node.
-    above = np.interp(edges, kappa(variance, n)[::-1], (np.cumsum(weights) - weights / 2)[::-1])
+    above = np.interp(
+        edges, kappa(variance, UNIT_INFORMATION * n)[::-1], (np.cumsum(weights) - weights / 2)[::-1]
+    )
     above[0], above[-1] = 1, 0
     return pd.DataFrame({"kappa": (edges[1:] + edges[:-1]) / 2, "probability": -np.diff(above)})
 
@@ -59,9 +63,10 @@ class GaussianMixture:
         if prior.samples_phi:
             phi = position**3
             log_weights = log_phi_density(phi, prior.phi_mean, prior.phi_sd) + 2 * np.log(position)
-        pull, _, eta = draw_scales(structure, prior, phi, np.random.default_rng(0))
-        theta = (1 / (pull + prior.d**-2))[:, None] * np.eye(len(structure.c))
-        marginal = structure.marginal_covariance(theta.sum(axis=1), structure.gamma(phi, eta))
+        each = np.repeat(phi[:, None], len(structure.histories), axis=1)
+        pull, _, eta = draw_scales(structure, prior, each, np.random.default_rng(0))
+        theta = (1 / (pull + prior.d**-2))[:, None] * np.eye(pull.shape[1])
+        marginal = structure.marginal_covariance(theta.sum(axis=1), structure.gamma(each, eta))
         gain = theta @ structure.A.T @ np.linalg.inv(np.moveaxis(marginal, -1, 0))
         return GaussianMixture(
             log_weights, phi, gain @ structure.m, theta - gain @ structure.A @ theta
@@ -86,16 +91,10 @@ def lesson_structure(
     method: str, old: float, old_variance: float, slopes: list[float]
 ) -> Structure:
     """One original coefficient, and an added one for each of `slopes` (their entries of P)."""
-    p, is_naive = int(method != "horseshoe"), method == "nab"
-    return Structure(
-        c=np.full(1 + len(slopes), _LESSON_C),
-        m=np.full(p, old),
-        S=np.full((p, p), old_variance),
-        A=np.array([[1.0, *np.multiply(slopes, not is_naive)]])[:p],
-        released=np.array([p, *[is_naive] * len(slopes)], float),
-        n_tilde=len(slopes) * is_naive,
-        c_tilde=Prior.c_tilde,
-    )
+    prior, first = Prior(method), np.zeros(1, int)
+    history = [Aligned(first, first, np.array([old]), np.array([[old_variance]]))][: prior.borrows]
+    projection = np.array([[1.0, *np.multiply(slopes, prior.kind.projects)]])[: prior.borrows]
+    return Structure.given(prior, _LESSON_C, 1, history, projection)
 
 
 def drift_curves(prior: Prior, n_old: int, n_new: int) -> dict[str, pd.DataFrame]:

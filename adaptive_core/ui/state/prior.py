@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from adaptive_core.borrowing.carried import sampled_terms
+from adaptive_core.borrowing.priors.kinds import KINDS
 from adaptive_core.borrowing.priors.prior import (
     DEFAULT_SEED,
     METHOD_NAMES,
@@ -15,8 +15,8 @@ from adaptive_core.borrowing.priors.prior import (
     SLIDER_RANGES,
     Prior,
 )
-from adaptive_core.borrowing.priors.shrinkage import effective_parameters, resolve_c
-from adaptive_core.borrowing.sensitivity.anchors import Family
+from adaptive_core.borrowing.priors.shrinkage import study_c, study_parameters
+from adaptive_core.borrowing.sensitivity.anchors import Neighbours
 from adaptive_core.borrowing.sensitivity.posterior import prepare_anchors
 from adaptive_core.errors import check_whole
 from adaptive_core.plots.sensitivity import SETTING_NAMES
@@ -88,9 +88,7 @@ def prior_controls(study: Study, methods: tuple[str, ...] = tuple(METHOD_NAMES))
         methods,
         format_func=METHOD_NAMES.__getitem__,
         required=True,
-        help="The horseshoe uses the current data alone. NAB (naive adaptive Bayes) pulls the "
-        "original coefficients to their old values. SAB (sensible adaptive Bayes) also allows for "
-        "how the added predictors change them.",
+        help="\n\n".join(KINDS[key].help for key in methods),
         **_bound("method", prior.method),
     )
     _presets(prior)
@@ -105,7 +103,7 @@ def prior_controls(study: Study, methods: tuple[str, ...] = tuple(METHOD_NAMES))
             help=HELP[name],
             **_bound(name, value),
         )
-    _scale_controls(prior, len(sampled_terms(study)), len(study.current.y))
+    _scale_controls(study, prior)
     with st.expander("More settings"):
         _more_settings(prior)
     return prior
@@ -125,8 +123,8 @@ def _presets(prior: Prior) -> None:
             )
 
 
-def _scale_controls(prior: Prior, terms: int, n: int) -> None:
-    automatic = resolve_c(prior.with_settings(c=None), terms, n)
+def _scale_controls(study: Study, prior: Prior) -> None:
+    automatic = study_c(study, prior.with_settings(c=None))
     c = prior.c or automatic
     st.select_slider(
         SETTING_NAMES["c"],
@@ -140,9 +138,7 @@ def _scale_controls(prior: Prior, terms: int, n: int) -> None:
         help="Expect the cube root of the number of terms, less a half, to be real effects.",
         **bound("control_automatic", prior.c is None, lambda on: change_prior(c=None if on else c)),
     )
-    implied = effective_parameters(
-        c, terms, n, d=prior.d, local_df=prior.local_df, global_df=prior.global_df
-    )
+    implied, terms = study_parameters(study, prior)
     st.caption(f"This c expects {implied:.2g} effective parameters among {terms}.")
     st.select_slider(
         SETTING_NAMES["d"],
@@ -183,5 +179,5 @@ def _more_settings(prior: Prior) -> None:
 def prepare_sliders(study: Study, prior: Prior, methods: tuple[str, ...]) -> None:
     """Run, in the background, the fits from which slider moves are answered."""
     seed = current_seed()
-    bases = [Family.of(study, prior.for_method(method), seed).base for method in methods]
+    bases = [Neighbours.of(study, prior.for_method(method), seed).base for method in methods]
     prefetch("anchors", prepare_anchors, study, bases, seed)

@@ -155,7 +155,7 @@ def current_study() -> Study:
 
 
 def study_line(study: Study) -> str:
-    added = len(study.terms) - study.n_original
+    added = len(study.added)
     return (
         f"{counted(len(study.current.y), 'current patient')} with "
         f"{counted(int(study.current.y.sum()), 'event')}; {study.n_original} original and "

@@ -35,7 +35,7 @@ def _choose_metric(key: str, metrics: list[str], start: str) -> str:
 
 def _choose_models(validation: Validation, key: str, start: list[str]) -> list[str]:
     """Every model is on offer from the start, so the choice survives as results arrive."""
-    methods = validation.lineup.methods
+    methods = validation.contenders.methods
     chosen = st.multiselect(
         "Models",
         methods,
@@ -64,7 +64,7 @@ def scores(study: Study, prior: Prior, validation: Validation) -> None:
 
 
 def differences(study: Study, prior: Prior, validation: Validation) -> None:
-    line = validation.lineup
+    line = validation.contenders
     controls = st.container(horizontal=True)
     with controls:
         metric = _choose_metric("compare_difference", list(DIRECTIONS), "log_score")
@@ -88,7 +88,7 @@ def differences(study: Study, prior: Prior, validation: Validation) -> None:
 
 
 def calibration(study: Study, prior: Prior, validation: Validation) -> None:
-    line = validation.lineup
+    line = validation.contenders
     shown = _choose_models(validation, "calibrated", [line.old, line.chosen])
     label = "Smoothing"
     smoothed = compute("view", calibration_curves, validation, shown, current_seed(), label=label)
@@ -99,7 +99,7 @@ def calibration(study: Study, prior: Prior, validation: Validation) -> None:
 
 
 def decisions(study: Study, prior: Prior, validation: Validation) -> None:
-    line = validation.lineup
+    line = validation.contenders
     shown = _choose_models(validation, "drawn", [line.old, HORSESHOE, line.chosen])
     left, right = st.columns(2, gap="medium")
     with left:

@@ -5,8 +5,8 @@ import pandas as pd
 import streamlit as st
 
 from adaptive_core.borrowing.fit import fit
-from adaptive_core.borrowing.priors.prior import METHOD_NAMES, Prior
-from adaptive_core.borrowing.sensitivity.side_by_side import Overview
+from adaptive_core.borrowing.priors.prior import Prior
+from adaptive_core.borrowing.sensitivity.side_by_side import SideBySide
 from adaptive_core.evaluation.effects import odds_ratios
 from adaptive_core.plots import posterior as plots
 from adaptive_core.plots.common import trace_plot
@@ -39,8 +39,8 @@ def choose_effect(effects: Contrasts) -> int:
     return list(labels).index(chosen)
 
 
-def headline(results: Overview, prior: Prior) -> None:
-    fitted = results.fits[METHOD_NAMES[prior.method]]
+def headline(results: SideBySide, prior: Prior) -> None:
+    fitted = results.fits[prior.kind.name]
     means = {name: draws.mean() for name, draws in fitted.hyperparameters.items()}
     with st.container(horizontal=True, gap="medium"):
         st.metric(
@@ -69,8 +69,8 @@ def headline(results: Overview, prior: Prior) -> None:
             st.warning(f"{name}: {each.diagnostics.problem}", icon=":material/warning:")
 
 
-def coefficients(study: Study, prior: Prior, results: Overview) -> None:
-    name, title = METHOD_NAMES[prior.method], "Odds ratios with 90% intervals"
+def coefficients(study: Study, prior: Prior, results: SideBySide) -> None:
+    name, title = prior.kind.name, "Odds ratios with 90% intervals"
     truth = results.effects.of_truth(study)
     chart(plots.odds_ratio_plot(results.summaries, title, truth), key="coefficients")
     effects = odds_ratios(study, results.fits[name], choose_units(study))
@@ -83,13 +83,13 @@ def coefficients(study: Study, prior: Prior, results: Overview) -> None:
         fit_downloads(results.fits[name])
 
 
-def one_coefficient(study: Study, prior: Prior, results: Overview) -> None:
+def one_coefficient(study: Study, prior: Prior, results: SideBySide) -> None:
     effect = results.effects.labels[choose_effect(results.effects)]
     truth = (results.effects.of_truth(study) or {}).get(effect)
     chart(plots.one_effect_plot(results, effect, truth), key="density")
 
 
-def trust(study: Study, prior: Prior, results: Overview) -> None:
+def trust(study: Study, prior: Prior, results: SideBySide) -> None:
     if prior.phi_sd == 0:
         st.info(f"φ is fixed at {prior.phi_mean:g}. Raise phi_sd to let the data move it.")
         return
@@ -100,8 +100,8 @@ def trust(study: Study, prior: Prior, results: Overview) -> None:
     )
 
 
-def shrinkage(study: Study, prior: Prior, results: Overview) -> None:
-    fitted = results.fits[METHOD_NAMES[prior.method]]
+def shrinkage(study: Study, prior: Prior, results: SideBySide) -> None:
+    fitted = results.fits[prior.kind.name]
     chart(plots.shares_plot(fitted), key="shares")
     chart(plots.path_plot(results, prior.method), key="path")
     kappa = describe(fitted.kappa, fitted.terms)
@@ -111,8 +111,8 @@ def shrinkage(study: Study, prior: Prior, results: Overview) -> None:
     )
 
 
-def diagnostics(study: Study, prior: Prior, results: Overview) -> None:
-    fitted = results.fits[METHOD_NAMES[prior.method]]
+def diagnostics(study: Study, prior: Prior, results: SideBySide) -> None:
+    fitted = results.fits[prior.kind.name]
     if fitted.reweighted:
         st.caption(
             "The other views reweight earlier fits to these settings, which left "

@@ -16,7 +16,6 @@ from adaptive_core.borrowing.sensitivity.side_by_side import (
     summary_of,
 )
 from adaptive_core.borrowing.sensitivity.sweep import (
-    SETTINGS,
     affordable_count,
     axis,
     curves_through,
@@ -110,7 +109,7 @@ def curves(study: Study, prior: Prior) -> None:
 def heat_map(study: Study, prior: Prior) -> None:
     quantity, needs = _choose_quantity(study, prior)
     first, second, third = st.columns(3)
-    named, settings = plots.SETTING_NAMES.__getitem__, SETTINGS if prior.borrows else ("c", "d")
+    named, settings = plots.SETTING_NAMES.__getitem__, prior.sliders
     x = first.selectbox(
         "Across", settings, format_func=named, help="The setting on the horizontal axis."
     )

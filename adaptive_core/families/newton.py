@@ -1,9 +1,9 @@
-"""Logistic regression by Newton's method, under an optional Gaussian prior."""
+"""A regression by Newton's method, under an optional Gaussian prior."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from adaptive_core.numerics.types import Array
 
@@ -13,7 +13,7 @@ _HALVINGS = 30
 
 
 @dataclass(frozen=True)
-class LogisticFit:
+class Mode:
     """`information` is the likelihood's alone; `covariance` includes the prior."""
 
     coefficients: Array
@@ -23,23 +23,16 @@ class LogisticFit:
     converged: bool
 
 
-def with_intercept(x: Array) -> Array:
-    return np.column_stack([np.ones(len(x)), x])
-
-
-def pointwise_log_likelihood(linear_predictor: Array, y: Array) -> Array:
-    return y * linear_predictor - np.logaddexp(0.0, linear_predictor)
-
-
-def fit_logistic(
+def find_mode(
+    log_likelihood: Callable[[Array], Array],
+    slopes: Callable[[Array], tuple[Array, Array]],
     x: Array,
-    y: Array,
     *,
     prior_precision: Array | float = 0.0,
     offset: Array | float = 0.0,
     start: Array | None = None,
     max_steps: int = 50,
-) -> LogisticFit:
+) -> Mode:
     """The posterior mode under independent N(0, 1 / prior_precision) priors, one a column.
 
     With no prior it is the maximum-likelihood estimate, and separation leaves `converged` false.
@@ -50,16 +43,16 @@ def fit_logistic(
     def objective(candidate: Array) -> tuple[float, Array]:
         linear = x @ candidate + offset
         penalty = 0.5 * precision @ candidate**2
-        return float(pointwise_log_likelihood(linear, y).sum() - penalty), linear
+        return float(log_likelihood(linear).sum() - penalty), linear
 
     value, linear = objective(coefficients)
     converged = False
     for steps_left in range(max_steps, -1, -1):
-        risk = expit(linear)
-        weighted = x * np.sqrt(risk * (1 - risk))[:, None]
+        gradient, curvature = slopes(linear)
+        weighted = x * np.sqrt(curvature)[:, None]
         information = weighted.T @ weighted
         covariance = _inverse(information + np.diag(precision))
-        step = covariance @ (x.T @ (y - risk) - precision * coefficients)
+        step = covariance @ (x.T @ gradient - precision * coefficients)
         converged = bool(np.sum((x @ step) ** 2) <= _SMALLEST_STEP**2 * len(x))
         if converged or not steps_left:
             break
@@ -75,8 +68,8 @@ def fit_logistic(
     finite = bool(
         precision.any() or np.abs(linear - offset).max() < 30 or steps_left > max_steps - 25
     )
-    log_likelihood = value + 0.5 * float(precision @ coefficients**2)
-    return LogisticFit(coefficients, information, covariance, log_likelihood, converged and finite)
+    fit = value + 0.5 * float(precision @ coefficients**2)
+    return Mode(coefficients, information, covariance, fit, converged and finite)
 
 
 def _inverse(matrix: Array) -> Array:

@@ -1,0 +1,54 @@
+"""What sets one prior apart from the others.
+
+Given its hyperparameters, each is N(A beta | m, H) N(beta | 0, Theta), normalized. Nothing here
+imports NumPy, so that a command can list the priors at once.
+"""
+
+from typing import Any, ClassVar
+
+TRUST = ("phi_mean", "phi_sd")
+HORSESHOE_SCALES = ("c", "d", "c_added", "local_df", "global_df")
+# At phi = 0 the history's prior has this variance for every coefficient.
+_VAGUE_VARIANCE = 225.0
+
+
+class PriorKind:
+    """A prior's hyperparameters, its conditional Gaussian and its words."""
+
+    # Its name in commands and files, its name for readers, and its place in every list.
+    key: ClassVar[str]
+    name: ClassVar[str]
+    rank: ClassVar[int]
+    # A sentence for the control that chooses it, and its words in the report's methods.
+    help: ClassVar[str]
+    in_report: ClassVar[str]
+    # A colour of `plots.theme`, and a dash for those who cannot tell it from another.
+    colour: ClassVar[str]
+    dash: ClassVar[str] = "solid"
+
+    # The fields of `Prior` that it uses. With local_df, each coefficient has its own lambda.
+    settings: ClassVar[tuple[str, ...]]
+    # Whether A is [I P], which allows for the added predictors, or [I 0].
+    projects: ClassVar[bool] = False
+    # Whether the original terms are pulled to zero at all.
+    shrinks_original: ClassVar[bool] = True
+    # Whether trusting the history releases the original, and the added, terms from that pull.
+    releases: ClassVar[tuple[bool, bool]] = (False, False)
+    # Whether eta inflates the history's covariance.
+    has_eta: ClassVar[bool] = False
+    # The branch of `history_gamma_squared` in stan/functions/priors.stan.
+    form: ClassVar[int] = 1
+    # Whether H is S plus a multiple of I. Gamma is then taken along the axes of S.
+    is_additive: ClassVar[bool] = False
+
+    @property
+    def borrows(self) -> bool:
+        return "phi_mean" in self.settings
+
+    def automatic_c(self, added_terms: int) -> float | None:
+        """None for the c that gives the horseshoe its usual number of effective parameters."""
+        return None
+
+    def gamma_squared(self, trust: Any, not_phi: Any, variances: Any) -> Any:
+        """H is S / outer(gamma, gamma). `trust` is phi / eta, and `variances` are S's."""
+        return trust + not_phi * variances / _VAGUE_VARIANCE

@@ -1,0 +1,8 @@
+"""One file for each kind of outcome."""
+
+from adaptive_core.families.binary import Binary
+from adaptive_core.families.continuous import Continuous
+from adaptive_core.families.family import Family, with_intercept
+
+FAMILIES: dict[str, type[Family]] = {family.link: family for family in Family.__subclasses__()}
+__all__ = ["FAMILIES", "Binary", "Continuous", "Family", "with_intercept"]

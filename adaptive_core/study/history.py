@@ -1,0 +1,108 @@
+"""What is known of an old model. Only this file asks whether that is rows or a table."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from adaptive_core.families.family import Regression
+from adaptive_core.numerics.types import Array
+from adaptive_core.study.checks import cautions
+from adaptive_core.study.checks.origin import mark_of
+from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.historical import HistoricalModel
+from adaptive_core.study.published.covariance import reassumed
+
+Source = Cohort | HistoricalModel
+
+
+@dataclass(frozen=True, eq=False)
+class Published:
+    """A paper's table, or an exported model."""
+
+    source: HistoricalModel
+    rows = None
+    notes = ()
+    in_plain_words = "was taken from its table of results"
+    in_report = "was read from a table of estimates"
+
+    @property
+    def table(self) -> HistoricalModel:
+        return self.source
+
+    @property
+    def has_intercept(self) -> bool:
+        return self.source.intercept is not None
+
+    @property
+    def marks(self) -> str:
+        """What lets an exported model recognize the patients behind this history."""
+        return self.source.origin
+
+    @property
+    def equation(self) -> tuple[float | None, Array]:
+        """An intercept and slopes, quickly, for judging other patients by."""
+        return self.source.intercept, self.source.mean
+
+    def model(self, fit_rows: Callable[[Cohort], HistoricalModel]) -> HistoricalModel:
+        return self.source
+
+    def for_patients(self, current: Cohort, constant: Collection[str]) -> Source:
+        """The same history, with nothing in it that came from other current patients."""
+        return reassumed(self.source, current, constant) if self.source.assumed else self.source
+
+    def in_other_units(self, current: Cohort) -> Iterator[str]:
+        return cautions.implausible_effects(current, self.source)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The old patients. Its members are those of `Published`."""
+
+    source: Cohort
+    table = None
+    has_intercept = True
+
+    @property
+    def rows(self) -> Cohort:
+        return self.source
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.source.notes
+
+    @property
+    def marks(self) -> str:
+        return mark_of(self.source.variables, self.source.values, self.source.y)
+
+    @property
+    def in_plain_words(self) -> str:
+        y = self.source.y
+        return f"was built on {len(y):,} earlier patients, of whom {y.mean():.0%} had it"
+
+    @property
+    def in_report(self) -> str:
+        return (
+            "is the posterior mean and covariance of a regularized horseshoe fit to "
+            f"{len(self.source.y):,} historical patients"
+        )
+
+    @cached_property
+    def equation(self) -> tuple[float | None, Array]:
+        rough: Regression = cautions.rough_model(self.source)
+        return rough.intercept, rough.slopes
+
+    def model(self, fit_rows: Callable[[Cohort], HistoricalModel]) -> HistoricalModel:
+        return fit_rows(self.source)
+
+    def for_patients(self, current: Cohort, constant: Collection[str]) -> Source:
+        return self.source
+
+    def in_other_units(self, current: Cohort) -> Iterator[str]:
+        return cautions.on_other_scales(current, self.source)
+
+
+History = Rows | Published
+
+
+def history_of(source: Source) -> History:
+    return Rows(source) if isinstance(source, Cohort) else Published(source)
