@@ -7,6 +7,7 @@ from scipy import stats
 from scipy.special import expit
 
 import adaptive_core as ac
+from adaptive_core.borrowing.priors.kinds import KINDS
 from adaptive_core.borrowing.problem import Problem
 from adaptive_core.borrowing.sampler.model import Model
 from adaptive_core.borrowing.sampler.prior_draws import draw_prior
@@ -41,7 +42,7 @@ def main() -> None:
     table = Table(
         "Method", "Data sets", "Failed checks", "90% coverage", "Smallest KS p", "Quantities"
     )
-    for method in ("horseshoe", "nab", "sab"):
+    for method in KINDS:
         prior = ac.Prior(method, c=0.2, d=2)
         quantiles, ok = map(
             np.array, zip(*parallel_map(lambda s, p=prior: ranks(p, s), seeds), strict=True)

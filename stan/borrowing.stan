@@ -44,8 +44,8 @@ data {
   matrix[p, K] A;
   vector<lower=0>[p] variances;
   int<lower=1> form;
-  // 1 if there is one history, and its H is close to a multiple of S.
-  int<lower=0, upper=1> is_scaled;
+  // 1 if H is S plus a multiple of I. S has then been rotated to the identity.
+  int<lower=0, upper=1> is_additive;
   array[n_histories] vector<lower=0, upper=1>[p] in_history;
   // 1 where the pull on a coefficient is multiplied by 1 - phi.
   array[n_histories] vector<lower=0, upper=1>[K] released;
@@ -83,6 +83,8 @@ transformed data {
   int r = n_joint;
   int rest = K - r;
   int has_phi = phi_sd > 0;
+  // Whether H is close to one multiple of S, which makes the whitening cheaper.
+  int is_scaled = n_histories == 1 && !is_additive;
   matrix[p, p] S_inverse_root = identity_matrix(p);
   // The histories as independent observations of unit variance.
   matrix[p, K] white_A = A;
@@ -178,7 +180,8 @@ transformed parameters {
     matrix[r, r] Q = J_joint + weight * B_joint + diag_post_multiply(identity, head(precision, r));
     vector[r] linear = g_joint + rep_vector(weight, r) .* b_joint;
     if (p > 0 && !is_scaled) {
-      Q = Q + tcrossprod(diag_post_multiply(A_joint, sqrt(gamma_squared)));
+      matrix[r, r] half = diag_post_multiply(A_joint, 0.5 * gamma_squared) * A_joint';
+      Q = Q + (half + half');
       linear = linear + A_joint * (gamma_squared .* white_m);
     }
     if (rest > 0) {
@@ -193,7 +196,9 @@ transformed parameters {
     beta[1 : r] = whitened_together_jacobian(head(z, r), Q, linear);
 
     jacobian += 0.5 * (sum(log(precision)) - dot_product(precision, square(beta)));
-    if (p > 0) {
+    if (is_additive) {
+      jacobian += diagonal_history_log_factor(beta, 1 ./ sqrt(precision), gamma_squared, A, m, S);
+    } else if (p > 0) {
       jacobian += history_log_factor(beta, 1 ./ sqrt(precision), sqrt(gamma_squared), A, m, S,
                                      S_inverse_root);
     }

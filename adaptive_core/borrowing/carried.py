@@ -13,6 +13,10 @@ from adaptive_core.numerics.types import Array, IntArray
 from adaptive_core.study.historical import HistoricalModel
 from adaptive_core.study.study import Study
 
+# For a history with no standard errors: the SD of an untested effect as a share of its size, and
+# that of a tested one for one SD of its predictor.
+_UNTESTED_SHARE, _TESTED_SD = 0.25, 0.07
+
 
 def sampled_terms(study: Study) -> IntArray:
     """Their positions. If all of a history's are carried, its first stays as a column of zeros."""
@@ -32,7 +36,8 @@ class Carried:
     """
 
     index: int
-    model: HistoricalModel
+    mean: Array
+    covariance: Array
     rows: IntArray
     tested: IntArray
     positions: IntArray
@@ -41,11 +46,21 @@ class Carried:
     def draw(self, implied: Array, rng: np.random.Generator) -> Array:
         """One draw for each row of `implied`, the old model's values of the `tested` terms."""
         order, known = np.r_[self.tested, self.rows], len(self.tested)
-        mean = self.model.mean[order]
-        root = np.linalg.cholesky(self.model.covariance[np.ix_(order, order)])
+        mean = self.mean[order]
+        root = np.linalg.cholesky(self.covariance[np.ix_(order, order)])
         surprise = np.linalg.solve(root[:known, :known], (implied - mean[:known]).T).T
         noise = rng.standard_normal((len(implied), len(self.rows)))
         return mean[known:] + np.column_stack([surprise, noise]) @ root[known:].T
+
+
+def _distribution(model: HistoricalModel, x: Array, tested: IntArray) -> tuple[Array, Array]:
+    """Where no uncertainty was published, an effect that nobody tested is still not exact."""
+    mean, covariance = model.as_prior(x)
+    if model.has_uncertainty:
+        return mean, covariance
+    sd = _UNTESTED_SHARE * np.hypot(mean, np.sqrt(covariance.diagonal())) + 1e-9
+    sd[tested] = _TESTED_SD / np.fmax(x[:, tested].std(axis=0), 1e-9)
+    return mean, covariance + np.diag(sd**2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +79,12 @@ class Layout:
             rows = np.flatnonzero([term in left for term in model.terms])
             tested = np.flatnonzero([term not in study.carried for term in model.terms])
             if len(rows):
-                at = study.positions(model.terms)[rows]
-                carried.append(Carried(index, model, rows, tested, at, x[:, at].mean(axis=0)))
+                own = study.positions(model.terms)
+                known, values = (
+                    _distribution(model, x[:, own], tested),
+                    x[:, own[rows]].mean(axis=0),
+                )
+                carried.append(Carried(index, *known, rows, tested, own[rows], values))
             left -= set(model.terms)
         return Layout(len(study.terms), sampled_terms(study), tuple(carried))
 

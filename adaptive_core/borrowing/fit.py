@@ -10,6 +10,7 @@ from adaptive_core import progress
 from adaptive_core.borrowing.carried import Layout
 from adaptive_core.borrowing.history import historical_fit, needed_histories, problems_of
 from adaptive_core.borrowing.history_error import HistoryError
+from adaptive_core.borrowing.priors.choice import prior_for
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, NO_BORROWING, Prior
 from adaptive_core.borrowing.problem import Problem
 from adaptive_core.borrowing.result import SHARES, BorrowingFit, assemble
@@ -57,7 +58,7 @@ def fit(
     check_run(study.current, seed, chains, draws)
     samples = sample_study(
         study,
-        prior,
+        prior_for(study, prior),
         seed=seed,
         chains=chains,
         draws=draws,
@@ -83,8 +84,15 @@ def fit_from(
     needed = () if settings.get("pooled") else needed_histories(study, samples[0].model.prior)
     olds = {at: old for at in needed if (old := historical_fit(study, at, seed=seed))}
     errors = {at: HistoryError.of(old) for at, old in olds.items()}
+    names = [old.source.name for old in study.histories]
     fitted = assemble(
-        study.current, samples, errors, seed=seed, standardize=study.standardize, **settings
+        study.current,
+        samples,
+        errors,
+        seed=seed,
+        names=names,
+        standardize=study.standardize,
+        **settings,
     )
     # A historical fit that failed taints whatever borrows from it.
     tainted = [old.diagnostics for old in olds.values() if not old.diagnostics.ok]

@@ -53,7 +53,7 @@ class HistoryError:
         """The shifts of carried terms, whose density is the history's divided by the rest's."""
 
         def changes(terms: IntArray, values: Array) -> Array:
-            mean, S = carried.model.mean[terms], carried.model.covariance[np.ix_(terms, terms)]
+            mean, S = carried.mean[terms], carried.covariance[np.ix_(terms, terms)]
             pull = np.linalg.solve(S, (values - mean).T).T
             return self.of_terms(terms).changes(pull, pull)
 

@@ -65,7 +65,7 @@ class Problem:
         if history is None:
             return problem
         first = np.arange(len(history.terms))
-        return replace(problem, p=len(first), histories=(problem._aligned(history, first),))
+        return replace(problem, p=len(first), histories=(problem._aligned(history, first, x),))
 
     @staticmethod
     def of_study(study: Study, x: Array, models: Sequence[HistoricalModel]) -> "Problem":
@@ -75,14 +75,15 @@ class Problem:
             layout.columns_of(x), study.current.family, standardize=study.standardize
         )
         problem = replace(alone, layout=layout, p=int(study.is_original[layout.sampled].sum()))
-        aligned = (problem._aligned(model, study.positions(model.terms)) for model in models)
+        aligned = (problem._aligned(model, study.positions(model.terms), x) for model in models)
         return replace(problem, histories=tuple(aligned))
 
-    def _aligned(self, model: HistoricalModel, positions: IntArray) -> Aligned:
+    def _aligned(self, model: HistoricalModel, positions: IntArray, x: Array) -> Aligned:
         rows, columns = np.nonzero(positions[:, None] == self.layout.sampled)
-        units = self.scale[columns]
-        S = model.covariance[np.ix_(rows, rows)] * np.outer(units, units)
-        return Aligned(columns, rows, model.mean[rows] * units, S)
+        units, (m, S) = self.scale[columns], model.as_prior(x[:, positions])
+        return Aligned(
+            columns, rows, m[rows] * units, S[np.ix_(rows, rows)] * np.outer(units, units)
+        )
 
     @property
     def n(self) -> int:

@@ -24,6 +24,25 @@ _DRAWS_FOR_SHARES = 500
 _OWN_STREAM = 1
 
 
+@dataclass(frozen=True, eq=False)
+class Borrowed:
+    """What a fit took from one history.
+
+    `implied` (draws, terms) is A beta in natural units: the coefficients that the old model's
+    `terms` would have now, without the other predictors. Less the old ones, that is their drift.
+    """
+
+    name: str
+    terms: tuple[str, ...]
+    phi: Array = field(repr=False)
+    implied: Array = field(repr=False)
+    patients: float
+
+    def to_dict(self) -> dict[str, Any]:
+        phi = describe(self.phi[:, None]).iloc[0].to_dict()
+        return {"name": self.name, "phi": phi, "patients_borrowed": self.patients}
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BorrowingFit(Fit):
     """A `Fit` that also says how much it took from the history.
@@ -40,7 +59,7 @@ class BorrowingFit(Fit):
     prior: Prior
     kappa: Array = field(repr=False)
     shares: Array = field(repr=False)
-    patients_borrowed: float
+    histories: tuple[Borrowed, ...]
     resampling: Array | None = field(default=None, repr=False)
     history_shifts: Array | None = field(default=None, repr=False)
 
@@ -54,6 +73,10 @@ class BorrowingFit(Fit):
         return pd.DataFrame(values, pd.Index(self.terms, name="term"), ["kappa", *SHARES])
 
     @property
+    def patients_borrowed(self) -> float:
+        return float(sum(history.patients for history in self.histories))
+
+    @property
     def reweighted(self) -> bool:
         return bool(self.settings.get("reweighted"))
 
@@ -65,8 +88,11 @@ class BorrowingFit(Fit):
         return describe(draws, names).assign(ess_bulk=ess, rhat=self.diagnostics.max_rhat)
 
     def to_dict(self) -> dict[str, Any]:
-        extras = {"shrinkage": self.shrinkage.to_dict("index")}
-        return super().to_dict() | extras | {"patients_borrowed": self.patients_borrowed}
+        return super().to_dict() | {
+            "shrinkage": self.shrinkage.to_dict("index"),
+            "patients_borrowed": self.patients_borrowed,
+            "histories": [history.to_dict() for history in self.histories],
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +104,7 @@ class _Imputation:
     kappa: Array
     shares: Array
     patients_borrowed: Array
+    implied: list[Array]
     history_shifts: Array
 
 
@@ -87,6 +114,7 @@ def assemble(
     errors: Mapping[int, HistoryError] | None = None,
     *,
     seed: int,
+    names: Sequence[str] = ("",),
     **settings: Any,
 ) -> BorrowingFit:
     """Pool one sample for each imputation, in natural units."""
@@ -132,7 +160,16 @@ def assemble(
         prior=prior,
         kappa=by_chain(kappas),
         shares=np.mean([each.shares for each in results], axis=0),
-        patients_borrowed=float(np.mean([each.patients_borrowed.sum() for each in results])),
+        histories=tuple(
+            Borrowed(
+                names[at],
+                tuple(cohort.terms[term] for term in first.problem.layout.sampled[history.columns]),
+                pooled.phi[:, at],
+                np.concatenate([each.implied[at] for each in results]),
+                float(np.mean([each.patients_borrowed[at] for each in results])),
+            )
+            for at, history in enumerate(first.structure.histories)
+        ),
         resampling=np.hstack(shifts) if shifts else None,
         history_shifts=inherited if len(inherited) else None,
     )
@@ -150,23 +187,25 @@ def _results(
     intercept, sampled = problem.in_natural_units(draws.intercepts, draws.beta)
     coefficients, (shares, borrowed) = layout.put_back(sampled), _borrowing(model, draws)
     shifts = prior_shifts(model, draws, errors, rng)
+    implied = [
+        draws.beta
+        @ structure.projection[structure.history_of_row == at].T
+        / problem.scale[old.columns]
+        for at, old in enumerate(structure.histories)
+    ]
     for carried in layout.carried:
         history = problem.histories[carried.index]
-        old = draws.beta[:, history.columns]
-        if structure.histories:
-            old = draws.beta @ structure.projection[structure.history_of_row == carried.index].T
-        implied = (old / problem.scale[history.columns])[:, np.isin(history.rows, carried.tested)]
-        coefficients[:, carried.positions] = drawn = carried.draw(implied, rng)
+        old = implied[carried.index] if implied else sampled[:, history.columns]
+        tested = old[:, np.isin(history.rows, carried.tested)]
+        coefficients[:, carried.positions] = drawn = carried.draw(tested, rng)
         intercept = intercept - drawn @ carried.values
         borrowed[carried.index : carried.index + 1] *= len(carried.tested) > 0
         if error := errors.get(carried.index):
             start = sum(len(each.mean) for at, each in errors.items() if at < carried.index)
-            shifts[start : start + len(error.mean)] += error.through_carried(
-                carried, implied, drawn
-            )
+            shifts[start : start + len(error.mean)] += error.through_carried(carried, tested, drawn)
     shares = layout.put_back(shares.T, np.eye(len(SHARES))[:, [SHARES.index("history")]]).T
     kappas = layout.put_back(model.kappa(draws))
-    return _Imputation(intercept, coefficients, kappas, shares, borrowed, shifts)
+    return _Imputation(intercept, coefficients, kappas, shares, borrowed, implied, shifts)
 
 
 def _borrowing(model: Model, draws: Draws) -> tuple[Array, Array]:

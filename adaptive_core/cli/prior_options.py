@@ -17,12 +17,14 @@ def prior_option(help_text: str, metavar: str = "X", *names: str) -> Any:
 class FixedPriorOptions:
     """The settings that have no slider."""
 
-    method: Annotated[str, prior_option("The kind of prior.", "|".join(KINDS))] = Prior.method
+    method: Annotated[
+        str, prior_option("By default SAB, or drift for a bare equation.", "|".join(KINDS))
+    ] = Prior.method
     c_added: Annotated[float | None, prior_option("A separate c for added predictors.")] = None
     c_tilde: Annotated[float, prior_option("NAB's extra shrinkage of them.")] = Prior.c_tilde
     local_df: Annotated[float, prior_option("Degrees of freedom of each lambda.")] = Prior.local_df
     global_df: Annotated[float, prior_option("Degrees of freedom of tau.")] = Prior.global_df
-    projection: Annotated[str, prior_option("How SAB gets P.", "linear|imputed")] = Prior.projection
+    projection: Annotated[str, prior_option("How P is found.", "linear|imputed")] = Prior.projection
 
     def prior(self) -> Prior:
         return Prior(**asdict(self))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from adaptive_core.borrowing.priors.choice import default_method, prior_for, usable_methods
 from adaptive_core.borrowing.priors.kinds import KINDS
 from adaptive_core.borrowing.priors.prior import NO_BORROWING, PRESETS, Prior
 from adaptive_core.evaluation.comparators import EXTENDED, NEW_INTERCEPT, PUBLISHED, RECALIBRATED
@@ -27,18 +28,20 @@ class Contender:
 class Contenders:
     """`methods` are distinct. `aliases` maps a key such as `sab_user` to the preset it equals.
 
-    `chosen` is the user's model, and `old` the one that it would replace.
+    `chosen` is the user's model, and `old` the one that it would replace. `usual` is the
+    study's default method.
     """
 
     methods: dict[str, Contender]
     aliases: dict[str, str]
     chosen: str
     old: str
+    usual: str
 
     @property
     def borrowing(self) -> str:
         """The model that shows whether borrowing helps, even if the user chose not to borrow."""
-        return self.resolve(f"{Prior().method}_user") if self.chosen == HORSESHOE else self.chosen
+        return self.resolve(f"{self.usual}_user") if self.chosen == HORSESHOE else self.chosen
 
     @property
     def essential(self) -> list[str]:
@@ -65,7 +68,8 @@ def contenders(study: Study, prior: Prior) -> Contenders:
         HORSESHOE, "Horseshoe, current data", prior.for_method(HORSESHOE)
     )
     aliases = {}
-    for name in (name for name, kind in KINDS.items() if kind.borrows):
+    prior = prior_for(study, prior)
+    for name in (name for name in usable_methods(study) if KINDS[name].borrows):
         own, own_key = prior.for_method(name), f"{name}_user"
         for preset, settings in PRESETS.items():
             key, label = f"{name}_{preset}", f"{own.kind.name}, {preset}"
@@ -76,4 +80,4 @@ def contenders(study: Study, prior: Prior) -> Contenders:
             methods[own_key] = Contender(own_key, f"{own.kind.name}, your settings", own)
     chosen = f"{prior.method}_user" if prior.borrows else HORSESHOE
     old = PUBLISHED if has_intercept else NEW_INTERCEPT
-    return Contenders(methods, aliases, aliases.get(chosen, chosen), old)
+    return Contenders(methods, aliases, aliases.get(chosen, chosen), old, default_method(study))

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from adaptive_core import progress
+from adaptive_core.borrowing.priors.choice import prior_for
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.sensitivity.posterior import posterior
 from adaptive_core.borrowing.sensitivity.robustness import Robustness, robustness
@@ -103,6 +104,7 @@ def build_report(
     The other keywords are those of `validate`.
     """
     # Every option is checked before the long work starts.
+    prior = prior_for(study, prior)
     typed_steps(study, units)
     threshold = checked_threshold(threshold, study.current.y)
     subgroups = subgroup_columns(study.current, subgroups)

@@ -15,6 +15,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, ndtri, stdtrit
 
 from adaptive_core.borrowing.history import historical_model
+from adaptive_core.borrowing.priors.choice import default_method, prior_for
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, METHOD_NAMES, Prior
 from adaptive_core.borrowing.problem import Problem
 from adaptive_core.errors import InputError, check_whole
@@ -64,7 +65,11 @@ def planning_experiment(
     truth = fitted.flat_coefficients.mean(axis=0) * problem.scale
     log_odds = np.sqrt(truth @ correlations @ truth) * _NORMAL_GRID
     event_rate = (rows.y.sum() + 0.5) / (problem.n + 1)
-    borrowing = prior if prior.borrows else prior.with_settings(method=Prior.method)
+    borrowing = (
+        prior_for(study, prior)
+        if prior.borrows
+        else prior.with_settings(method=default_method(study))
+    )
     settings = {
         "truth": truth.tolist(),
         "intercept": brentq(lambda at: expit(at + log_odds).mean() - event_rate, -1e3, 1e3),

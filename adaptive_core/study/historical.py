@@ -1,7 +1,7 @@
 """An old model known by its coefficients alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,8 @@ from adaptive_core.study.cohort import content_hash
 # Printed covariances are rounded, so their halves may differ by this much as correlations.
 _ASYMMETRY = 0.01
 _SMALLEST_PIVOT = 1e-12
+# The prior SD of the effect of one SD of a points score.
+_SCORE_SD = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +26,12 @@ class HistoricalModel:
     Args:
         terms: The terms' names.
         mean: Their log odds ratios.
-        covariance: The covariance of those.
+        covariance: The covariance of those. Leave it out for a bare equation.
         intercept: The old intercept, if it is known.
         origin: Lets an exported model recognize the patients that it was fitted to.
         assumed: The terms whose correlations were taken from the current patients.
+        name: What it is called beside other histories.
+        has_size: False if `mean` holds points, which give the effects only up to a common factor.
     Example:
         >>> old = ac.HistoricalModel(("age",), [0.05], [[0.0001]])
         >>> study = ac.load_study("current.csv", "died", historical_model=old)
@@ -35,20 +39,35 @@ class HistoricalModel:
 
     terms: tuple[str, ...]
     mean: Array
-    covariance: Array
+    covariance: Array = field(default_factory=lambda: np.zeros(0))
     intercept: float | None = None
     origin: str = ""
     assumed: tuple[str, ...] = ()
+    name: str = "the old model"
+    has_size: bool = True
 
     def __post_init__(self) -> None:
         mean, covariance = np.asarray(self.mean, float), np.asarray(self.covariance, float)
         count = len(self.terms)
+        covariance = covariance if covariance.size else np.zeros((count, count))
         if not count or mean.shape != (count,) or covariance.shape != (count, count):
             raise InputError("A historical model needs one mean and one covariance row a term.")
         object.__setattr__(self, "terms", tuple(self.terms))
         object.__setattr__(self, "mean", mean)
-        check_covariance(self.terms, mean, covariance)
+        if covariance.any() or not np.isfinite(mean).all():
+            check_covariance(self.terms, mean, covariance)
         object.__setattr__(self, "covariance", (covariance + covariance.T) / 2)
+
+    @property
+    def has_uncertainty(self) -> bool:
+        return bool(self.covariance.any())
+
+    def as_prior(self, x: Array) -> tuple[Array, Array]:
+        """m and S. A score's size is left open, given the current values `x` of its terms."""
+        if self.has_size:
+            return self.mean, self.covariance
+        variance = _SCORE_SD**2 / (float(np.var(x @ self.mean)) or 1.0)
+        return 0 * self.mean, variance * np.outer(self.mean, self.mean)
 
     @property
     def standard_errors(self) -> Array:
@@ -71,7 +90,7 @@ class HistoricalModel:
 
     @cached_property
     def fingerprint(self) -> str:
-        return content_hash(self.terms, self.mean, self.covariance, self.intercept, self.assumed)
+        return content_hash(*(getattr(self, each.name) for each in fields(self)))
 
 
 def check_covariance(terms: tuple[str, ...], mean: Array, covariance: Array) -> None:

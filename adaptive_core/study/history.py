@@ -30,6 +30,10 @@ class Published:
         return self.source
 
     @property
+    def has_uncertainty(self) -> bool:
+        return self.source.has_uncertainty
+
+    @property
     def has_intercept(self) -> bool:
         return self.source.intercept is not None
 
@@ -60,7 +64,7 @@ class Rows:
 
     source: Cohort
     table = None
-    has_intercept = True
+    has_intercept = has_uncertainty = True
 
     @property
     def rows(self) -> Cohort:

@@ -15,3 +15,13 @@ real history_log_factor(vector beta, vector theta, vector gamma, data matrix A, 
          + sum(log(diagonal(cholesky_decompose(marginal))))
          - 0.5 * dot_self(S_inverse_root * (gamma .* (A * beta) - scaled_m));
 }
+
+/** The same where H is diagonal. Scaling by a huge Gamma would lose the matrix's symmetry. */
+real diagonal_history_log_factor(vector beta, vector theta, vector gamma_squared, data matrix A,
+                                 data vector m, data matrix identity) {
+  matrix[rows(m), rows(m)] marginal = diag_post_multiply(identity, 1 ./ gamma_squared)
+                                      + tcrossprod(diag_post_multiply(A, theta));
+  return 0.5 * dot_product(m, mdivide_left_spd(marginal, m))
+         + sum(log(diagonal(cholesky_decompose(marginal))))
+         + 0.5 * (sum(log(gamma_squared)) - dot_product(gamma_squared, square(A * beta - m)));
+}

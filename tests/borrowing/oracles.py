@@ -11,7 +11,8 @@ def log_prior(prior, x, olds, beta, phi, eta, tau, lam, lam_tilde_squared):
     K, method = len(beta), prior.method
     is_original = np.isin(np.arange(K), np.concatenate([columns for columns, _ in olds]))
     c = np.where(is_original, prior.c, prior.c_added or prior.c)
-    pull = 1 / (c * tau * lam) ** 2
+    is_ours = method in ("drift", "power")
+    pull = ~is_original / (c * tau) ** 2 if is_ours else 1 / (c * tau * lam) ** 2
     if method == "horseshoe":
         return stats.norm.logpdf(beta, 0, (prior.d**-2 + pull) ** -0.5).sum()
     rows, blocks = [], []
@@ -19,7 +20,11 @@ def log_prior(prior, x, olds, beta, phi, eta, tau, lam, lam_tilde_squared):
         pull[columns] *= 1 - own_phi
         slopes = np.linalg.lstsq(np.column_stack([np.ones(len(x)), x[:, columns]]), x)[0][1:]
         rows.append(np.eye(K)[columns] if method == "nab" else slopes)
-        blocks.append(stabilized(old.covariance, own_phi, own_eta))
+        s = np.clip(0.07 * (1 - own_phi) / max(own_phi, 1e-99), 0.001, 15)
+        drifted = old.covariance + s**2 * np.eye(len(columns))
+        blocks.append(
+            drifted if method == "drift" else stabilized(old.covariance, own_phi, own_eta)
+        )
     if method == "nab":
         doubt = np.prod(1 - phi)
         pull[~is_original] *= doubt

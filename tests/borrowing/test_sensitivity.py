@@ -48,7 +48,7 @@ def test_a_mode_without_draws_is_not_trusted(shared_data):
 
     study = reference_study(shared_data, "conflict")
     (agnostic,) = direct_samples(study, ac.Prior(), 1)
-    mixture, c = mix([agnostic]), agnostic.target.structure.c[0]
+    mixture, c = mix([agnostic]), agnostic.model.structure.c
     assert mixture.covers(ac.Prior(phi_mean=0.3, phi_sd=1, c=c))
     assert not mixture.covers(ac.Prior(phi_mean=1, phi_sd=0.1, c=c))
 

@@ -22,6 +22,7 @@ from tests.cases import simulated_study
 
 STUDY = simulated_study([0.9, -0.5], [0.7, 0.0, -0.4], n=60, standardize=False)
 SECOND = ac.HistoricalModel(STUDY.terms[2:0:-1], [0.5, -0.2], [[0.09, -0.01], [-0.01, 0.04]])
+BARE = STUDY.with_histories([ac.HistoricalModel(STUDY.original, STUDY.historical.mean)])
 TWO_HISTORIES = STUDY.with_histories([STUDY.historical, SECOND])
 
 
@@ -85,6 +86,11 @@ def scipy_log_density(tuning, study, point, beta):
         ({"method": "nab", "phi_mean": 1, "phi_sd": 0}, {}),
         ({"method": "sab", "d": 2}, {"joint_limit": 0, "bridge": Tilt.window(-1, 0.5)}),
         ({"method": "sab", "phi_mean": 0, "phi_sd": 0}, {}),
+        ({"method": "drift", "global_df": 3}, {}),
+        ({"method": "drift", "phi_mean": 1, "phi_sd": 0}, {"joint_limit": 0}),
+        ({"method": "drift", "phi_mean": 0, "phi_sd": 0}, {"study": BARE}),
+        ({"method": "drift"}, {"study": TWO_HISTORIES, "joint_limit": 0}),
+        ({"method": "power", "phi_mean": 1, "phi_sd": 0.25}, {}),
         ({"method": "nab"}, {"study": TWO_HISTORIES}),
         (
             {"method": "sab"},
@@ -119,7 +125,7 @@ def without_data(prior):
     return replace(Model.of(problem, prior, 1), problem=empty)
 
 
-@pytest.mark.parametrize("method", ["nab", "sab"])
+@pytest.mark.parametrize("method", ["nab", "sab", "drift"])
 @pytest.mark.parametrize(("mean", "sd"), [(0.5, 2.5), (1.0, 0.25)])
 def test_without_a_likelihood_the_program_draws_the_prior(method, mean, sd):
     """A wrong normalizing constant would pull phi away from its truncated normal."""
@@ -131,7 +137,10 @@ def test_without_a_likelihood_the_program_draws_the_prior(method, mean, sd):
     thinned = draws[::8]
     assert ess_bulk(draws.phi.reshape(2, -1, 1))[0] > len(thinned)
     assert stats.kstest(thinned.phi[:, 0], oracles.phi_prior(mean, sd).cdf).pvalue > 0.001
-    assert stats.kstest(thinned.eta[:, 0], stats.invgamma(2.5, scale=2.5).cdf).pvalue > 0.001
+    assert (
+        method == "drift"
+        or stats.kstest(thinned.eta[:, 0], stats.invgamma(2.5, scale=2.5).cdf).pvalue > 0.001
+    )
     exact = draw_prior(model, 20_000, seed=3)
     assert stats.ks_2samp(thinned.beta, exact.beta).pvalue.min() > 0.0005
 

@@ -40,21 +40,22 @@ class Prior:
     """A regularized horseshoe, or an adaptive prior that borrows from history.
 
     Args:
-        method: "sab", "nab" or "horseshoe".
+        method: The paper's "sab", "nab" or "horseshoe", or our "drift" or "power". Left out, it is
+            SAB, or drift for a history with no standard errors.
         phi_mean: The mean of phi's normal prior, which is truncated to [0, 1].
         phi_sd: Its SD; 0 fixes phi.
-        c: The global scale; None solves for K^(1/3) - 1/2 effective parameters.
+        c: The global scale; None lets the method choose it.
         d: The slab's scale.
         c_added: A separate global scale for the added predictors.
         c_tilde: The scale of NAB's extra shrinkage of the added predictors.
         local_df: Degrees of freedom of each half-t local scale.
         global_df: Degrees of freedom of the half-t global scale.
-        projection: How SAB gets P, "linear" or "imputed".
+        projection: How P is found, "linear" or "imputed".
     Example:
         >>> ac.fit(study, ac.Prior("sab", phi_mean=1, phi_sd=0.25))
     """
 
-    method: str = "sab"
+    method: str = ""
     phi_mean: float = PRESETS["agnostic"]["phi_mean"]
     phi_sd: float = PRESETS["agnostic"]["phi_sd"]
     c: float | None = None
@@ -66,6 +67,8 @@ class Prior:
     projection: str = "linear"
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "_names_method", bool(self.method))
+        object.__setattr__(self, "method", self.method or "sab")
         for name, choices in _CHOICES.items():
             choice = str(getattr(self, name)).lower()
             if choice not in choices:
@@ -80,6 +83,10 @@ class Prior:
                     f"{name} must be a number from {low:g} to {high:g}, not {value!r}."
                 )
             object.__setattr__(self, name, float(value))
+
+    @property
+    def names_method(self) -> bool:
+        return bool(vars(self)["_names_method"])
 
     @property
     def kind(self) -> PriorKind:
@@ -105,6 +112,7 @@ class Prior:
         return f"{self.kind.name}{trust} c {c}, d {self.d:g}"
 
     def with_settings(self, **settings: Any) -> "Prior":
+        settings.setdefault("method", self.method if self.names_method else "")
         return replace(self, **settings)
 
     def for_method(self, method: str) -> "Prior":

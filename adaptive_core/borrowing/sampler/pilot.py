@@ -154,7 +154,7 @@ def _misfit(problem: Problem, quadratic: Quadratic, slopes: Array) -> float:
 def _scale_grid(model: Model, phi: Array, trust: Array) -> ScaleGrid:
     """Each history is taken to speak of its own terms, one at a time."""
     structure, (h, g) = model.structure, np.zeros((2, model.problem.K))
-    for history, own in zip(structure.histories, trust, strict=True):
+    for history, own in zip(structure.histories, trust[:, None], strict=True):
         variances = history.S.diagonal()
         precision = structure.kind.gamma_squared(own, 1 - own, variances)
         precision /= 1 if structure.kind.is_additive else variances

@@ -66,7 +66,7 @@ class Tuning:
             "p": len(structure.m),
             "in_history": np.eye(len(histories))[:, structure.history_of_row],
             "form": kind.form,
-            "is_scaled": int(len(histories) == 1 and not kind.is_additive),
+            "is_additive": int(kind.is_additive),
             "has_eta": int(kind.has_eta),
             "eta_shape": ETA_SHAPE,
             "tilde_shape": TILDE_SHAPE,

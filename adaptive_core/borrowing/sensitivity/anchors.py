@@ -8,6 +8,7 @@ from functools import cached_property
 
 from adaptive_core import progress
 from adaptive_core.borrowing.fit import sample_study
+from adaptive_core.borrowing.priors.choice import prior_for
 from adaptive_core.borrowing.priors.phi import FLAT_PHI
 from adaptive_core.borrowing.priors.prior import DEFAULT_SLAB, PRESETS, Prior
 from adaptive_core.borrowing.sampler.evidence import Evidence
@@ -36,6 +37,7 @@ class Neighbours:
 
     @staticmethod
     def of(study: Study, prior: Prior, seed: int) -> "Neighbours":
+        prior = prior_for(study, prior)
         return Neighbours(
             study, prior.with_settings(**PRESETS["agnostic"], c=None, d=DEFAULT_SLAB), seed
         )

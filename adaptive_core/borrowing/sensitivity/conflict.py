@@ -10,6 +10,7 @@ from scipy.special import logsumexp, softmax
 from adaptive_core import progress
 from adaptive_core.borrowing.carried import sampled_terms
 from adaptive_core.borrowing.fit import fit_from
+from adaptive_core.borrowing.priors.choice import prior_for
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.sampler.evidence import Evidence
 from adaptive_core.borrowing.sampler.large_sample import log_likelihoods
@@ -101,6 +102,7 @@ def conflict(
     Example:
         >>> ac.conflict(study).disagreeing_terms
     """
+    prior = prior_for(study, prior)
     if not prior.borrows:
         raise InputError(
             "The horseshoe uses no history, so it has no conflict. Try another method."

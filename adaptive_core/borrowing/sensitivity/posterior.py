@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from adaptive_core import progress
 from adaptive_core.borrowing.fit import fit_from
+from adaptive_core.borrowing.priors.choice import prior_for
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, DEFAULT_SLAB, Prior
 from adaptive_core.borrowing.priors.shrinkage import study_c
 from adaptive_core.borrowing.result import BorrowingFit
@@ -61,7 +62,7 @@ def samples_at(
 ) -> tuple[list[Sample], bool]:
     """One sample for each imputation, and whether they were reweighted."""
     check_run(study.current, seed, DEFAULT_CHAINS, DEFAULT_DRAWS)
-    prior = prior.for_method(prior.method)
+    prior = prior.for_method(prior_for(study, prior).method)
     near = replace(Neighbours.of(study, prior, seed), wants_grid=wants_grid)
     with progress.span(0, 0.7):
         samples = _reweighted_samples(near, prior)

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from adaptive_core import progress
+from adaptive_core.borrowing.priors.choice import prior_for
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.sensitivity import tipping
 from adaptive_core.borrowing.sensitivity.clearness import (
@@ -147,7 +148,7 @@ def robustness(
     Example:
         >>> ac.robustness(study).sentence
     """
-    effects = contrasts(study, units)
+    prior, effects = prior_for(study, prior), contrasts(study, units)
     firm = tipping.firm_trusts(prior, affordable_count(study, prior))
     corners = tipping.corners(prior)
     with progress.span(0, 0.9):

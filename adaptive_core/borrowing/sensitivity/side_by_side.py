@@ -9,7 +9,9 @@ from scipy.special import ndtri
 from adaptive_core import progress
 from adaptive_core.borrowing.fit import fit
 from adaptive_core.borrowing.history import historical_model
-from adaptive_core.borrowing.priors.prior import METHOD_NAMES, Prior
+from adaptive_core.borrowing.priors.choice import prior_for, usable_methods
+from adaptive_core.borrowing.priors.kinds import KINDS
+from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.borrowing.sensitivity.posterior import awaits_anchors, early_posterior, posterior
 from adaptive_core.engine.cores import parallel_map
@@ -49,7 +51,9 @@ def summary_of(fitted: Fit, effects: Contrasts) -> pd.DataFrame:
 
 def side_by_side(study: Study, prior: Prior, seed: int, units: Units | None = None) -> SideBySide:
     """Publishes an early answer first, if the final one must wait for anchors."""
-    priors, effects = [prior.for_method(method) for method in METHOD_NAMES], contrasts(study, units)
+    chosen, effects = prior_for(study, prior).method, contrasts(study, units)
+    shown = [key for key in usable_methods(study) if KINDS[key].is_always_shown or key == chosen]
+    priors = [prior.for_method(method) for method in shown]
     if any(awaits_anchors(study, each, seed) for each in priors):
         with progress.span(0, 0.1):
             early = parallel_map(lambda each: early_posterior(study, each, seed), priors)
@@ -61,7 +65,7 @@ def side_by_side(study: Study, prior: Prior, seed: int, units: Units | None = No
 def _side_by_side(
     study: Study, effects: Contrasts, fits: list[BorrowingFit], seed: int
 ) -> SideBySide:
-    named = dict(zip(METHOD_NAMES.values(), fits, strict=True))
+    named = {each.prior.kind.name: each for each in fits}
     summaries = {name: summary_of(each, effects) for name, each in named.items()}
     old = effects.of_model(historical_model(study, seed=seed))
     return SideBySide(effects, named, {HISTORY: old, **summaries})

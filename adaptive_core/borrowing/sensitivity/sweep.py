@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from adaptive_core.borrowing.priors.choice import prior_for
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, SLIDER_RANGES, Prior
 from adaptive_core.borrowing.priors.shrinkage import study_c
 from adaptive_core.borrowing.sensitivity.anchors import Neighbours
@@ -117,6 +118,7 @@ def sensitivity(
     Example:
         >>> ac.sensitivity(study, phi_mean=[0, 0.5, 1], phi_sd=0.25).coefficient("age")
     """
+    prior = prior_for(study, prior)
     given = zip(SETTINGS, (phi_mean, phi_sd, c, d), strict=True)
     axes = {name: np.ravel(values).tolist() for name, values in given if values is not None}
     if not 0 < math.prod(map(len, axes.values())) <= MAX_POINTS:

@@ -82,7 +82,7 @@ def prior_controls(study: Study, methods: tuple[str, ...] = tuple(METHOD_NAMES))
     """Draw the controls and return the prior that they show."""
     prior = current_prior()
     if prior.method not in methods:
-        prior = prior.with_settings(method=Prior.method)
+        prior = prior.with_settings(method=Prior().method)
     st.segmented_control(
         "Method",
         methods,

@@ -25,6 +25,8 @@ class PriorKind:
     # A colour of `plots.theme`, and a dash for those who cannot tell it from another.
     colour: ClassVar[str]
     dash: ClassVar[str] = "solid"
+    # Whether it stands beside the others even when it is not the one chosen.
+    is_always_shown: ClassVar[bool] = True
 
     # The fields of `Prior` that it uses. With local_df, each coefficient has its own lambda.
     settings: ClassVar[tuple[str, ...]]
@@ -46,8 +48,8 @@ class PriorKind:
         return "phi_mean" in self.settings
 
     def automatic_c(self, added_terms: int) -> float | None:
-        """None for the c that gives the horseshoe its usual number of effective parameters."""
-        return None
+        """None for the horseshoe's. A shared scale expects the added terms' joint SD near 1/2."""
+        return None if "local_df" in self.settings else 0.5 / max(added_terms, 1) ** 0.5
 
     def gamma_squared(self, trust: Any, not_phi: Any, variances: Any) -> Any:
         """H is S / outer(gamma, gamma). `trust` is phi / eta, and `variances` are S's."""

@@ -1,0 +1,46 @@
+"""Which priors a study can use, and which it gets if the user names none."""
+
+from adaptive_core.borrowing.priors.kinds import KINDS, PriorKind
+from adaptive_core.borrowing.priors.prior import Prior
+from adaptive_core.errors import InputError
+from adaptive_core.study.study import Study
+
+
+def obstacle(kind: PriorKind, study: Study) -> str | None:
+    """Why `kind` cannot be used, or None if it can."""
+    bare = [old.source.name for old in study.histories if not old.has_uncertainty]
+    if kind.borrows and not study.histories:
+        return f"{kind.name} needs a history (--historical or --historical-model)."
+    if kind.borrows and bare and not kind.is_additive:
+        return (
+            f"{kind.name} needs standard errors, and {bare[0]} has none. Give the number of "
+            "patients and of events behind its equation (--historical-n and --historical-events), "
+            "or use the drift prior (--method drift)."
+        )
+    return None
+
+
+def usable_methods(study: Study) -> list[str]:
+    return [key for key, kind in KINDS.items() if not obstacle(kind, study)]
+
+
+def default_method(study: Study) -> str:
+    """SAB where it can be used, else another prior that borrows, else the horseshoe."""
+    return max(usable_methods(study), key=lambda key: (key == Prior().method, KINDS[key].borrows))
+
+
+def why_this_method(study: Study, prior: Prior) -> str | None:
+    """What to say if the user named no method, and the usual one could not be used."""
+    kind = KINDS[default_method(study)]
+    if prior.names_method or kind is prior.kind:
+        return None
+    lack = "The old model has no standard errors" if kind.borrows else "There is no history"
+    return f"{lack}, so the {kind.name.lower()} prior is used, which needs none."
+
+
+def prior_for(study: Study, prior: Prior) -> Prior:
+    """`prior` with its method settled. A method that the study cannot use is refused."""
+    prior = prior if prior.names_method else prior.with_settings(method=default_method(study))
+    if problem := obstacle(prior.kind, study):
+        raise InputError(problem)
+    return prior
