@@ -21,6 +21,15 @@ data {
   // The rows as the family lays them out, with the predictors centred by x_centre.
   matrix[n, n_intercepts] row_intercepts;
   matrix[n, K] row_x;
+  vector[n] row_y;
+  // 1 for a yes/no outcome, 2 for a time to event and 3 for a measurement.
+  int<lower=1, upper=3> family;
+  int<lower=0> n_patients;
+  // Each patient's time in each interval, and its log hazard over the first's from the intercepts.
+  int<lower=0> n_intervals;
+  matrix[n_intervals > 0 ? n : 0, n_intervals] exposure;
+  matrix[n_intervals, n_intercepts] interval_steps;
+  vector[n_intervals] interval_events;
   // Use the pilot's quadratic as the likelihood; the caller then corrects it by weighting.
   int<lower=0, upper=1> quadratic_likelihood;
   vector<lower=0>[n_intercepts] intercept_scale;
@@ -35,6 +44,9 @@ data {
   int<lower=0, upper=K> n_tilde;
   real<lower=0> c_tilde;
   real<lower=0> tilde_shape;
+  // 1 for the coefficients that are centres' intercepts, which share a half-normal SD.
+  vector<lower=0, upper=1>[K] is_centre;
+  real<lower=0> centre_scale;
 
   // The histories, stacked. The horseshoe has none.
   int<lower=0> n_histories;
@@ -83,6 +95,7 @@ transformed data {
   int r = n_joint;
   int rest = K - r;
   int has_phi = phi_sd > 0;
+  int has_centres = sum(is_centre) > 0;
   // Whether H is close to one multiple of S, which makes the whitening cheaper.
   int is_scaled = n_histories == 1 && !is_additive;
   matrix[p, p] S_inverse_root = identity_matrix(p);
@@ -119,6 +132,8 @@ parameters {
   array[has_phi * n_histories] real logit_phi;
   array[has_eta * n_histories] real u_eta;
   vector[n_tilde] u_tilde;
+  array[has_centres] real log_centre_sd;
+  array[family == 3] real log_sigma;
 }
 transformed parameters {
   vector[K] beta = z;
@@ -167,6 +182,10 @@ transformed parameters {
                          + log_doubt * lambda_follows_phi;
       pull = pull .* local_pull_jacobian(u_lambda, centre, lambda_up, lambda_down, local_df);
     }
+    if (has_centres) {
+      pull = pull + exp(-2 * log_centre_sd[1]) * is_centre;
+      jacobian += log_centre_sd[1] - 0.5 * square(exp(log_centre_sd[1]) / centre_scale);
+    }
     vector[K] precision = inv_square(d) + pull;
     if (n_tilde > 0) {
       vector[n_tilde] log_tilde = u_tilde + (has_phi ? log(any_phi) : 0) * tilde_follows_phi;
@@ -206,14 +225,26 @@ transformed parameters {
 }
 model {
   vector[n_intercepts] centred = intercept_centre + intercept_root * z_intercept;
-  centred - x_centre * beta ~ logistic(0, intercept_scale);
+  vector[n_intercepts] intercepts = centred - x_centre * beta;
+  intercepts ~ logistic(0, intercept_scale);
   if (n_knots > 0) {
     target += tilt_slope * logit_phi[tilted]
               + dot_product(tilt_weights, abs(logit_phi[tilted] - tilt_knots));
   }
+  if (family == 3) {
+    target += log_sigma[1] + student_t_lupdf(exp(log_sigma[1]) | 3, 0, 1);
+  }
   if (quadratic_likelihood) {
     target += dot_product(beta, g - 0.5 * (J * beta)) - 0.5 * dot_self(z_intercept);
   } else if (n > 0) {
-    target += binary_log_likelihood(row_intercepts * centred + row_x * beta);
+    vector[n] linear = row_intercepts * centred + row_x * beta;
+    if (family == 1) {
+      target += binary_log_likelihood(linear);
+    } else if (family == 2) {
+      target += survival_log_likelihood(linear, interval_steps * intercepts, row_y, exposure,
+                                        interval_events);
+    } else {
+      target += continuous_log_likelihood(linear, log_sigma[1], row_y, n_patients);
+    }
   }
 }

@@ -1,7 +1,8 @@
 """Where the sampled terms lie among the study's.
 
-The sampler takes the original terms first. One that is the same for every row is left out, since
-the rows say nothing of it, and is put back from its history given the other coefficients.
+The sampler takes the original terms, then any centres, then the added terms. An original term that
+is the same for every row is left out, since the rows say nothing of it, and is put back from its
+history given the other coefficients.
 """
 
 from collections.abc import Sequence
@@ -24,7 +25,7 @@ def sampled_terms(study: Study) -> IntArray:
     for history in study.histories:
         own = study.positions(history.source.terms)
         is_sampled[own[0]] |= not is_sampled[own].any()
-    order = np.argsort(~study.is_original, kind="stable")
+    order = np.argsort(1 - study.is_original + np.isin(study.terms, study.added), kind="stable")
     return order[is_sampled[order]]
 
 

@@ -128,12 +128,12 @@ def fit_pooled(
     if old is None:
         raise InputError("A pooled fit needs the historical rows, not only a historical model.")
     check_run(new, seed, chains, draws)
-    y, is_current = np.concatenate([old.y, new.y]), np.repeat([0.0, 1.0], [len(old.y), len(new.y)])
+    is_current = np.repeat([0.0, 1.0], [len(old.y), len(new.y)])
     before, after, own = old.completed(seed), new.completed(seed), study.positions(old.terms)
     problems = [
         Problem.of(
             np.vstack([before[index % len(before)], after[index % len(after)][:, own]]),
-            replace(new.family, y=y),
+            new.family.after(old.family),
             standardize=study.standardize,
             is_current=is_current,
         )

@@ -6,16 +6,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adaptive_core.borrowing.carried import Layout
-from adaptive_core.borrowing.priors.prior import INTERCEPT_SCALES
-from adaptive_core.families import Family, with_intercept
+from adaptive_core.families import Family
 from adaptive_core.families.newton import Mode
 from adaptive_core.numerics.types import Array, IntArray
 from adaptive_core.study.historical import HistoricalModel
 from adaptive_core.study.study import Study
 
 _REFERENCE_PRIOR_SD = 2.5
+# The logistic scale of the difference between the eras of a pooled fit.
+_ERA_SCALE = 2.5
 
 
 class Aligned(NamedTuple):
@@ -29,18 +31,21 @@ class Aligned(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`design` holds the intercepts' columns, then `(x - centre) / scale`.
+    """`design` holds the `rows` that the patients' `family` lays out: intercepts, then predictors.
 
-    The first p predictors are the original ones, and `layout` says where each lies in the study.
+    A coefficient is `scale` times its natural value. The first p predictors are the original ones,
+    the next `n_centres` mark the centres, and `layout` says where each lies in the study.
     """
 
     family: Family
+    rows: Family
     design: Array
     centre: Array
     scale: Array
     p: int
     layout: Layout
     histories: tuple[Aligned, ...] = ()
+    n_centres: int = 0
 
     @staticmethod
     def of(
@@ -48,20 +53,19 @@ class Problem:
         family: Family,
         history: HistoricalModel | None = None,
         *,
-        standardize: bool = True,
+        standardize: NDArray[np.bool_] | bool = True,
         is_current: Array | None = None,
     ) -> "Problem":
         """`history` is of the first columns. `is_current` marks rows for a second intercept."""
         K = x.shape[1]
-        centre: Array = np.zeros(K)
-        scale: Array = np.ones(K)
-        if standardize:
-            centre = x.mean(axis=0)
-            scale = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0, ddof=1), 1.0)
-        design = (x - centre) / scale
+        centre = np.where(standardize, x.mean(axis=0), 0.0)
+        scale = np.where(standardize & (np.ptp(x, axis=0) > 0), x.std(axis=0, ddof=1), 1.0)
+        columns = (x - centre) / scale
         if is_current is not None:
-            design = np.column_stack([is_current, design])
-        problem = Problem(family, with_intercept(design), centre, scale, K, Layout(K, np.arange(K)))
+            columns = np.column_stack([is_current, columns])
+        rows, design = family.laid_out(columns)
+        layout = Layout(K, np.arange(K))
+        problem = Problem(family, rows, design, centre, scale / rows.unit, K, layout)
         if history is None:
             return problem
         first = np.arange(len(history.terms))
@@ -71,16 +75,17 @@ class Problem:
     def of_study(study: Study, x: Array, models: Sequence[HistoricalModel]) -> "Problem":
         """`x` is one completion of the current patients, with all of the study's terms."""
         layout = Layout.of(study, models, x)
-        alone = Problem.of(
-            layout.columns_of(x), study.current.family, standardize=study.standardize
-        )
-        problem = replace(alone, layout=layout, p=int(study.is_original[layout.sampled].sum()))
+        is_centre = np.isin(study.terms, study.current.design.centre_terms)[layout.sampled]
+        standardize = ~is_centre & study.standardize
+        alone = Problem.of(layout.columns_of(x), study.current.family, standardize=standardize)
+        p = int(study.is_original[layout.sampled].sum())
+        problem = replace(alone, layout=layout, p=p, n_centres=int(is_centre.sum()))
         aligned = (problem._aligned(model, study.positions(model.terms), x) for model in models)
         return replace(problem, histories=tuple(aligned))
 
     def _aligned(self, model: HistoricalModel, positions: IntArray, x: Array) -> Aligned:
         rows, columns = np.nonzero(positions[:, None] == self.layout.sampled)
-        units, (m, S) = self.scale[columns], model.as_prior(x[:, positions])
+        units, (m, S) = self.scale[columns], model.as_prior(x[:, positions] / self.rows.unit)
         return Aligned(
             columns, rows, m[rows] * units, S[np.ix_(rows, rows)] * np.outer(units, units)
         )
@@ -99,12 +104,12 @@ class Problem:
 
     @property
     def x(self) -> Array:
-        return self.design[:, self.n_intercepts :]
+        return self.design[: self.n, self.n_intercepts :]
 
     @property
     def intercept_scales(self) -> Array:
         """Of their logistic priors."""
-        return np.array(INTERCEPT_SCALES[: self.n_intercepts])
+        return np.array([*self.rows.intercept_scales, _ERA_SCALE][: self.n_intercepts])
 
     @property
     def intercept_precision(self) -> Array:
@@ -120,7 +125,7 @@ class Problem:
     @cached_property
     def ridge_fit(self) -> Mode:
         precision = np.concatenate([self.intercept_precision, self.ridge_precision])
-        return self.family.mode(self.design, prior_precision=precision, max_steps=8)
+        return self.rows.mode(self.design, prior_precision=precision, max_steps=8)
 
     @cached_property
     def data_precision(self) -> Array:
@@ -136,11 +141,13 @@ class Problem:
         first, found = self.n_intercepts, []
         for history in self.histories:
             design = self.design[:, np.r_[:first, first + history.columns]]
-            mode = self.family.mode(design, prior_precision=_REFERENCE_PRIOR_SD**-2)
+            mode = self.rows.mode(design, prior_precision=_REFERENCE_PRIOR_SD**-2)
             found.append((mode.coefficients[first:], mode.covariance[first:, first:]))
         return found
 
     def in_natural_units(self, intercepts: Array, beta: Array) -> tuple[Array, Array]:
         """The current rows' intercept and the coefficients, from draws on this scale."""
-        coefficients = beta / self.scale
-        return intercepts.sum(axis=-1) - coefficients @ self.centre, coefficients
+        coefficients, own = beta / self.scale, len(self.rows.intercept_scales)
+        era = self.rows.unit * intercepts[:, own:].sum(axis=-1)
+        intercept = self.rows.intercept(intercepts[:, :own]) + era
+        return intercept - coefficients @ self.centre, coefficients

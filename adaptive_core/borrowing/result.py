@@ -121,7 +121,7 @@ def assemble(
     # A retry may have lengthened one imputation's chains; each must weigh the same.
     size, chains = min(len(sample.draws) for sample in samples), samples[0].chains
     parts = [(s.model, s.draws[np.arange(size) * len(s.draws) // size]) for s in samples]
-    first = samples[0].model
+    first, rows = samples[0].model, samples[0].model.problem.rows
     prior = first.prior.with_settings(c=first.structure.c)
     rng = np.random.default_rng([seed, _OWN_STREAM])
     results = [_results(model, draws, errors or {}, rng) for model, draws in parts]
@@ -132,10 +132,14 @@ def assemble(
 
     kappas = np.concatenate([each.kappa for each in results])
     hyperparameters = {
-        **(_by_history("phi", pooled.phi) if prior.samples_phi else {}),
-        **(_by_history("eta", pooled.eta) if prior.kind.has_eta else {}),
+        **(_by_column("phi", pooled.phi) if prior.samples_phi else {}),
+        **(_by_column("eta", pooled.eta) if prior.kind.has_eta else {}),
         "tau": np.exp(pooled.log_tau),
-        "effective_parameters": (1 - first.kappa(pooled)).sum(axis=1),
+        **_by_column("centre_sd", rows.unit * np.exp(pooled.log_centre_sd)),
+        **rows.hyperparameters(
+            pooled.intercepts[:, : len(rows.intercept_scales)], pooled.log_sigma
+        ),
+        "effective_parameters": (1 - first.kappa(pooled)) @ (1 - first.structure.is_centre),
     }
     inherited = np.hstack([each.history_shifts for each in results])
     shifts = [sample.resampling for sample in samples if sample.resampling is not None]
@@ -150,6 +154,7 @@ def assemble(
             **asdict(prior),
             "outcome": cohort.outcome,
             "event": cohort.event,
+            **rows.settings,
             "rows": len(cohort.y),
             "chains": chains,
             "draws": size // chains,
@@ -175,8 +180,8 @@ def assemble(
     )
 
 
-def _by_history(name: str, draws: Array) -> dict[str, Array]:
-    """The first history's draws have the plain name, and the second's end in _2."""
+def _by_column(name: str, draws: Array) -> dict[str, Array]:
+    """The first column has the plain name, and the second's ends in _2."""
     return {f"{name}_{at + 1}" if at else name: column for at, column in enumerate(draws.T)}
 
 

@@ -83,10 +83,14 @@ class Term:
 
 @dataclass(frozen=True)
 class Design:
-    """Turns values (rows, variables) into a matrix (rows, terms)."""
+    """Turns values (rows, variables) into a matrix (rows, terms).
+
+    The variable named `centre` has a term for every level, and those terms share one prior.
+    """
 
     variables: tuple[Variable, ...]
     terms: tuple[Term, ...]
+    centre: str = ""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -96,6 +100,10 @@ class Design:
     def groups(self) -> tuple[str, ...]:
         """For each term, the predictor that it belongs to."""
         return tuple(term.group for term in self.terms)
+
+    @property
+    def centre_terms(self) -> tuple[str, ...]:
+        return tuple(term.name for term in self.terms if term.columns == (self.centre,))
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -114,7 +122,7 @@ class Design:
     def only(self, names: Sequence[str]) -> "Design":
         """These terms, in this order, from the same variables."""
         named = dict(zip(self.names, self.terms, strict=True))
-        return Design(self.variables, tuple(named[name] for name in names))
+        return Design(self.variables, tuple(named[name] for name in names), self.centre)
 
     @cached_property
     def _is_identity(self) -> bool:

@@ -42,7 +42,7 @@ def classical_update(kind: str, study: Study, seed: int) -> Equation:
     free = {
         NEW_INTERCEPT: np.zeros((0, len(old))),
         RECALIBRATED: old[None],
-        EXTENDED: np.vstack([old, np.eye(len(old))[~study.is_original]]),
+        EXTENDED: np.vstack([old, np.eye(len(old))[study.positions(study.added)]]),
     }[kind]
     fixed = old if kind == NEW_INTERCEPT else np.zeros(len(old))
     completed = study.current.completed(seed)

@@ -1,5 +1,7 @@
 """A yes/no outcome."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,10 +14,19 @@ from adaptive_core.numerics.types import Array
 UNIT_INFORMATION = 0.25
 
 
+@dataclass(frozen=True, eq=False)
 class Binary(Family):
+    """Patients who were sampled by outcome have log odds `shift` below the population's."""
+
+    shift: float = 0.0
+
     link, model, prediction = "logit", "logistic regression", "risk"
-    effect, coefficient = "odds ratio", "log odds ratio"
+    effect, coefficient, stan_code = "odds ratio", "log odds ratio", 1
     mean, linear = staticmethod(expit), staticmethod(logit)
+
+    @staticmethod
+    def of(y: Array, prevalence: float | None) -> "Binary":
+        return Binary(y, float(logit(prevalence) - logit(y.mean())) if prevalence else 0.0)
 
     @property
     def information(self) -> float:
@@ -24,7 +35,15 @@ class Binary(Family):
     def log_likelihood(self, linear: Array, nuisance: Any = None) -> Array:
         return self.y * linear - np.logaddexp(0.0, linear)
 
-    def total_log_likelihood(self, linear: Array) -> Array:
+    def log_density(
+        self, linear: Array, hyperparameters: Mapping[str, Array], settings: Mapping[str, Any]
+    ) -> Array:
+        return self.log_likelihood(linear - self.shift)
+
+    def intercept(self, intercepts: Array) -> Array:
+        return intercepts[..., 0] + self.shift
+
+    def total_log_likelihood(self, linear: Array, nuisance: Any = None) -> Array:
         # In place and without logaddexp, which is several times as slow.
         fit = self.y @ linear
         np.exp(np.minimum(linear, 700, out=linear), out=linear)

@@ -1,16 +1,25 @@
 """A measured outcome."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from adaptive_core.families.family import Family
+from adaptive_core.families.family import Family, with_intercept
 from adaptive_core.numerics.types import Array
 
 
+@dataclass(frozen=True, eq=False)
 class Continuous(Family):
+    """The outcome is `origin + spread * y`. `sigma` stands in for the errors' SD in quick work."""
+
+    origin: float = 0.0
+    spread: float = 1.0
+    sigma: float = 1.0
+
     link, model, prediction = "identity", "linear regression", "expected outcome"
-    effect, coefficient, nuisance = "difference", "coefficient", "sigma"
+    effect, coefficient, stan_code = "difference", "coefficient", 3
 
     @staticmethod
     def mean(linear: Array) -> Array:
@@ -24,11 +33,45 @@ class Continuous(Family):
     def information(self) -> float:
         return len(self.y)
 
-    def log_likelihood(self, linear: Array, nuisance: Any = 1.0) -> Array:
-        return -0.5 * ((self.y - linear) / nuisance) ** 2 - np.log(nuisance * np.sqrt(2 * np.pi))
+    def log_likelihood(self, linear: Array, nuisance: Any = None) -> Array:
+        sigma = self.sigma if nuisance is None else nuisance
+        return -0.5 * ((self.y - linear) / sigma) ** 2 - np.log(sigma * np.sqrt(2 * np.pi))
 
     def slopes(self, linear: Array, variance: Array | float = 0.0) -> tuple[Array, Array]:
-        return self.y - linear, np.ones_like(linear)
+        return (self.y - linear) / self.sigma**2, np.full_like(linear, self.sigma**-2)
+
+    def log_density(
+        self, linear: Array, hyperparameters: Mapping[str, Array], settings: Mapping[str, Any]
+    ) -> Array:
+        return self.log_likelihood(linear, hyperparameters["sigma"].reshape(-1, 1))
+
+    def laid_out(self, x: Array) -> tuple[Family, Array]:
+        """The priors apply to the standardized outcome."""
+        origin, spread = float(self.y.mean()), float(self.y.std(ddof=1)) or 1.0
+        y = (self.y - origin) / spread
+        return Continuous(y, origin, spread, _likely_sigma(x - x.mean(axis=0), y)), with_intercept(
+            x
+        )
+
+    @property
+    def unit(self) -> float:
+        return self.spread
+
+    @property
+    def likely_sigmas(self) -> tuple[float, ...]:
+        return (self.sigma,)
+
+    def intercept(self, intercepts: Array) -> Array:
+        return self.origin + self.spread * intercepts[..., 0]
+
+    def hyperparameters(self, intercepts: Array, log_sigma: Array) -> dict[str, Array]:
+        return {"sigma": self.spread * np.exp(log_sigma[:, 0])}
+
+    def stan_data(self, intercepts: Array, x: Array) -> dict[str, Any]:
+        # A triangular factor has the rows' sums of products, so Stan's time does not grow with n.
+        rows = np.asarray(np.linalg.qr(np.column_stack([intercepts, x, self.y]), "r"))
+        k = intercepts.shape[1]
+        return super().stan_data(rows[:, :k], rows[:, k:-1]) | {"row_y": rows[:, -1]}
 
     def rough_posterior(
         self, design: Array, precision: Array, start: Array | None, random: np.random.Generator
@@ -39,3 +82,13 @@ class Continuous(Family):
         sigma = float(np.sqrt(squares / random.chisquare(len(y) - 1)))
         mode[0] += self.y.mean()
         return mode, sigma**2 * unscaled, sigma
+
+
+def _likely_sigma(x: Array, y: Array) -> float:
+    """That of the ridge regression with the most evidence. Both arguments are centred."""
+    axes, sizes, _ = np.linalg.svd(x, full_matrices=False)
+    along = (axes.T @ y) ** 2
+    inflation = 1 + np.geomspace(1e-6, 1e10, 65)[:, None] * sizes**2
+    squares = max(y @ y - along.sum(), 1e-12) + (along / inflation).sum(axis=1)
+    best = np.argmin((len(y) - 1) * np.log(squares) + np.log(inflation).sum(axis=1))
+    return float(np.sqrt(squares[best] / (len(y) - 1)))

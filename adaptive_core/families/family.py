@@ -1,7 +1,8 @@
 """What sets one kind of outcome apart from the others."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from adaptive_core.families.newton import Mode, find_mode
 from adaptive_core.numerics.types import Array, IntArray
 
 _FLAT = 1e-4
+_INTERCEPT_SCALE = 5.0
 
 
 def with_intercept(x: Array) -> Array:
@@ -26,7 +28,10 @@ class Regression(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Family(ABC):
-    """The class is a kind of outcome, and an instance holds some patients' outcomes."""
+    """The class is a kind of outcome, and an instance holds some patients' outcomes.
+
+    Every field that is an array has one entry a patient.
+    """
 
     y: Array
 
@@ -36,8 +41,8 @@ class Family(ABC):
     coefficient: ClassVar[str]
     prediction: ClassVar[str]
     model: ClassVar[str]
-    # The hyperparameter that `log_likelihood` needs, if there is one.
-    nuisance: ClassVar[str | None] = None
+    # Its branch in the Stan program.
+    stan_code: ClassVar[int]
 
     @staticmethod
     @abstractmethod
@@ -62,16 +67,70 @@ class Family(ABC):
     def slopes(self, linear: Array, variance: Array | float = 0.0) -> tuple[Array, Array]:
         """Its gradient and minus its curvature, averaged over a normal error in `linear`."""
 
-    def stan_data(self, intercepts: Array, x: Array) -> dict[str, Any]:
-        """The rows, as this family's function in stan/functions/families.stan wants them."""
-        return {"row_intercepts": intercepts, "row_x": x}
-
-    def total_log_likelihood(self, linear: Array) -> Array:
-        """One sum for each column of `linear` (patients, draws), which may be overwritten."""
-        return self.log_likelihood(linear.T).sum(axis=1)
+    def log_density(
+        self, linear: Array, hyperparameters: Mapping[str, Array], settings: Mapping[str, Any]
+    ) -> Array:
+        """`log_likelihood` (draws, patients) under a fit with these draws and settings."""
+        return self.log_likelihood(linear)
 
     def __getitem__(self, rows: IntArray | slice) -> Self:
-        return replace(self, y=self.y[rows])
+        return replace(self, **{name: values[rows] for name, values in self._arrays().items()})
+
+    def after(self, earlier: "Family") -> Self:
+        """The `earlier` patients, then these."""
+        theirs = earlier._arrays()
+        return replace(self, **{k: np.r_[theirs[k], own] for k, own in self._arrays().items()})
+
+    def _arrays(self) -> dict[str, Any]:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+
+    def laid_out(self, x: Array) -> tuple["Family", Array]:
+        """The rows of a regression on `x`: their outcomes, and the intercepts' columns before `x`.
+
+        The first rows are the patients, in order. The members from here to `mode` are the rows'.
+        """
+        return self, with_intercept(x)
+
+    @property
+    def patients(self) -> IntArray | slice:
+        return slice(None)
+
+    @property
+    def unit(self) -> float:
+        """A step of 1 in the rows' linear predictor, in the patients' own."""
+        return 1.0
+
+    @property
+    def intercept_scales(self) -> tuple[float, ...]:
+        """Of their logistic priors."""
+        return (_INTERCEPT_SCALE,)
+
+    @property
+    def likely_sigmas(self) -> tuple[float, ...]:
+        """A guess at the SD of the errors, if the family has one to sample."""
+        return ()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a fit must remember."""
+        return {}
+
+    def intercept(self, intercepts: Array) -> Array:
+        """The one that predictions use, from the rows' on the last axis."""
+        return intercepts[..., 0]
+
+    def hyperparameters(self, intercepts: Array, log_sigma: Array) -> dict[str, Array]:
+        """Draws of whatever else describes the outcome, in natural units."""
+        return {}
+
+    def stan_data(self, intercepts: Array, x: Array) -> dict[str, Any]:
+        """The rows, as this family's function in stan/functions/families.stan wants them."""
+        return {"n": len(x), "row_intercepts": intercepts, "row_x": x, "row_y": self.y[: len(x)]}
+
+    def total_log_likelihood(self, linear: Array, nuisance: Any = None) -> Array:
+        """One sum for each column of `linear` (rows, draws), which may be overwritten."""
+        return self.log_likelihood(linear.T, nuisance).sum(axis=1)
 
     def mode(self, design: Array, **options: Any) -> Mode:
         """The keywords are those of `find_mode`."""
@@ -81,16 +140,17 @@ class Family(ABC):
         """Each slope has a normal prior with this SD for one SD of its column."""
         centre, shift = x.mean(axis=0), float(np.mean(offset))
         spread = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1.0)
-        found = self.mode(
-            with_intercept((x - centre) / spread),
-            prior_precision=np.r_[_FLAT, np.ones(len(spread)) / np.square(prior_sd)],
-            offset=offset - shift,
-        )
-        slopes = found.coefficients[1:] / spread
-        covariance = found.covariance[1:, 1:] / np.outer(spread, spread)
-        return Regression(
-            float(found.coefficients[0] - centre @ slopes - shift), slopes, covariance
-        )
+        rows, design = self.laid_out((x - centre) / spread)
+        steps = rows.intercept_scales[1:]
+        sds = np.r_[
+            _FLAT**-0.5, np.multiply(steps, np.pi / 3**0.5), prior_sd * np.ones(len(spread))
+        ]
+        offsets = np.broadcast_to(offset - shift, len(x))[rows.patients] / rows.unit
+        found, k = rows.mode(design, prior_precision=sds**-2, offset=offsets), 1 + len(steps)
+        spread = spread / rows.unit
+        slopes, covariance = found.coefficients[k:] / spread, found.covariance[k:, k:]
+        intercept = float(rows.intercept(found.coefficients[:k]) - centre @ slopes - shift)
+        return Regression(intercept, slopes, covariance / np.outer(spread, spread))
 
     def rough_posterior(
         self, design: Array, precision: Array, start: Array | None, random: np.random.Generator

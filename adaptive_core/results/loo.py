@@ -60,9 +60,8 @@ def leave_one_out(fit: Fit, cohort: Cohort) -> LeaveOneOut:
 def _by_draw(fit: Fit, cohort: Cohort, rows: slice) -> tuple[Array, Array]:
     """The outcomes' means and their log likelihoods, each (rows, draws)."""
     linear = fit.flat_coefficients @ cohort.matrix[rows].T + fit.intercept.reshape(-1, 1)
-    name = fit.family.nuisance
-    nuisance = name and fit.hyperparameters[name].reshape(-1, 1)
-    return fit.family.mean(linear).T, fit.family(cohort.y[rows]).log_likelihood(linear, nuisance).T
+    density = cohort.family[rows].log_density(linear, fit.hyperparameters, fit.settings)
+    return fit.family.mean(linear).T, density.T
 
 
 def _left_out(means: Array, log_likelihood: Array) -> Array:

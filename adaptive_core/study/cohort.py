@@ -15,7 +15,7 @@ from adaptive_core.design.imputer import Imputer
 from adaptive_core.design.matrix import Design, Term
 from adaptive_core.design.variables import Variable, numeric_variable
 from adaptive_core.errors import InputError
-from adaptive_core.families import Binary, Continuous, Family
+from adaptive_core.families import Binary, Continuous, Family, Survival
 from adaptive_core.files.categories import Labels
 from adaptive_core.files.choices import DEFAULT_IMPUTATIONS
 from adaptive_core.files.columns import Column
@@ -42,6 +42,9 @@ class Cohort:
         identifiers: The columns that say who each row is.
         labels: The outcome's two values as the file had them.
         builds_on: The marks of the patients behind the history, for an exported model to keep.
+        time: How long each patient was followed, if the outcome is a time to an event.
+        horizon: The time by which the risk of that event is wanted.
+        prevalence: The population's event rate, if the patients were sampled by outcome.
     Example:
         >>> ac.load_cohort("patients.csv", "died").rows.head()
     """
@@ -59,6 +62,10 @@ class Cohort:
     identifiers: tuple[Column, ...] = field(default=(), repr=False)
     labels: Labels | None = field(default=None, repr=False)
     builds_on: str = field(default="", repr=False)
+    time: Array | None = field(default=None, repr=False)
+    time_name: str = "time"
+    horizon: float | None = None
+    prevalence: float | None = None
     _last_completed: dict[int, tuple[Array, ...]] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -86,7 +93,9 @@ class Cohort:
 
     @cached_property
     def family(self) -> Family:
-        return (Continuous if self.event is None else Binary)(self.y)
+        if self.time is not None and self.horizon is not None:
+            return Survival.of(self.y, self.time, self.horizon)
+        return Continuous(self.y) if self.event is None else Binary.of(self.y, self.prevalence)
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -115,7 +124,7 @@ class Cohort:
     @cached_property
     def fingerprint(self) -> str:
         settings = (self.design, self.outcome, self.event, self.imputations, self.notes, self.name)
-        return content_hash(settings, self.values, self.y)
+        return content_hash(settings, self.values, self.y, self.time, self.horizon, self.prevalence)
 
     @cached_property
     def matrix(self) -> Array:
@@ -149,6 +158,7 @@ class Cohort:
             self,
             values=self.values[rows],
             y=self.y[rows],
+            time=None if self.time is None else self.time[rows],
             rows_without_outcome=0,
             identifiers=tuple(column.take(rows) for column in self.identifiers),
         )

@@ -69,7 +69,8 @@ class Study:
 
     @property
     def added(self) -> tuple[str, ...]:
-        return tuple(term for term in self.terms if term not in self.original)
+        others = {*self.original, *self.current.design.centre_terms}
+        return tuple(term for term in self.terms if term not in others)
 
     @property
     def is_original(self) -> NDArray[np.bool_]:

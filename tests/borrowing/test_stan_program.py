@@ -121,7 +121,9 @@ def test_log_density_matches_scipy(settings, changes, tmp_path):
 
 def without_data(prior):
     (problem,) = problems_of(STUDY, prior, 1)
-    empty = replace(problem, design=problem.design[:0], family=problem.family[:0])
+    empty = replace(
+        problem, design=problem.design[:0], family=problem.family[:0], rows=problem.rows[:0]
+    )
     return replace(Model.of(problem, prior, 1), problem=empty)
 
 

@@ -34,6 +34,7 @@ class Structure:
     kind: PriorKind
     c: float
     pull_weights: Array
+    is_centre: Array
     released: Array
     n_tilde: int
     c_tilde: float
@@ -46,22 +47,30 @@ class Structure:
 
     @staticmethod
     def of(problem: Problem, prior: Prior, seed: int) -> "Structure":
-        c = resolve_c(prior, problem.K, problem.K - problem.p, problem.family.information)
+        p, terms = problem.p, problem.K - problem.n_centres
+        c = resolve_c(prior, terms, terms - p, problem.family.information)
         histories = problem.histories if prior.borrows else ()
         slopes = [projections(problem.x, each.columns, each.S, prior, seed) for each in histories]
         count = max(map(len, slopes), default=1)
         stacked = [np.broadcast_to(each, (count, *each.shape[1:])) for each in slopes]
         every = np.concatenate([np.zeros((count, 0, problem.K)), *stacked], axis=1)
-        structure = Structure.given(prior, c, problem.p, histories, every.mean(axis=0))
+        every[..., p : p + problem.n_centres] = 0
+        structure = Structure.given(prior, c, p, histories, every.mean(axis=0), problem.n_centres)
         changes = batch_changes(every, _BATCHES) if count > 1 else every[:0]
         return replace(structure, projection_changes=changes)
 
     @staticmethod
     def given(
-        prior: Prior, c: float, p: int, histories: Sequence[Aligned], projection: Array
+        prior: Prior,
+        c: float,
+        p: int,
+        histories: Sequence[Aligned],
+        projection: Array,
+        centres: int = 0,
     ) -> "Structure":
-        """The first p terms are original."""
+        """The first p terms are original, and the next are the `centres`."""
         kind, terms = prior.kind, np.arange(projection.shape[1])
+        is_centre = (p <= terms) & (terms < p + centres)
         added = (c / (prior.c_added or c)) ** 2 if "c_added" in kind.settings else 1.0
         released = [
             np.where(terms < p, np.isin(terms, each.columns) & kind.releases[0], kind.releases[1])
@@ -76,9 +85,10 @@ class Structure:
         return Structure(
             kind=kind,
             c=c,
-            pull_weights=np.where(terms < p, kind.shrinks_original, added),
+            pull_weights=np.where(terms < p, kind.shrinks_original, added) * ~is_centre,
+            is_centre=1.0 * is_centre,
             released=np.array(released, float).reshape(-1, len(terms)),
-            n_tilde=len(terms) - p if "c_tilde" in kind.settings else 0,
+            n_tilde=len(terms) - p - centres if "c_tilde" in kind.settings else 0,
             c_tilde=prior.c_tilde,
             histories=tuple(histories),
             projection=projection,
@@ -107,13 +117,15 @@ class Structure:
         """What is left of each term's pull to zero, at c = 1."""
         return self.pull_weights * np.where(self.released, not_phi[..., None], 1.0).prod(axis=-2)
 
-    def pull(self, not_phi: Array, log_scale: Array, log_tilde: Array) -> Array:
+    def pull(
+        self, not_phi: Array, log_scale: Array, log_tilde: Array, log_centre_sd: Array
+    ) -> Array:
         """1/theta^2 less 1/d^2. `not_phi` is 1 - phi, and `log_scale` is log(tau lambda)."""
         pull = self.kept(not_phi) * np.exp(-2 * log_scale) / self.c**2
         trusted = 1 - not_phi.prod(axis=-1, keepdims=True)
         tilde = slice(len(self.pull_weights) - self.n_tilde, None)
         pull[..., tilde] += trusted * np.exp(-2 * log_tilde) / self.c_tilde**2
-        return pull
+        return pull + np.exp(-2 * log_centre_sd).sum(axis=-1, keepdims=True) * self.is_centre
 
     def gamma(self, phi: Array, eta: Array) -> Array:
         """The diagonal of Gamma for each draw."""

@@ -17,7 +17,8 @@ SLIDER_RANGES = {"phi_mean": (0.0, 1.0), "phi_sd": (0.0, 3.0), "c": (1e-4, 10.0)
 DEFAULT_SEED = 1
 
 DEFAULT_SLAB = 15.0
-INTERCEPT_SCALES = (5.0, 2.5)
+# The half-normal scale of the SD between centres, and the degrees of freedom of a half-t sigma.
+CENTRE_SCALE, SIGMA_DF = 0.5, 3
 ETA_SHAPE = 2.5
 TILDE_SHAPE = 0.5
 

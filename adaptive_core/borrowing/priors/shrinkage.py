@@ -15,7 +15,7 @@ from adaptive_core.study.study import Study
 _LOG_SCALES = np.linspace(-40, 40, 801)
 
 
-def kappa(variance: Array, information: float) -> Array:
+def kappa(variance: Array, information: Array | float) -> Array:
     """How far a coefficient with this prior variance is pulled to zero, from 0 to 1."""
     return 1 / (1 + information * variance)
 
@@ -110,16 +110,21 @@ def resolve_c(prior: Prior, terms: int, added: int, information: float) -> float
     return chosen or solve_c(terms, n, local_df=tails[0], global_df=tails[1])
 
 
+def _shrunk_terms(study: Study) -> int:
+    return len(sampled_terms(study)) - len(study.current.design.centre_terms)
+
+
 def study_c(study: Study, prior: Prior) -> float:
-    """The c of a fit to this study. Carried terms do not count."""
-    terms, information = len(sampled_terms(study)), study.current.family.information
-    return resolve_c(prior, terms, len(study.added), information)
+    """The c of a fit to this study. Carried terms and centres do not count."""
+    return resolve_c(
+        prior, _shrunk_terms(study), len(study.added), study.current.family.information
+    )
 
 
 def study_parameters(study: Study, prior: Prior) -> tuple[float, int]:
     """The effective parameters that the prior's c expects, and the terms that it acts on."""
     kind = prior.kind
-    terms = len(sampled_terms(study)) if kind.shrinks_original else len(study.added)
+    terms = _shrunk_terms(study) if kind.shrinks_original else len(study.added)
     local_df = prior.local_df if "local_df" in kind.settings else None
     variance, weights = horseshoe_variances(
         study_c(study, prior), d=prior.d, local_df=local_df, global_df=prior.global_df

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from adaptive_core.borrowing.priors.conditional import Structure
-from adaptive_core.borrowing.priors.prior import ETA_SHAPE, Prior
-from adaptive_core.borrowing.sampler.pilot import Pilot
+from adaptive_core.borrowing.priors.prior import ETA_SHAPE
+from adaptive_core.borrowing.sampler.model import Model
+from adaptive_core.borrowing.sampler.pilot import TYPICAL_CENTRE_SD, Pilot
 from adaptive_core.borrowing.sampler.scale_grid import ScaleMoments
 from adaptive_core.borrowing.sampler.scale_shape import ScaleShape
 from adaptive_core.numerics.types import Array
@@ -74,7 +74,8 @@ class Coordinates:
         }
 
 
-def choose_coordinates(pilot: Pilot, structure: Structure, prior: Prior) -> Coordinates:
+def choose_coordinates(pilot: Pilot, model: Model) -> Coordinates:
+    structure, prior, rows = model.structure, model.prior, model.problem.rows
     scales, K, phi = pilot.scales, len(structure.pull_weights), pilot.typical_phi
     released = structure.released.sum(axis=0) / max(len(phi), 1)
     local, tilde = slice(structure.n_local), slice(K - structure.n_tilde, K)
@@ -106,6 +107,8 @@ def choose_coordinates(pilot: Pilot, structure: Structure, prior: Prior) -> Coor
         "logit_phi": (0 * phi[phis], np.array([each.variance for each in pilot.phis])[phis]),
         "u_eta": (log_eta[etas], _LOG_ETA_VARIANCE),
         "u_tilde": (np.log(np.hypot(1.5, pilot.slopes[tilde] / structure.c_tilde)), 1.0),
+        "log_centre_sd": (np.log([TYPICAL_CENTRE_SD] * int(structure.is_centre.any())), 0.5),
+        "log_sigma": (np.log(rows.likely_sigmas), 0.5 / max(model.problem.n - K / 2, 5)),
     }
     follows = {
         "lambda_follows_tau": scales.slope[local],

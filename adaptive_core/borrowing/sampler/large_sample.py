@@ -19,7 +19,7 @@ _ROWS_A_TASK = 8192
 
 
 def is_nearly_quadratic(problem: Problem) -> bool:
-    if problem.n < _FEWEST_ROWS:
+    if problem.n < _FEWEST_ROWS or problem.rows.likely_sigmas:
         return False
     spread = np.einsum("ij,ij->i", problem.design @ problem.ridge_fit.covariance, problem.design)
     return bool(spread.max() < _LARGEST_LOG_ODDS_SD**2)
@@ -28,13 +28,15 @@ def is_nearly_quadratic(problem: Problem) -> bool:
 def log_likelihoods(problem: Problem, draws: Draws) -> Array:
     parameters, count = draws.parameters.T.copy(), len(problem.design)
 
+    sigma = np.exp(draws.log_sigma)
+
     def of_rows(first: int) -> Array:
         total = np.zeros(len(draws))
         with core():
             for start in range(first, min(first + _ROWS_A_TASK, count), _ROWS_AT_ONCE):
                 rows = slice(start, start + _ROWS_AT_ONCE)
-                total += problem.family[rows].total_log_likelihood(
-                    problem.design[rows] @ parameters
+                total += problem.rows[rows].total_log_likelihood(
+                    problem.design[rows] @ parameters, sigma
                 )
         return total
 

@@ -17,7 +17,7 @@ from adaptive_core.numerics.types import Array, IntArray
 class Draws:
     """On a `Problem`'s scale, chain after chain, with a column of phi and eta for each history.
 
-    `pull` is 1/theta^2 less 1/d^2.
+    `pull` is 1/theta^2 less 1/d^2. The last two have one column or none.
     """
 
     intercepts: Array
@@ -27,6 +27,8 @@ class Draws:
     phi: Array
     logit_phi: Array
     eta: Array
+    log_centre_sd: Array
+    log_sigma: Array
 
     def __len__(self) -> int:
         return len(self.beta)
@@ -68,9 +70,10 @@ class Model:
         return 1 / (draws.pull + self.prior.d**-2)
 
     def kappa(self, draws: Draws) -> Array:
-        return kappa(self.variances(draws), self.problem.family.information)
+        precision = np.exp(-2 * draws.log_sigma.sum(axis=1, keepdims=True))
+        return kappa(self.variances(draws), self.problem.family.information * precision)
 
     def monitored(self, draws: Draws) -> Array:
         """The quantities whose convergence is checked, each phi last."""
         phi = [draws.logit_phi] if self.prior.samples_phi else []
-        return np.column_stack([draws.parameters, *phi])
+        return np.column_stack([draws.parameters, draws.log_centre_sd, draws.log_sigma, *phi])

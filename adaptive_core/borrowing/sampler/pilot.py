@@ -17,6 +17,7 @@ from adaptive_core.borrowing.sampler.model import Model
 from adaptive_core.borrowing.sampler.scale_grid import ScaleGrid, ScaleMoments
 from adaptive_core.numerics.types import Array
 
+TYPICAL_CENTRE_SD = 0.3
 _ROUNDS = 8
 _DAMPING = 0.6
 _CONFLICT = 0.05
@@ -143,10 +144,10 @@ def find_pilot(model: Model, tilt: Tilt | None) -> Pilot:
 
 def _misfit(problem: Problem, quadratic: Quadratic, slopes: Array) -> float:
     """The exact log likelihood at `slopes`, with the intercepts refitted, less the quadratic."""
-    refit = problem.family.mode(
+    refit = problem.rows.mode(
         problem.design[:, : problem.n_intercepts],
         prior_precision=problem.intercept_precision,
-        offset=problem.x @ slopes,
+        offset=problem.design[:, problem.n_intercepts :] @ slopes,
     )
     return refit.log_likelihood - float(slopes @ (quadratic.g - 0.5 * quadratic.J @ slopes))
 
@@ -154,6 +155,7 @@ def _misfit(problem: Problem, quadratic: Quadratic, slopes: Array) -> float:
 def _scale_grid(model: Model, phi: Array, trust: Array) -> ScaleGrid:
     """Each history is taken to speak of its own terms, one at a time."""
     structure, (h, g) = model.structure, np.zeros((2, model.problem.K))
+    h += structure.is_centre / TYPICAL_CENTRE_SD**2
     for history, own in zip(structure.histories, trust[:, None], strict=True):
         variances = history.S.diagonal()
         precision = structure.kind.gamma_squared(own, 1 - own, variances)
@@ -167,7 +169,7 @@ def _expected_quadratic(problem: Problem, mean: Array, covariance: Array) -> tup
     """The likelihood's information and linear term, averaged over N(mean, covariance)."""
     design = problem.design
     spread = np.einsum("ij,ij->i", design @ covariance, design)
-    gradient, curvature = problem.family.slopes(design @ mean, spread)
+    gradient, curvature = problem.rows.slopes(design @ mean, spread)
     weighted = design * np.sqrt(curvature)[:, None]
     information = weighted.T @ weighted
     return information, information @ mean + design.T @ gradient
@@ -175,7 +177,7 @@ def _expected_quadratic(problem: Problem, mean: Array, covariance: Array) -> tup
 
 def _bounded_step(problem: Problem, step: Array) -> Array:
     """Newton's step overshoots when it moves the log odds by much more than 1."""
-    size = np.linalg.norm(problem.design @ step) / np.sqrt(max(problem.n, 1))
+    size = np.linalg.norm(problem.design @ step) / np.sqrt(max(len(problem.design), 1))
     return step / max(1.0, float(size))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from adaptive_core.borrowing.priors.phi import Tilt
-from adaptive_core.borrowing.priors.prior import ETA_SHAPE, TILDE_SHAPE
+from adaptive_core.borrowing.priors.prior import CENTRE_SCALE, ETA_SHAPE, TILDE_SHAPE
 from adaptive_core.borrowing.sampler.coordinates import Coordinates, choose_coordinates
 from adaptive_core.borrowing.sampler.model import Draws, Model
 from adaptive_core.borrowing.sampler.pilot import Pilot, find_pilot
@@ -18,8 +18,22 @@ from adaptive_core.numerics.types import Array
 PROGRAM = "borrowing"
 # The pilot supplies the metric, so warm-up has only the step size to find.
 QUICK = stan.SamplerSettings(warmup=80, adapt_delta=0.8, windows=(0, 0, 80), step_size=0.3)
+_MOST_JOINT_CENTRES = 30
 _OF_PRIOR = ("d", "global_df", "local_df", "phi_mean", "phi_sd")
-_OF_STRUCTURE = ("m", "S", "A", "variances", "released", "n_local", "n_tilde", "c_tilde")
+_OF_STRUCTURE = (
+    "m",
+    "S",
+    "A",
+    "variances",
+    "released",
+    "is_centre",
+    "n_local",
+    "n_tilde",
+    "c_tilde",
+)
+_NO_ROWS = {"n": 0, "n_intervals": 0} | dict.fromkeys(
+    ("row_intercepts", "row_x", "row_y", "exposure", "interval_steps", "interval_events"), ()
+)
 _NO_TILT = {"n_knots": 0, "tilted": 1, "tilt_knots": [], "tilt_weights": [], "tilt_slope": 0.0}
 
 
@@ -45,21 +59,25 @@ class Tuning:
 
     @cached_property
     def coordinates(self) -> Coordinates:
-        return choose_coordinates(self.pilot, self.model.structure, self.model.prior)
+        return choose_coordinates(self.pilot, self.model)
 
     def stan_data(self) -> dict[str, Any]:
         problem, structure, pilot = self.model.problem, self.model.structure, self.pilot.quadratic
-        rows, kind = slice(0 if self.quadratic_likelihood else None), structure.kind
-        intercepts, histories = problem.design[rows, : problem.n_intercepts], structure.histories
-        original = problem.p if histories else 1
+        kind, histories = structure.kind, structure.histories
+        rows: dict[str, Any] = {}
+        if problem.n and not self.quadratic_likelihood:
+            intercepts, x = np.hsplit(problem.design, [problem.n_intercepts])
+            rows = problem.rows.stan_data(intercepts, x - intercepts @ pilot.x_centre)
+        # The centres trade off with one another, unless they are many.
+        centres = problem.n_centres * (problem.n_centres <= _MOST_JOINT_CENTRES)
+        original = max(problem.p + centres if histories or centres else 1, 1)
         return {
-            "n": len(intercepts),
             "K": problem.K,
             "n_intercepts": problem.n_intercepts,
             "intercept_scale": problem.intercept_scales,
-            **problem.family[rows].stan_data(
-                intercepts, problem.x[rows] - intercepts @ pilot.x_centre
-            ),
+            **_NO_ROWS | rows,
+            "family": problem.rows.stan_code,
+            "n_patients": problem.n,
             "quadratic_likelihood": int(self.quadratic_likelihood),
             "inverse_c_squared": structure.pull_weights / structure.c**2,
             "n_histories": len(histories),
@@ -68,6 +86,7 @@ class Tuning:
             "form": kind.form,
             "is_additive": int(kind.is_additive),
             "has_eta": int(kind.has_eta),
+            "centre_scale": CENTRE_SCALE,
             "eta_shape": ETA_SHAPE,
             "tilde_shape": TILDE_SHAPE,
             "n_joint": problem.K if self.joint_limit >= problem.K else original,
@@ -101,15 +120,20 @@ class Tuning:
                 + log_doubt * follows["lambda_follows_phi"]
             )
         log_tilde = values.get("u_tilde", 0.0) + log_any * follows["tilde_follows_phi"]
+        log_centre_sd, log_sigma = (
+            values.get(k, beta[:, :0]) for k in ("log_centre_sd", "log_sigma")
+        )
         centred = pilot.intercept_centre + values["z_intercept"] @ pilot.intercept_root.T
         return Draws(
             intercepts=centred - beta @ pilot.x_centre.T,
             beta=beta,
-            pull=structure.pull(not_phi, log_scale, log_tilde),
+            pull=structure.pull(not_phi, log_scale, log_tilde, log_centre_sd),
             log_tau=log_tau[:, 0],
             phi=phi,
             logit_phi=logit_phi,
             eta=np.exp(values.get("u_eta", 0.0) + log_phi * follows["eta_follows_phi"]),
+            log_centre_sd=log_centre_sd,
+            log_sigma=log_sigma,
         )
 
 

@@ -64,7 +64,7 @@ class GaussianMixture:
             phi = position**3
             log_weights = log_phi_density(phi, prior.phi_mean, prior.phi_sd) + 2 * np.log(position)
         each = np.repeat(phi[:, None], len(structure.histories), axis=1)
-        pull, _, eta = draw_scales(structure, prior, each, np.random.default_rng(0))
+        pull, _, eta, _ = draw_scales(structure, prior, each, np.random.default_rng(0))
         theta = (1 / (pull + prior.d**-2))[:, None] * np.eye(pull.shape[1])
         marginal = structure.marginal_covariance(theta.sum(axis=1), structure.gamma(each, eta))
         gain = theta @ structure.A.T @ np.linalg.inv(np.moveaxis(marginal, -1, 0))
