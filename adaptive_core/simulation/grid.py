@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
-from adaptive_core.borrowing.sampler.chains import PROGRAM
+from adaptive_core.borrowing.sampler.tuning import PROGRAM
 from adaptive_core.engine.programs import executable
 from adaptive_core.errors import InputError, check_whole
 from adaptive_core.files.names import require

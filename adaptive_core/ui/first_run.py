@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from adaptive_core.borrowing.sampler.chains import PROGRAM
+from adaptive_core.borrowing.sampler.tuning import PROGRAM
 from adaptive_core.engine.programs import executable
 from adaptive_core.ui.page import page_link
 from adaptive_core.ui.state.jobs import compute, is_running

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from adaptive_core.numerics.logistic import fit_logistic, with_intercept
 from scipy.special import expit
 
 import adaptive_core as ac
 from adaptive_core.borrowing.history import problems_of
 from adaptive_core.borrowing.sensitivity.disagreement import change_limit, disagreement_of
+from adaptive_core.families import Binary, with_intercept
 from tests.cases import simulated_study, with_gaps
 
 
@@ -31,7 +31,7 @@ def test_a_spline_can_disagree_though_none_of_its_terms_does():
     age = rng.normal(60, 10, 1500).round(1)
     rows = pd.DataFrame({"age": age, "y": 1 * (rng.random(1500) < expit((age - 65) / 15))})
     cohort = ac.load_cohort(rows, "y", terms=["rcs(age,4)"])
-    now = fit_logistic(with_intercept(cohort.matrix), cohort.y)
+    now = Binary(cohort.y).mode(with_intercept(cohort.matrix))
     covariance = now.covariance[1:, 1:]
     moved = now.coefficients[1:] + np.sqrt(np.diag(covariance))
     table = judged(ac.Study(cohort, ac.HistoricalModel(cohort.terms, moved, covariance)))

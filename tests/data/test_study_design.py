@@ -262,7 +262,7 @@ def test_a_sample_drawn_by_outcome_is_warned_of():
     old, pool = population[:3000].drop(columns="crp"), population[3000:]
     matched = pool.groupby("died").head(150)
     study = study_of(matched, historical=old)
-    assert study.warnings == (event_rate_warning(study.current, study.historical),)
+    assert study.warnings == (event_rate_warning(study.current, study.histories[0]),)
     assert "is 50%" in study.warnings[0] and "chosen by outcome" in study.warnings[0]
     assert not study_of(pool[:300], historical=old).warnings
     intercept = pd.DataFrame({"term": ["(Intercept)"], "odds_ratio": [0.0027]})

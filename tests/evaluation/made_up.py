@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit
 
 from adaptive_core.borrowing.priors.prior import Prior
-from adaptive_core.borrowing.result import BorrowingFit
+from adaptive_core.borrowing.result import Borrowed, BorrowingFit
 from adaptive_core.evaluation.bootstrap import bootstrap_scores
 from adaptive_core.evaluation.comparators import RECALIBRATED
 from adaptive_core.evaluation.contenders import HORSESHOE, contenders
@@ -57,7 +57,7 @@ def fit_around(study, truth=TRUTH, patients_borrowed=300.0):
         prior=Prior(),
         kappa=np.zeros(errors.shape),
         shares=np.zeros((len(means), 3)),
-        patients_borrowed=patients_borrowed,
+        histories=(Borrowed("old", (), np.ones(2), np.zeros((2, 0)), patients_borrowed),),
     )
 
 
