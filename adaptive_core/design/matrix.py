@@ -12,6 +12,8 @@ from adaptive_core.numerics.types import Array
 
 # ("column", name), ("level", name, level), ("number", value) or (operation, *expressions)
 Expression: TypeAlias = tuple[Any, ...]
+# The last level of a centre's variable, which no fitted patient has.
+NEW_CENTRE = "(new centre)"
 
 
 def _spline(x: Array, number: float, *knots: float) -> Array:
@@ -105,6 +107,12 @@ class Design:
     def centre_terms(self) -> tuple[str, ...]:
         return tuple(term.name for term in self.terms if term.columns == (self.centre,))
 
+    def at_new_centre(self, values: Array) -> np.ndarray:
+        if not self.centre:
+            return np.zeros(len(values), bool)
+        at = self.positions[self.centre]
+        return values[:, at] == len(self.variables[at].levels) - 1
+
     @cached_property
     def positions(self) -> dict[str, int]:
         return {variable.name: index for index, variable in enumerate(self.variables)}
@@ -114,7 +122,7 @@ class Design:
         """For each term that is one level, its category's reference level; "" for the others."""
         return [
             self.variables[self.positions[term.columns[0]]].levels[0]
-            if term.expression[0] == "level"
+            if term.expression[0] == "level" and term.columns != (self.centre,)
             else ""
             for term in self.terms
         ]

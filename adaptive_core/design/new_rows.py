@@ -29,8 +29,9 @@ def check_defined(design: Design, values: Array, table: Table) -> None:
             raise table.cell_error(table[term.columns[zero]], undefined, problem)
 
 
-def _levels(table: Table, column: Column, variable: Variable) -> Array:
-    if column.distinct_count > 4 * MAX_TERMS:
+def _levels(table: Table, column: Column, variable: Variable, otherwise: str = "") -> Array:
+    """A value that the model does not know is an error, unless it counts as `otherwise`."""
+    if column.distinct_count > 4 * MAX_TERMS and not otherwise:
         raise InputError(f"{table.name}: {quote(column.name)} has too many values for a category.")
     labels, aliases = labels_of(column), dict(variable.aliases)
     codes = {level: code for code, level in labels.aliases.items()}
@@ -41,7 +42,8 @@ def _levels(table: Table, column: Column, variable: Variable) -> Array:
             level: match_level(level, variable.levels, aliases) or "" for level in labels.levels
         }
     found = {
-        level: known.get(level) or (codes[level] if codes.get(level) in variable.levels else "")
+        level: known.get(level)
+        or (codes[level] if codes.get(level) in variable.levels else otherwise)
         for level in labels.levels
     }
     unknown = labels.rows_of([level for level, known in found.items() if not known])
@@ -49,6 +51,15 @@ def _levels(table: Table, column: Column, variable: Variable) -> Array:
         problem = f"is not a level that the model knows. It has {listing(variable.levels)}."
         raise table.cell_error(column, unknown, problem)
     return labels.renamed(found).positions_in(variable.levels)
+
+
+def _centres(table: Table, variable: Variable) -> Array:
+    """An unknown, blank or absent centre is a new one."""
+    new = len(variable.levels) - 1
+    if (column := table.get(variable.name)) is None:
+        return np.full(len(table), float(new))
+    column = with_gaps(column, variable.gap_codes, variable.levels)
+    return np.nan_to_num(_levels(table, column, variable, variable.levels[new]), nan=new)
 
 
 def _numbers(table: Table, column: Column, variable: Variable) -> Array:
@@ -65,7 +76,7 @@ def read_values(design: Design, source: Source) -> Array:
         if any(needed := [key(str(name)) in wanted for name in source.columns]):
             source = source.loc[:, needed]
     table = open_table(source, name="The new rows")
-    lacking = [variable.name for variable in design.variables if not table.get(variable.name)]
+    lacking = [name for name in design.positions if name != design.centre and not table.get(name)]
     if lacking:
         raise InputError(
             f"{table.name}: the model needs {listing(lacking)}, and no column has that name. "
@@ -73,6 +84,9 @@ def read_values(design: Design, source: Source) -> Array:
         )
     values = np.empty((len(table), len(design.variables)))
     for index, variable in enumerate(design.variables):
+        if variable.name == design.centre:
+            values[:, index] = _centres(table, variable)
+            continue
         column = with_gaps(table[variable.name], variable.gap_codes, variable.levels)
         values[:, index] = (_levels if variable.is_category else _numbers)(table, column, variable)
     check_defined(design, values, table)
@@ -84,6 +98,11 @@ def new_row_notes(design: Design, values: Array) -> list[str]:
     notes = []
     if gaps := int(np.isnan(values).any(axis=1).sum()):
         notes.append(f"Imputed the gaps in {counted(gaps, 'row')}; the intervals allow for that.")
+    if new := int(design.at_new_centre(values).sum()):
+        notes.append(
+            f"In {counted(new, 'row')}, {quote(design.centre)} is not given or is not one of the "
+            "model's centres, so the prediction is for a new centre."
+        )
     for variable, column in zip(design.variables, values.T, strict=True):
         margin = 0 if variable.binary else (variable.high - variable.low) / 2
         if far := int(((column < variable.low - margin) | (column > variable.high + margin)).sum()):

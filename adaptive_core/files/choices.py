@@ -10,11 +10,20 @@ from numbers import Real
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from adaptive_core.errors import InputError
-from adaptive_core.files.names import key, number_text, quote
+from adaptive_core.files.names import find, key, number_text, quote
 
 DEFAULT_IMPUTATIONS, MAX_IMPUTATIONS = 10, 100
-# Where `--help` shows an option. Those of the last two need a study, and not just one table.
+# Where `--help` shows an option. All but the first two need a study, and not just one table.
 DATA, COLUMNS, MODEL, HISTORY = "Data", "Columns and terms", "Model", "History"
+DESIGN = "Outcome and design"
+_CONTRADICTIONS = {
+    ("continuous", "time"): "A continuous outcome has no follow-up time",
+    ("continuous", "event"): "A continuous outcome has no event",
+    ("continuous", "historical_event"): "A continuous outcome has no event",
+    ("continuous", "prevalence"): "A continuous outcome has no event rate",
+    ("time", "prevalence"): "The population's rate corrects a yes/no outcome, not a time to event",
+}
+_COMPATIBLE = {("the outcome", "a category"), ("the time", "a number")}
 
 
 def _text(value: object) -> str:
@@ -62,6 +71,22 @@ class Choices:
 
     outcome: Annotated[str, Option("The outcome's column.", "COL")] = ""
     event: Annotated[str | None, Option("The outcome's value that is the event.", "VALUE")] = None
+    time: Annotated[
+        str | None, Option("The time to the event or the last contact, or its date.", "COL", DESIGN)
+    ] = None
+    time_from: Annotated[
+        str | None, Option("The date on which follow-up began, if time is a date.", "COL", DESIGN)
+    ] = None
+    horizon: Annotated[
+        float | None, Option("When the risk is wanted, in the time's own unit.", "T", DESIGN)
+    ] = None
+    continuous: Annotated[bool, Option("The outcome is a measurement.", panel=DESIGN)] = False
+    centre: Annotated[
+        str | None, Option("The column of centres, each with its own intercept.", "COL", DESIGN)
+    ] = None
+    prevalence: Annotated[
+        float | None, Option("The population's event rate, if sampled by outcome.", "P", DESIGN)
+    ] = None
     sheet: Annotated[str | None, Option("The workbook's sheet.", "NAME")] = None
     decimal: Annotated[
         str | None, Option("The decimal mark, if the file leaves it in doubt.", ".|,")
@@ -125,13 +150,37 @@ class Choices:
                 f"imputations must be from {DEFAULT_IMPUTATIONS} to {MAX_IMPUTATIONS}, "
                 f"not {self.imputations}."
             )
+        self._check_design()
         roles: dict[str, str] = {key(self.outcome): "the outcome"}
-        lists = {"ignored": self.ignore, "a category": self.categorical, "a number": self.numeric}
+        lists = {role: [name] for role, name in self._design_columns.items() if name} | {
+            "ignored": self.ignore,
+            "a category": self.categorical,
+            "a number": self.numeric,
+        }
         for role, names in lists.items():
             for name in names:
                 earlier = roles.setdefault(key(name), role)
-                if earlier != role and (earlier, role) != ("the outcome", "a category"):
+                if earlier != role and (earlier, role) not in _COMPATIBLE:
                     raise InputError(f"{quote(name)} cannot be both {earlier} and {role}.")
+
+    @property
+    def _design_columns(self) -> dict[str, str | None]:
+        return {"the time": self.time, "the start": self.time_from, "the centre": self.centre}
+
+    def _check_design(self) -> None:
+        for names, problem in _CONTRADICTIONS.items():
+            if all(getattr(self, name) not in (None, False) for name in names):
+                flags = " or ".join(f"--{name.replace('_', '-')}" for name in names)
+                raise InputError(f"{problem}. Choose one ({flags}).")
+        if self.time is None and (self.horizon is not None or self.time_from is not None):
+            raise InputError("A horizon or a start date needs the follow-up's column (--time).")
+        if self.horizon is not None and not 0 < self.horizon < float("inf"):
+            raise InputError(f"The horizon must be a time above 0, not {self.horizon:g}.")
+        if self.prevalence is not None and not 0 < self.prevalence < 1:
+            raise InputError(
+                "The population's event rate must be above 0 and below 1, such as 0.05 for 5%, "
+                f"not {self.prevalence:g}."
+            )
 
     def changed(self) -> dict[str, Any]:
         """The keywords that differ from their defaults."""
@@ -146,6 +195,10 @@ class Choices:
             for name, role in lists.items()
         }
         references = {c: level for c, level in self.references.items() if key(c) != key(column)}
+        if find(column, filter(None, [self.time, self.time_from])):
+            changes |= {"time": None, "time_from": None, "horizon": None}
+        if self.centre and key(column) == key(self.centre):
+            changes["centre"] = None
         return replace(self, **changes, references=references)
 
     def answered(self, keywords: Mapping[str, Any]) -> "Choices":
@@ -163,7 +216,7 @@ class Choices:
         known = set(map(key, columns))
         named = (*self.ignore, *self.categorical, *self.numeric, *self.references)
         choices = self
-        for name in named:
+        for name in (*named, *filter(None, self._design_columns.values())):
             if key(name) not in known:
                 choices = choices.with_role(name, "")
         return choices

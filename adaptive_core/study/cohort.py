@@ -43,6 +43,7 @@ class Cohort:
         labels: The outcome's two values as the file had them.
         builds_on: The marks of the patients behind the history, for an exported model to keep.
         time: How long each patient was followed, if the outcome is a time to an event.
+        time_name: That column. With `time_from`, both hold dates, and `time` is in days.
         horizon: The time by which the risk of that event is wanted.
         prevalence: The population's event rate, if the patients were sampled by outcome.
     Example:
@@ -64,6 +65,7 @@ class Cohort:
     builds_on: str = field(default="", repr=False)
     time: Array | None = field(default=None, repr=False)
     time_name: str = "time"
+    time_from: str | None = None
     horizon: float | None = None
     prevalence: float | None = None
     _last_completed: dict[int, tuple[Array, ...]] = field(

@@ -1,5 +1,6 @@
-"""Two simulated studies of death within 30 days of a heart attack, whose truth is known."""
+"""Simulated studies of death after a heart attack, whose truth is known."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -8,12 +9,15 @@ import pandas as pd
 from scipy.special import expit
 
 from adaptive_core.files.names import require
+from adaptive_core.numerics.types import Array
 from adaptive_core.study.load import load_study
 from adaptive_core.study.study import Study
 
 OUTCOME = "Died by day 30"
+STATUS, FOLLOW_UP = "Died", "Follow-up (days)"
+_FOLLOWED_ROWS, _HORIZON = 300, 1095.0
 _CURRENT_ROWS, _HISTORICAL_ROWS = 200, 1500
-# One seed, so that both examples have the same current patients.
+# One seed, so that the first two examples have the same current patients.
 _SEED = 1
 _ORIGINAL = {
     "Age (years)": 0.055,
@@ -30,6 +34,7 @@ _ADDED = {
     "Haemoglobin (g/dL)": 0.0,
 }
 TRUTH = _ORIGINAL | _ADDED
+LOG_HAZARD_RATIOS = {term: 0.6 * effect for term, effect in TRUTH.items()}
 # An extreme, for teaching: a centre that took young or stable patients only when gravely ill.
 _CONFLICTING = TRUTH | {
     "Age (years)": -0.055,
@@ -43,6 +48,11 @@ class Example:
     title: str
     description: str
     historical_truth: dict[str, float]
+    horizon: float | None = None
+
+    @property
+    def truth(self) -> dict[str, float]:
+        return LOG_HAZARD_RATIOS if self.horizon else TRUTH
 
 
 EXAMPLES = {
@@ -58,11 +68,35 @@ EXAMPLES = {
         "where age, blood pressure and heart failure worked the other way round.",
         _CONFLICTING,
     ),
+    "survival": Example(
+        "Time to event",
+        "300 new heart-attack patients followed for up to five years, and an older registry of "
+        "1,500 with the same hazard ratios. The risk is that of death within three years.",
+        LOG_HAZARD_RATIOS,
+        _HORIZON,
+    ),
 }
 
 
+def _by_day_30(linear: Array, random: np.random.Generator) -> dict[str, Array]:
+    return {OUTCOME: (random.random(len(linear)) < expit(linear - 1.6)).astype(int)}
+
+
+def _followed(linear: Array, random: np.random.Generator) -> dict[str, Array]:
+    """A Weibull hazard that falls with time. Follow-up lasts 2 to 5 years, unless it is lost."""
+    count = len(linear)
+    death = _HORIZON * (random.exponential(size=count) / np.exp(linear - 1.3)) ** (1 / 0.75)
+    last_seen = np.minimum(random.uniform(730, 1826, count), random.exponential(9000, count))
+    days = np.ceil(np.minimum(death, last_seen)).astype(int)
+    return {STATUS: (death <= last_seen).astype(int), FOLLOW_UP: days}
+
+
 def simulate_patients(
-    count: int, effects: dict[str, float], random: np.random.Generator, mean_age: float = 67.0
+    count: int,
+    effects: dict[str, float],
+    random: np.random.Generator,
+    mean_age: float = 67.0,
+    outcome: Callable[[Array, np.random.Generator], dict[str, Array]] = _by_day_30,
 ) -> pd.DataFrame:
     """Patients whose measurements share one hidden severity, and whose deaths follow `effects`."""
     severity, ageing = random.standard_normal((2, count))
@@ -90,16 +124,16 @@ def simulate_patients(
         name.removesuffix("=yes"): np.where(column, "yes", "no") if "=" in name else column
         for name, column in zip(terms.columns, (terms[name] for name in terms), strict=True)
     }
-    died = random.random(count) < expit(linear - linear.mean() - 1.6)
-    return pd.DataFrame({OUTCOME: died.astype(int), **patients})
+    return pd.DataFrame({**outcome(linear - linear.mean(), random), **patients})
 
 
 def example_tables(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The current and the historical rows, as a user would upload them."""
     example = EXAMPLES[require(name, EXAMPLES, "The package", "example")]
     random = np.random.default_rng(_SEED)
-    current = simulate_patients(_CURRENT_ROWS, TRUTH, random)
-    historical = simulate_patients(_HISTORICAL_ROWS, example.historical_truth, random, 64.0)
+    rows, outcome = (_FOLLOWED_ROWS, _followed) if example.horizon else (_CURRENT_ROWS, _by_day_30)
+    current = simulate_patients(rows, example.truth, random, outcome=outcome)
+    historical = simulate_patients(_HISTORICAL_ROWS, example.historical_truth, random, 64, outcome)
     return current, historical.drop(columns=list(_ADDED))
 
 
@@ -108,14 +142,16 @@ def example_study(name: str = "helps") -> Study:
     """Give a simulated study of heart attacks, whose true coefficients are known.
 
     Args:
-        name: "helps" for a history that is right, or "conflict" for one that is not.
+        name: "helps" for a history that is right, "conflict" for one that is not, or "survival"
+            for a time to event.
     Returns:
         A `Study`.
     Example:
         >>> ac.example_study("conflict").cohort_table()
     """
     current, historical = example_tables(name)
-    study = load_study(current, OUTCOME, historical=historical)
-    return replace(
-        study, truth=dict(TRUTH), name=f"Simulated example: {EXAMPLES[name].title.lower()}"
-    )
+    example = EXAMPLES[name]
+    outcome, time = (STATUS, FOLLOW_UP) if example.horizon else (OUTCOME, None)
+    study = load_study(current, outcome, historical=historical, time=time, horizon=example.horizon)
+    title = f"Simulated example: {example.title.lower()}"
+    return replace(study, truth=dict(example.truth), name=title)

@@ -56,7 +56,9 @@ def _file_name(source: object, role: str) -> str:
 
 def build_cohort(table: Table, choices: Choices, *, continuous_outcome: bool = False) -> Cohort:
     _check_names(choices, table)
-    patients = read_patients(table, choices, continuous=continuous_outcome)
+    if continuous_outcome:
+        choices = replace(choices, continuous=True, event=None)
+    patients = read_patients(table, choices)
     # Data that separate the outcome are what some of the one-table methods are for.
     patients = without_leaks(patients, choices, by_values=False)
     predictors = Predictors.read(patients, predictor_kinds(patients, choices), choices)
@@ -129,7 +131,7 @@ def load_cohort(
 
 def _read_like(cohort: Cohort, table: Table, choices: Choices) -> Patients:
     if cohort.event is None:
-        return read_patients(table, choices, continuous=True, part="validation")
+        return read_patients(table, choices, part="validation")
     try:
         patients = read_patients(table, choices, like=cohort, part="validation")
     except UnknownEvent as unknown:
@@ -147,7 +149,15 @@ def load_like(cohort: Cohort, source: Source, answers: Mapping[str, Any] | None 
     """Other patients with their outcomes, under the terms, outcome and event of `cohort`."""
     table = open_table(source, name="The new rows")
     codes = set.intersection(*(set(variable.gap_codes) for variable in cohort.variables))
-    choices = Choices(outcome=cohort.outcome, gap_codes=sorted(codes), answers=answers or {})
+    choices = Choices(
+        outcome=cohort.outcome,
+        time=None if cohort.time is None else cohort.time_name,
+        time_from=cohort.time_from,
+        horizon=cohort.horizon,
+        continuous=cohort.event is None,
+        gap_codes=sorted(codes),
+        answers=answers or {},
+    )
     patients = _read_like(cohort, table, choices)
     values = read_values(cohort.design, patients.table)
     notes = (f"{table.name}: {note}" for note in new_row_notes(cohort.design, values))
@@ -155,6 +165,7 @@ def load_like(cohort: Cohort, source: Source, answers: Mapping[str, Any] | None 
         cohort,
         values=values,
         y=patients.y,
+        time=patients.time,
         name=table.name,
         notes=(*patients.table.notes, *notes),
         rows_without_outcome=patients.rows_without_outcome,

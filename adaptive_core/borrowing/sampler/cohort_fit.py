@@ -57,5 +57,3 @@ def check_run(cohort: Cohort, seed: int, chains: int, draws: int) -> None:
     check_whole("draws", draws, 10, 1_000_000)
     if chains * draws * len(cohort.terms) > MAX_STORED_NUMBERS:
         raise InputError(f"chains x draws x terms may be at most {MAX_STORED_NUMBERS:,}.")
-    if cohort.event is None:
-        raise InputError(f"The outcome {cohort.outcome!r} must have exactly two values.")

@@ -27,6 +27,8 @@ def event_rate_warning(
     """What to say beside a verdict if the event rate is far from what `earlier` expects."""
     (intercept, slopes), family = earlier.equation, patients.family
     samples = [patients, *filter(None, [earlier.rows])]
+    if patients.event is None or patients.time is not None or patients.prevalence:
+        return None
     if intercept is None or not all(sample.y.var() for sample in samples):
         return None
     x, _ = filled_rows(patients.only(earlier.source.terms))

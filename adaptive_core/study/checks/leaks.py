@@ -173,7 +173,7 @@ def _cut_short(time: Array, y: Array) -> int:
 def _with_censoring_noted(patients: Patients) -> Patients:
     """A note that the outcome may be censored, which is a warning if the times show that it is."""
     names = [name for name, role in patients.roles.items() if role.reason == FOLLOW_UP]
-    if not names:
+    if not names or patients.time is not None:
         return patients
     short = min(_cut_short(patients.table[name].numbers, patients.y) for name in names)
     note = f"with a follow-up time ({listing(names)}), the outcome may be censored."

@@ -12,9 +12,11 @@ from adaptive_core.files.columns import Column, Table
 from adaptive_core.files.measurements import numbers_of, recorded, with_gaps
 from adaptive_core.files.names import counted, listing, quote
 from adaptive_core.numerics.types import Array
+from adaptive_core.study.checks.horizon import check_horizon
 from adaptive_core.study.checks.repeats import one_row_each
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.rows import outcome as outcomes
+from adaptive_core.study.rows.follow_up import read_times
 from adaptive_core.study.rows.roles import (
     CENTRE,
     CHOSEN,
@@ -38,6 +40,8 @@ class Patients:
     roles: dict[str, Role]
     rows_without_outcome: int
     warnings: tuple[str, ...] = ()
+    time: Array | None = None
+    part: str = "current"
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -64,9 +68,8 @@ class Patients:
             raise InputError(
                 f"{self.table.name}: after dropping {dropped} {why}, too few are left to fit."
             )
-        return replace(
-            self, table=self.table.take(rows).with_notes(f"dropped {dropped} {why}."), y=y
-        )
+        table = self.table.take(rows).with_notes(f"dropped {dropped} {why}.")
+        return replace(self, table=table, y=y, time=None if self.time is None else self.time[rows])
 
     def complete_cases(self, kinds: dict[str, str]) -> "Patients":
         keep = np.ones(len(self.y), bool)
@@ -86,11 +89,11 @@ class Patients:
                 reasons.setdefault(role.reason, []).append(name)
         parts = "; ".join(f"{listing(names, 20)} ({reason})" for reason, names in reasons.items())
         notes = [f"not used as predictors: {parts}."] if parts else []
-        if CENTRE in reasons:
+        if CENTRE in reasons and self.part == "current":
             notes.append(
                 f"a centre's code is not a number to take a slope of, so the model does not allow "
-                f"for differences between centres. To give each its own effect, make "
-                f"{listing(reasons[CENTRE])} a category (--categorical)."
+                f"for differences between centres. To give each its own intercept, make "
+                f"{listing(reasons[CENTRE])} the centre (--centre)."
             )
         return self.table.with_notes(*notes).notes
 
@@ -117,7 +120,6 @@ def read_patients(
     table: Table,
     choices: Choices,
     *,
-    continuous: bool = False,
     like: Patients | Cohort | None = None,
     part: str = "current",
 ) -> Patients:
@@ -127,7 +129,7 @@ def read_patients(
     """
 
     def events(rows: Table) -> np.ndarray:
-        if continuous:
+        if choices.continuous:
             return np.zeros(len(rows), bool)
         labels, event = _event(rows, choices, like)
         return labels.rows_of([event])
@@ -140,7 +142,7 @@ def read_patients(
         table = table.take(has_outcome)
         table = table.with_notes(f"dropped {counted(dropped, 'row')} without an outcome.")
     labels, event = None, None
-    if continuous:
+    if choices.continuous:
         y = numbers_of(table, table[name], choices.detection_limits)
         if not has_outcome.any() or np.ptp(y) == 0:
             raise InputError(f"The outcome {quote(name)} in {table.name} does not vary.")
@@ -150,4 +152,15 @@ def read_patients(
         if event != "1" or set(labels.levels) != {"0", "1"}:
             table = table.with_notes(f"the event is {quote(name)} = {quote(event)}.")
     roles = {column.name: role_of(column, choices) for column in table.columns}
-    return Patients(table, y, name, event, labels, roles, dropped)
+    patients = Patients(table, y, name, event, labels, roles, dropped, part=part)
+    return patients if choices.time is None else _followed(patients, choices)
+
+
+def _followed(patients: Patients, choices: Choices) -> Patients:
+    table, time = read_times(patients.table, choices, patients.part)
+    timed = replace(patients, table=table, time=time)
+    timed = timed.keeping(~np.isnan(time), "without a usable follow-up time")
+    if patients.part == "current":
+        name = table[choices.time or ""].name
+        check_horizon(time[~np.isnan(time)], timed.y, choices.horizon, name, table.name)
+    return timed

@@ -21,6 +21,7 @@ from adaptive_core.files.names import find, key, listing, quote
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.checks.cautions import cohort_notes
 from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.rows.centres import with_centres
 from adaptive_core.study.rows.patients import Patients
 from adaptive_core.study.rows.roles import kind_of
 
@@ -60,8 +61,8 @@ def kinds_needed(terms: Iterable[Term], patients: Patients) -> dict[str, str]:
     for term in terms:
         for leaf in leaves(term.expression):
             name = leaf[1]
-            if name == patients.outcome:
-                raise InputError(f"The term {quote(term.name)} uses the outcome, {quote(name)}.")
+            if (kind := patients.roles[name].kind) in ("outcome", "time", "centre"):
+                raise InputError(f"The term {quote(term.name)} uses the {kind}, {quote(name)}.")
             usual = patients.kinds.get(name) or kind_of(patients.table[name])
             kinds[name] = "category" if leaf[0] == "level" else kinds.get(name, usual)
     return kinds
@@ -232,7 +233,7 @@ class Predictors:
     def bare_cohort(self, terms: Sequence[Term]) -> Cohort:
         """A cohort without its notes, which take longer to find than it does."""
         design, values = self._design(terms)
-        patients = self.patients
+        patients, choices = self.patients, self.choices
         return Cohort(
             design,
             values,
@@ -244,9 +245,16 @@ class Predictors:
             rows_without_outcome=patients.rows_without_outcome,
             identifiers=patients.identifiers,
             labels=patients.labels,
+            time=patients.time,
+            time_name=patients.table[choices.time].name if choices.time else "time",
+            time_from=choices.time_from,
+            horizon=choices.horizon,
+            prevalence=choices.prevalence if patients.part == "current" else None,
         )
 
     def cohort(self, terms: Sequence[Term]) -> Cohort:
         cohort = self.bare_cohort(terms)
         checks = [f"{self.owner}: {note}" for note in cohort_notes(cohort)]
-        return replace(cohort, notes=(*self.patients.notes(cohort.design.positions), *checks))
+        cohort = replace(cohort, notes=(*self.patients.notes(cohort.design.positions), *checks))
+        has_centres = self.choices.centre is not None and self.patients.part == "current"
+        return with_centres(cohort, self.patients.table, self.choices) if has_centres else cohort

@@ -14,7 +14,7 @@ from adaptive_core.files.measurements import CENSORED, NOT_MEASURED, stray_words
 from adaptive_core.files.names import find, key
 from adaptive_core.study.rows.name_hints import names_a_centre, names_a_person
 
-Kind = Literal["outcome", "numeric", "category", "ignored"]
+Kind = Literal["outcome", "time", "centre", "numeric", "category", "ignored"]
 MAX_INFERRED_LEVELS = 50
 IDENTIFIER, DATE, FREE_TEXT = "an identifier", "a date", "free text"
 CONSTANT, EMPTY, CHOSEN = "constant", "empty", "your choice"
@@ -63,6 +63,10 @@ class Role:
 def role_of(column: Column, choices: Choices) -> Role:
     if key(column.name) == key(choices.outcome):
         return Role("outcome")
+    if find(column.name, filter(None, [choices.time, choices.time_from])):
+        return Role("time")
+    if choices.centre and key(column.name) == key(choices.centre):
+        return Role("centre")
     if find(column.name, choices.ignore):
         return Role("ignored", CHOSEN)
     if find(column.name, choices.categorical) or find(column.name, choices.references):

@@ -18,6 +18,7 @@ from adaptive_core.ui.state.jobs import compute
 from adaptive_core.ui.widgets.text import on_page, plain
 
 _ROLES = {"numeric": "Number", "category": "Category", "ignored": "Ignored", "outcome": "Outcome"}
+_ROLES |= {"time": "Follow-up", "centre": "Centre"}
 _MOST_REFERENCES = 60
 _OPTIONS = {
     "missing": {"impute": "Impute them", "complete": "Complete cases only"},
