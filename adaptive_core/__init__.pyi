@@ -28,6 +28,7 @@ from .errors import AdaptiveBayesError as AdaptiveBayesError
 from .errors import InputError as InputError
 from .errors import SamplingError as SamplingError
 from .errors import SetupError as SetupError
+from .evaluation.effects import effect_sizes as effect_sizes
 from .evaluation.effects import odds_ratios as odds_ratios
 from .evaluation.patient import patient_risk as patient_risk
 from .evaluation.reclassification import reclassify as reclassify

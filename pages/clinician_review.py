@@ -22,7 +22,7 @@ if fit is not None:
             show_verdict(study, validation)
         sections.summary(study, prior, fit, validation)
     with st.container():
-        units = sections.odds_ratio_section(study, fit)
+        units = sections.effect_section(study, fit)
     sections.calculator(study, fit)
     with st.container():
         threshold = sections.threshold_section(study, validation)

@@ -152,8 +152,7 @@ def assemble(
         diagnostics=Diagnostics.worst([sample.diagnostics for sample in samples]),
         settings={
             **asdict(prior),
-            "outcome": cohort.outcome,
-            "event": cohort.event,
+            **cohort.words.settings,
             **rows.settings,
             "rows": len(cohort.y),
             "chains": chains,

@@ -25,14 +25,14 @@ def command(
     seed: SeedOption = 1,
     output_format: FormatOption = Format.table,
 ) -> None:
-    """Fit the updated model. It prints old and updated odds ratios, then the coefficients."""
+    """Fit the updated model. It prints old and updated effects, then the coefficients."""
     with reporting():
         exports.check(files)
         prior, study = options.prior(), files.load()
 
         from adaptive_core.borrowing.fit import fit
-        from adaptive_core.evaluation.effects import odds_ratios
-        from adaptive_core.report.tables import odds_ratio_table
+        from adaptive_core.evaluation.effects import effect_sizes
+        from adaptive_core.report.tables import effect_table
         from adaptive_core.study.contrasts import typed_steps
 
         typed_steps(study, units := units_from(per))
@@ -44,15 +44,18 @@ def command(
         }
         fitted = fit(study, prior, **run)
         exports.write(fitted, files, asdict(prior) | run)
-        effects = odds_ratios(study, fitted, units)
+        effects = effect_sizes(study, fitted, units)
     tell((), fitted.diagnostics.problem)
-    ratios = odds_ratio_table(effects, "Prior alone" if prior_only else "Updated model")
+    family = fitted.family
+    shown = effect_table(effects, "Prior alone" if prior_only else "Updated model")
     tables = {
-        "Odds ratios (90% intervals)": ratios.rename_axis(None).replace("\u00a0", " ", regex=True),
+        f"{family.effect.capitalize()}s (90% intervals)": shown.rename_axis(None).replace(
+            "\u00a0", " ", regex=True
+        ),
         "Cautions": effects.cautions,
-        "Log odds ratios, for one unit of each term": fitted.summary(),
+        f"{family.coefficient.capitalize()}s, for one unit of each term": fitted.summary(),
         "Their Monte Carlo errors": fitted.errors(),
         "Hyperparameters": fitted.hyperparameter_summary(),
         "Checks": fitted.diagnostics.verdict,
     }
-    emit(output_format, fitted.to_dict() | {"odds_ratios": effects.to_dict()}, tables)
+    emit(output_format, fitted.to_dict() | {f"{family.effect_key()}s": effects.to_dict()}, tables)

@@ -57,20 +57,20 @@ def command(
         from adaptive_core.borrowing.sensitivity import conflict as conflicts
         from adaptive_core.borrowing.sensitivity.robustness import robustness
         from adaptive_core.borrowing.sensitivity.sweep import sensitivity
-        from adaptive_core.report.tables import conclusions_table, swept_odds_ratios
+        from adaptive_core.report.tables import conclusions_table, swept_effects
         from adaptive_core.study.contrasts import contrasts
 
         effects = contrasts(study, units := units_from(per))
         swept = sensitivity(study, prior, **axes, patient=patient, loo=loo, seed=seed)
-        payload, ratios = swept.to_dict(), swept_odds_ratios(swept, effects)
-        for point, row in zip(payload["points"], ratios.to_dict("records"), strict=True):
-            point["odds_ratios"] = {
-                each.key: {"effect": each.label, "odds_ratio": row[each.label]}
-                for each in effects.each
+        payload, shown = swept.to_dict(), swept_effects(swept, effects)
+        key = effects.family.effect_key()
+        for point, row in zip(payload["points"], shown.to_dict("records"), strict=True):
+            point[f"{key}s"] = {
+                each.key: {"effect": each.label, key: row[each.label]} for each in effects.each
             }
-        tables = {"Odds ratios": ratios}
+        tables = {f"{effects.family.effect.capitalize()}s": shown}
         if patient is not None:
-            tables["The patient's risk"] = swept.quantity("risk")
+            tables[f"The patient's {study.current.words.prediction}"] = swept.quantity("risk")
         if conclusions:
             judged = robustness(
                 study, prior, patient=patient, threshold=threshold, units=units, seed=seed

@@ -1,4 +1,4 @@
-"""The option that sets the step of an odds ratio."""
+"""The option that sets the step of an effect."""
 
 from typing import Annotated
 
@@ -9,7 +9,7 @@ from adaptive_core.files.names import key, quote
 
 PerOption = Annotated[
     list[str] | None,
-    typer.Option(metavar="COL=STEP", help="An odds ratio's step: 'age=10 years'. Repeatable."),
+    typer.Option(metavar="COL=STEP", help="An effect's step: 'age=10 years'. Repeatable."),
 ]
 
 

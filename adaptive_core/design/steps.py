@@ -34,7 +34,7 @@ _LONGEST_SYMBOL = 4
 
 @dataclass(frozen=True)
 class Step:
-    """How much of a measurement an odds ratio is for, such as 10 years."""
+    """How much of a measurement an effect is for, such as 10 years."""
 
     size: float
     unit: str = ""
@@ -99,20 +99,3 @@ def _in_unit(step: Step, unit: str) -> Step | None:
     # What a name has in brackets may be no unit, as in "Weight (baseline)".
     is_unit = 0 < len(own) <= _LONGEST_SYMBOL or "/" in own or own in _IN_YEARS
     return None if is_unit or counts else step
-
-
-def ratio_texts(*logs: float) -> list[str]:
-    """Ratios from their logs, with enough decimals to show how each stands to 1."""
-    ratios = np.exp(np.clip(logs, -700, 700))
-    if not 0.01 <= ratios.min() <= ratios.max() < 1000:
-        return [f"{ratio:.3g}" for ratio in ratios]
-    farthest = max(np.abs(ratios - 1).max(), 1e-12)
-    # A limit printed as 1.00 would hide which side of 1 it is on.
-    fewest = 3 if 1 in ratios[-2:].round(2) else 2
-    decimals = max(fewest, 1 - int(np.floor(np.log10(farthest))) if np.any(logs) else 0)
-    return [f"{ratio:.{decimals}f}" for ratio in ratios]
-
-
-def ratio_text(mean: float, low: float, high: float) -> str:
-    """A ratio with its interval, from their logs. A narrow column breaks before the interval."""
-    return "{} ({}\u00a0to\u00a0{})".format(*ratio_texts(mean, low, high))

@@ -1,4 +1,4 @@
-"""Old and updated odds ratios, for changes that a clinician would name."""
+"""Old and updated effects, for changes that a clinician would name."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +14,7 @@ from adaptive_core.borrowing.sensitivity.clearness import (
 )
 from adaptive_core.borrowing.sensitivity.robustness import borderline_sentence, untested_sentence
 from adaptive_core.borrowing.sensitivity.side_by_side import summary_of
+from adaptive_core.families import Family
 from adaptive_core.results.fit import Fit
 from adaptive_core.study.contrasts import Contrasts, Units, contrasts
 from adaptive_core.study.study import Study
@@ -21,10 +22,11 @@ from adaptive_core.study.study import Study
 
 @dataclass(frozen=True, eq=False)
 class Effects:
-    """Log odds ratios (`mean`, `q05`, `q95`) by label. `old` lacks the added predictors.
+    """Coefficients (`mean`, `q05`, `q95`) by label. `old` lacks the added predictors.
 
     `old` is NaN if the historical rows' fit failed its checks. `conclusions` has a word for each
     label: raises risk, lowers risk, goes both ways, unclear, borderline, untested or unknown.
+    With a continuous outcome the first two are "raises the outcome" and "lowers the outcome".
     """
 
     old: pd.DataFrame
@@ -33,22 +35,28 @@ class Effects:
     contrasts: Contrasts
 
     @property
+    def family(self) -> type[Family]:
+        return self.contrasts.family
+
+    @property
     def predictors(self) -> dict[str, str]:
         """The predictor of each label."""
         return {effect.label: effect.predictor for effect in self.contrasts.each}
 
     @property
     def cautions(self) -> str:
-        """What to say beside the odds ratios of those that are borderline or untested, or ""."""
+        """What to say beside the effects that are borderline or untested, or ""."""
         each = zip(self.contrasts.each, self.conclusions, strict=True)
-        borderline = borderline_sentence(e.key for e, word in each if word == BORDERLINE)
+        borderline = borderline_sentence(
+            (e.key for e, word in each if word == BORDERLINE), self.contrasts
+        )
         return f"{borderline} {untested_sentence(self.contrasts.untested_keys)}".strip()
 
     def summary(self) -> pd.DataFrame:
-        """Odds ratios with 90% intervals, old beside updated."""
+        """The effects with 90% intervals, old beside updated."""
         parts = {"old": self.old.reindex(self.updated.index), "updated": self.updated}
-        with np.errstate(over="ignore"):
-            return np.exp(pd.concat(parts, axis=1).rename(columns={"mean": "odds_ratio"}))
+        named = pd.concat(parts, axis=1).rename(columns={"mean": self.family.effect_key()})
+        return self.family.as_effect(named)
 
     def to_frame(self) -> pd.DataFrame:
         """`summary` under one row of headers, with each conclusion."""
@@ -69,8 +77,10 @@ class Effects:
         }
 
 
-def odds_ratios(study: Study, fit: Fit, units: Units | None = None) -> Effects:
-    """Give one odds ratio for each measurement and each level, whatever terms it enters by.
+def effect_sizes(study: Study, fit: Fit, units: Units | None = None) -> Effects:
+    """Give one effect for each measurement and each level, whatever terms it enters by.
+
+    It is an odds ratio, a hazard ratio or a difference, as the outcome calls for.
 
     Args:
         study: The current patients with their history.
@@ -79,7 +89,7 @@ def odds_ratios(study: Study, fit: Fit, units: Units | None = None) -> Effects:
     Returns:
         The `old` and `updated` effects, with `summary()` and `cautions`.
     Example:
-        >>> ac.odds_ratios(study, fit, {"age": "10 years"}).summary()
+        >>> ac.effect_sizes(study, fit, {"age": "10 years"}).summary()
     """
     effects, seed = contrasts(study, units), fit.settings["seed"]
     updated = summary_of(fit, effects).drop(columns="sd")
@@ -88,3 +98,18 @@ def odds_ratios(study: Study, fit: Fit, units: Units | None = None) -> Effects:
         old *= np.nan
     words = conclusions_from(chances_of_rise(fit, effects), effects)
     return Effects(old, updated, pd.Series(words, updated.index), effects)
+
+
+def odds_ratios(study: Study, fit: Fit, units: Units | None = None) -> Effects:
+    """Give `effect_sizes`, under the name that they have for a yes/no outcome.
+
+    Args:
+        study: The current patients with their history.
+        fit: A fit of that study.
+        units: Steps by predictor.
+    Returns:
+        The `old` and `updated` effects, with `summary()` and `cautions`.
+    Example:
+        >>> ac.odds_ratios(study, fit, {"age": "10 years"}).summary()
+    """
+    return effect_sizes(study, fit, units)

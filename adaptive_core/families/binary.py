@@ -20,8 +20,9 @@ class Binary(Family):
 
     shift: float = 0.0
 
-    link, model, prediction = "logit", "logistic regression", "risk"
+    link, model, scale = "logit", "logistic regression", "log odds"
     effect, coefficient, stan_code = "odds ratio", "log odds ratio", 1
+    formula = "1 / (1 + exp(−score))"
     mean, linear = staticmethod(expit), staticmethod(logit)
 
     @staticmethod

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from adaptive_core.families.family import Family, with_intercept
+from adaptive_core.families.figures import difference_texts
 from adaptive_core.numerics.types import Array
 
 
@@ -19,7 +20,10 @@ class Continuous(Family):
     sigma: float = 1.0
 
     link, model, prediction = "identity", "linear regression", "expected outcome"
-    effect, coefficient, stan_code = "difference", "coefficient", 3
+    effect, coefficient, stan_code = "difference", "difference", 3
+    scale, subject, formula = "the outcome's units", "the outcome", "score"
+    is_risk, has_ratios, null = False, False, 0.0
+    effect_texts = staticmethod(difference_texts)
 
     @staticmethod
     def mean(linear: Array) -> Array:
@@ -28,6 +32,8 @@ class Continuous(Family):
     @staticmethod
     def linear(mean: Any) -> Array:
         return mean
+
+    as_effect = as_coefficient = linear
 
     @property
     def information(self) -> float:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from adaptive_core.families.newton import Mode, find_mode
+from adaptive_core.families.wording import Wording
 from adaptive_core.numerics.types import Array, IntArray
 
 _FLAT = 1e-4
@@ -27,7 +28,7 @@ class Regression(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Family(ABC):
+class Family(Wording, ABC):
     """The class is a kind of outcome, and an instance holds some patients' outcomes.
 
     Every field that is an array has one entry a patient.
@@ -36,11 +37,6 @@ class Family(ABC):
     y: Array
 
     link: ClassVar[str]
-    # The names of an effect, of its coefficient, of a prediction and of the model.
-    effect: ClassVar[str]
-    coefficient: ClassVar[str]
-    prediction: ClassVar[str]
-    model: ClassVar[str]
     # Its branch in the Stan program.
     stan_code: ClassVar[int]
 

@@ -47,8 +47,9 @@ class Survival(Family):
     exposure: Array
     horizon: float
 
-    link, model, prediction = "cloglog", "proportional hazards regression", "risk"
+    link, model, scale = "cloglog", "proportional hazards regression", "log hazard"
     effect, coefficient, stan_code = "hazard ratio", "log hazard ratio", 2
+    formula = "1 − exp(−exp(score))"
 
     @staticmethod
     def of(y: Array, time: Array, horizon: float) -> "Survival":

@@ -1,4 +1,4 @@
-"""Charts for a clinician: odds ratios, a hundred people, and what drives a risk."""
+"""Charts for a clinician: effects, a hundred people, and what drives a risk."""
 
 import numpy as np
 import pandas as pd
@@ -6,10 +6,12 @@ import plotly.graph_objects as go
 
 from adaptive_core.evaluation.effects import Effects
 from adaptive_core.numerics.types import Array
-from adaptive_core.plots.common import interval_plot, with_rows
+from adaptive_core.plots.common import with_rows
+from adaptive_core.plots.posterior import effect_plot
 from adaptive_core.plots.theme import BLUE, GREY, VERMILION, figure, label, translucent
 
 FOREST_ROWS = 18
+OLD_AND_UPDATED = {"Old": GREY, "Updated": BLUE}
 _DRIVERS = 8
 
 
@@ -20,13 +22,8 @@ def forest_plot(effects: Effects) -> go.Figure:
     shown = updated.index[updated.index.isin(clearness.nlargest(FOREST_ROWS).index)]
     part = f" (the clearest {len(shown)} of {len(updated)})" if len(shown) < len(updated) else ""
     tables = {"Old": effects.old.reindex(shown).dropna(), "Updated": updated.loc[shown]}
-    chart = interval_plot(
-        tables,
-        f"Old and updated odds ratios, with 90% intervals{part}",
-        "Odds ratio",
-        ratios=True,
-        colors={"Old": GREY, "Updated": BLUE},
-    )
+    title = f"Old and updated {effects.family.effect}s, with 90% intervals{part}"
+    chart = effect_plot(tables, title, effects.family, colors=OLD_AND_UPDATED)
     return chart.update_layout(
         height=max(chart.layout.height, 100 + 42 * len(shown)), xaxis_showgrid=True
     )

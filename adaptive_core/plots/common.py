@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
-from adaptive_core.design.steps import ratio_text
+from adaptive_core.families.figures import difference_texts, figure_text, ratio_texts, with_limits
 from adaptive_core.numerics.types import Array
 from adaptive_core.plots.theme import COLORS, METHOD_DASHES, SERIES, figure, label, translucent
 
@@ -93,7 +93,7 @@ def log_ticks(low: float, high: float) -> dict[str, object]:
     ticks = [float(f"{step}e{power}") for power in range(-6, 7) for step in steps]
     if not 0.4 < decades < 8:
         return {"type": "log"}
-    return {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
+    return {"type": "log", "tickvals": ticks, "ticktext": list(map(figure_text, ticks))}
 
 
 def interval_plot(
@@ -118,6 +118,7 @@ def interval_plot(
     def shown(values: ArrayLike) -> Array:
         return np.exp(np.clip(values, start, end)) if ratios else np.asarray(values)
 
+    texts = ratio_texts if ratios else difference_texts
     colors = colors or series_colors(list(summaries))
     row_height = max(26, 8 + 9 * len(summaries))
     # On a phone the legend takes a line for each table.
@@ -140,7 +141,7 @@ def interval_plot(
             marker=marker,
             name=label(name),
             hovertext=[
-                f"{label(term)}: " + (ratio_text if ratios else _plain_text)(*row)
+                f"{label(term)}: {with_limits(*texts(*row))}"
                 for term, row in zip(table.index, values, strict=True)
             ],
             hoverinfo="text+name",
@@ -176,10 +177,6 @@ def interval_plot(
     if ratios:
         chart.update_layout(xaxis=log_ticks(*np.exp([start, end])))
     return with_rows(chart, terms)
-
-
-def _plain_text(mean: float, low: float, high: float) -> str:
-    return f"{mean:.3g} ({low:.3g} to {high:.3g})"
 
 
 def _window(intervals: Array, marks: Iterable[float]) -> tuple[float, float]:

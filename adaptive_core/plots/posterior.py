@@ -8,6 +8,7 @@ from adaptive_core.borrowing.priors.phi import log_phi_density
 from adaptive_core.borrowing.priors.prior import METHOD_NAMES
 from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.borrowing.sensitivity.side_by_side import SideBySide
+from adaptive_core.families import Family
 from adaptive_core.numerics.types import Array
 from adaptive_core.plots.common import (
     density_plot,
@@ -30,17 +31,21 @@ def _rows_height(rows: int) -> int:
     return 120 + 30 * rows
 
 
-def odds_ratio_plot(
-    summaries: dict[str, pd.DataFrame], title: str, truth: dict[str, float] | None = None
+def effect_plot(
+    summaries: dict[str, pd.DataFrame],
+    title: str,
+    family: type[Family],
+    truth: dict[str, float] | None = None,
+    colors: dict[str, str] | None = None,
 ) -> go.Figure:
-    """From log odds ratios by label."""
-    return interval_plot(summaries, title, "Odds ratio", truth=truth, ratios=True)
+    """From coefficients by label."""
+    axis, ratios = family.effect.capitalize(), family.has_ratios
+    return interval_plot(summaries, title, axis, truth=truth, ratios=ratios, colors=colors)
 
 
 def one_effect_plot(side_by_side: SideBySide, effect: str, truth: float | None) -> go.Figure:
-    chart = density_plot(
-        side_by_side.draws_of(effect), f"{label(effect)} under each method", "Log odds ratio"
-    )
+    axis = side_by_side.effects.family.coefficient.capitalize()
+    chart = density_plot(side_by_side.draws_of(effect), f"{label(effect)} under each method", axis)
     chart.update_layout(shapes=[reference_line(x=0)])
     if truth is not None:
         line = reference_line(x=truth) | {"line": {"color": COLORS["truth"], "width": 2}}
@@ -97,13 +102,15 @@ def shares_plot(fit: BorrowingFit) -> go.Figure:
 def path_plot(side_by_side: SideBySide, method: str) -> go.Figure:
     """An arrow from each current-only estimate to the updated one, with the history beside it."""
     terms, name = side_by_side.effects.labels, METHOD_NAMES[method]
+    family = side_by_side.effects.family
     means = {
-        key: np.exp(table["mean"].reindex(terms)) for key, table in side_by_side.summaries.items()
+        key: family.as_effect(table["mean"].reindex(terms))
+        for key, table in side_by_side.summaries.items()
     }
     rows = np.arange(len(terms))
     chart = figure(
         "From the current data alone to the updated model",
-        "Odds ratio",
+        family.effect.capitalize(),
         height=_rows_height(len(terms)),
     )
     gaps = np.full(len(terms), np.nan)
@@ -121,9 +128,11 @@ def path_plot(side_by_side: SideBySide, method: str) -> go.Figure:
         chart.add_scatter(
             x=means[key], y=rows, mode="markers", marker=marker, name=key, hoverinfo="x+name"
         )
-    ratios = pd.concat(means)
-    ticks = log_ticks(min(ratios.min(), 1), max(ratios.max(), 1))
-    return with_rows(chart, terms).update_layout(xaxis=ticks, shapes=[reference_line(x=1)])
+    shown = pd.concat(means)
+    ticks = log_ticks(min(shown.min(), 1), max(shown.max(), 1)) if family.has_ratios else {}
+    return with_rows(chart, terms).update_layout(
+        xaxis=ticks, shapes=[reference_line(x=family.null)]
+    )
 
 
 def rank_plot(draws: Array, title: str) -> go.Figure:

@@ -13,6 +13,7 @@ from adaptive_core.numerics.types import Array
 from adaptive_core.plots.common import band, log_ticks, reference_line, with_rows
 from adaptive_core.plots.theme import COLORS, SEQUENTIAL, figure, label
 from adaptive_core.results.summary import STATISTICS
+from adaptive_core.study.outcome_words import OutcomeWords
 
 SETTING_NAMES = {
     "phi_mean": "Trust in history (phi_mean)",
@@ -20,23 +21,26 @@ SETTING_NAMES = {
     "c": "Global scale (c)",
     "d": "Slab scale (d)",
 }
-QUANTITY_NAMES = {
-    "odds_ratio": "Odds ratio",
-    "risk": "Patient's risk",
-    "phi": "Mean of φ",
-    "patients_borrowed": "Patients borrowed",
-    "loo_log_score": "Leave-one-out log score",
-}
-_AXIS_TITLES = {"risk": "Risk (%)", "loo_log_score": "Log score (lower is better)"}
+
+
+def quantity_names(words: OutcomeWords) -> dict[str, str]:
+    return {
+        "effect": words.family.effect.capitalize(),
+        "risk": f"Patient's {words.prediction}",
+        "phi": "Mean of φ",
+        "patients_borrowed": "Patients borrowed",
+        "loo_log_score": "Leave-one-out log score",
+    }
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """One of `QUANTITY_NAMES`. A risk has a threshold.
+    """One of `quantity_names`. A risk has a threshold.
 
-    An odds ratio is that of the sweep's contrast number `row`, whose label is `effect`.
+    An effect is that of the sweep's contrast number `row`, whose label is `effect`.
     """
 
+    words: OutcomeWords
     kind: str
     effect: str = ""
     row: int = 0
@@ -44,26 +48,34 @@ class Quantity:
 
     @property
     def title(self) -> str:
-        is_ratio = self.kind == "odds_ratio"
-        return f"Odds ratio for {label(self.effect)}" if is_ratio else QUANTITY_NAMES[self.kind]
+        name = quantity_names(self.words)[self.kind]
+        return label(f"{name} for {self.effect}" if self.kind == "effect" else name)
+
+    @property
+    def _is_percent(self) -> bool:
+        return self.kind == "risk" and self.words.family.is_risk
 
     @property
     def unit(self) -> str:
-        return _AXIS_TITLES.get(self.kind, QUANTITY_NAMES[self.kind])
+        axes = {
+            "risk": self.words.title + " (%)" * self._is_percent,
+            "loo_log_score": "Log score (lower is better)",
+        }
+        return label((quantity_names(self.words) | axes)[self.kind])
 
     @property
     def reference(self) -> float | None:
         if self.kind == "risk" and self.threshold is not None:
             return 100 * self.threshold
-        return 1.0 if self.kind == "odds_ratio" else None
+        return self.words.family.null if self.kind == "effect" else None
 
     def values(self, swept: Sensitivity) -> pd.DataFrame:
         """`mean`, and `q05` and `q95` where there is an interval, on the scale shown."""
-        if self.kind == "odds_ratio":
-            logs = pd.DataFrame(swept.contrasts[:, self.row], columns=list(STATISTICS))
-            return np.exp(logs.drop(columns="sd"))
+        if self.kind == "effect":
+            table = pd.DataFrame(swept.contrasts[:, self.row], columns=list(STATISTICS))
+            return self.words.family.as_effect(table.drop(columns="sd"))
         table = swept.quantity(self.kind).filter(["mean", "q05", "q95"])
-        return table * (100 if self.kind == "risk" else 1)
+        return table * (100 if self._is_percent else 1)
 
 
 def _setting_axis(setting: str, values: Array) -> dict[str, object]:

@@ -21,7 +21,7 @@ from adaptive_core.evaluation import held_out
 from adaptive_core.evaluation.bootstrap import resample_count
 from adaptive_core.evaluation.contenders import HORSESHOE
 from adaptive_core.evaluation.curves import calibration_curves
-from adaptive_core.evaluation.effects import odds_ratios
+from adaptive_core.evaluation.effects import effect_sizes
 from adaptive_core.evaluation.folds import DEFAULT_FOLDS, DEFAULT_REPEATS
 from adaptive_core.evaluation.patient import example_patient, patient_risk
 from adaptive_core.evaluation.reclassification import checked_threshold, reclassify
@@ -67,7 +67,7 @@ def write_report(
         study: The current patients with their history.
         prior: The prior and its settings.
         out: The file to write, whole or not at all.
-        **options: `units` of `odds_ratios`, `threshold` of `reclassify`, the predictors to give
+        **options: `units` of `effect_sizes`, `threshold` of `reclassify`, the predictors to give
             results by as `subgroups`, and the keywords of `validate` but for `essential`.
     Returns:
         The report's `html`, its `validation`, and the `problems` of any fit.
@@ -97,7 +97,7 @@ def build_report(
 ) -> Report:
     """Fit, validate and vary the prior, and set the results out in TRIPOD+AI's order.
 
-    units: the step of an odds ratio, by predictor, such as {"age": "10 years"}.
+    units: the step of an effect, by predictor, such as {"age": "10 years"}.
     threshold: the risk at which a patient is flagged; by default near the event rate.
     subgroups: the predictors to give results by.
     answers: by topic, the answer to each `Question` about the validation file.
@@ -126,7 +126,7 @@ def build_report(
         options |= {"validation": validation, "validation_sheet": validation_sheet, "seed": seed}
         options["answers"] = {**study.options.get("answers", {}), **(answers or {})}
     with progress.span(0.95, 1, "Writing the report"):
-        effects, example = odds_ratios(study, fit, units), example_patient(study.current)
+        effects, example = effect_sizes(study, fit, units), example_patient(study.current)
         html = (
             _templates()
             .get_template("report.html.jinja")
@@ -144,7 +144,7 @@ def build_report(
                 groups=by_subgroup(compared, *subgroups, seed=seed),
                 command=reproduce.report_command(study, prior, options),
                 today=datetime.date.today().isoformat(),
-                sensitivity=_sensitivity_charts(judged, COLORS[prior.method]),
+                sensitivity=_sensitivity_charts(study, judged, COLORS[prior.method]),
                 **_performance_charts(compared, seed),
             )
         )
@@ -162,7 +162,7 @@ def _performance_charts(compared: Validation, seed: int) -> dict[str, go.Figure]
     }
 
 
-def _sensitivity_charts(judged: Robustness, color: str) -> list[go.Figure]:
+def _sensitivity_charts(study: Study, judged: Robustness, color: str) -> list[go.Figure]:
     """Along each setting, for the effect whose mean moves furthest in posterior SDs."""
     swept = judged.curves.sweep
     if not swept.points["ok"].iloc[0]:
@@ -171,7 +171,7 @@ def _sensitivity_charts(judged: Robustness, color: str) -> list[go.Figure]:
     logs = swept.contrasts[swept.points["ok"], : len(labels)]
     moves = np.ptp(logs[..., 0], axis=0) / logs[0, :, 1]
     row = int(np.argmax(np.nan_to_num(moves) * ~np.isin(labels, judged.effects.untested)))
-    quantity = Quantity("odds_ratio", labels[row], row)
+    quantity = Quantity(study.current.words, "effect", labels[row], row)
     return [curve_plot(judged.curves, name, quantity, color) for name in judged.curves.points]
 
 

@@ -8,12 +8,9 @@ import pandas as pd
 from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.borrowing.sensitivity.clearness import (
     BORDERLINE,
-    CLEAR,
-    LOWERS,
-    RAISES,
     SURE,
     UNCLEAR,
-    VARIES,
+    clear_words,
 )
 from adaptive_core.borrowing.sensitivity.robustness import Robustness, in_words, untested_sentence
 from adaptive_core.evaluation import drift
@@ -34,24 +31,11 @@ UNRELIABLE = (
     "ask a statistician to look at it."
 )
 SOME_UNRELIABLE = "Some of the test calculations failed their own checks; tell a statistician."
-NOT_CAUSES = (
-    "Over 1 means higher risk, and an interval that includes 1 leaves the effect unclear. The "
-    "updated odds ratios also allow for the added predictors and are drawn towards 1, so an "
-    "old one can change without having been wrong. "
-    "They describe who is at risk, not what a treatment would do."
-)
 DRIVERS = (
     "Each bar is how far that value moves the updated risk, compared with a typical value. The "
     "bars need not add up."
 )
 _CANNOT_BE_JUDGED = "This cannot be judged, because the calculation failed its own checks."
-_ADDED = {
-    RAISES: "Risk rises with {}.",
-    LOWERS: "Risk falls with {}.",
-    VARIES: "Risk rises over one part of the range of {}, and falls over another.",
-    BORDERLINE: "The effect of {} is borderline.",
-    UNCLEAR: "No clear effect was found for {}.",
-}
 _CHANGES = {
     drift.REVERSED: "The effect of {} now points the other way.",
     drift.STRONGER: "The effect of {} is now stronger.",
@@ -60,16 +44,28 @@ _CHANGES = {
 
 
 def event_name(cohort: Cohort) -> str:
-    is_flag = str(cohort.event).casefold() in ("1", "yes", "true")
-    return cohort.outcome if is_flag else f"{cohort.outcome}: {cohort.event}"
+    return cohort.words.name
+
+
+def not_causes(effects: Effects) -> str:
+    family, null = effects.family, f"{effects.family.null:g}"
+    higher = "higher risk" if family.is_risk else "a higher outcome"
+    who = "who is at risk" if family.is_risk else "how patients differ"
+    return (
+        f"Over {null} means {higher}, and an interval that includes {null} leaves the effect "
+        f"unclear. The updated {family.effect}s also allow for the added predictors and are drawn "
+        f"towards {null}, so an old one can change without having been wrong. They describe {who}, "
+        "not what a treatment would do."
+    )
 
 
 def old_model_note(study: Study) -> str | None:
     if study.histories[0].has_intercept:
         return None
+    family = study.current.family
     return (
-        "The old model came without a baseline risk (an intercept), so “old” here means its odds "
-        "ratios with a baseline fitted to the new patients."
+        f"The old model came without a baseline{' risk' * family.is_risk} (an intercept), so “old” "
+        f"here means its {family.effect}s with a baseline fitted to the new patients."
     )
 
 
@@ -105,12 +101,21 @@ def _added_effects(effects: Effects) -> Iterator[str]:
     if added:
         yield f"The update adds {counted(len({each.predictor for each in added}), 'predictor')}."
     told: set[str] = set()
-    for conclusion, words in _ADDED.items():
+    raises, lowers, varies = clear = clear_words(effects.contrasts)
+    subject = effects.family.subject.capitalize()
+    sentences = {
+        raises: subject + " rises with {}.",
+        lowers: subject + " falls with {}.",
+        varies: subject + " rises over one part of the range of {}, and falls over another.",
+        BORDERLINE: "The effect of {} is borderline.",
+        UNCLEAR: "No clear effect was found for {}.",
+    }
+    for conclusion, words in sentences.items():
         found = [effect for effect in added if effects.conclusions[effect.label] == conclusion]
         names = [
-            _as_change(effect) if conclusion in (RAISES, LOWERS) else effect.predictor
+            _as_change(effect) if conclusion in (raises, lowers) else effect.predictor
             for effect in found
-            if conclusion in CLEAR or effect.predictor not in told
+            if conclusion in clear or effect.predictor not in told
         ]
         told |= {effect.predictor for effect in found}
         if names:
@@ -172,7 +177,7 @@ def dependence_on_prior(found: Robustness) -> str:
     names = pd.Series({effect.key: effect.predictor for effect in found.effects.each})
     fragile = names[kinds == "depends"]
     close = names[(kinds == BORDERLINE) & ~names.isin(fragile)]
-    steady = names[kinds.isin(CLEAR) & ~names.isin([*fragile, *close])]
+    steady = names[kinds.isin(clear_words(found.effects)) & ~names.isin([*fragile, *close])]
     sentences = [
         f"The update was redone under {tried.sum()} sets of starting assumptions (the “prior”), "
         "some of them extreme."

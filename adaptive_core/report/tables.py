@@ -6,7 +6,6 @@ import pandas as pd
 from adaptive_core.borrowing.sensitivity.clearness import BORDERLINE, UNKNOWN, UNTESTED
 from adaptive_core.borrowing.sensitivity.robustness import PATIENT, Robustness
 from adaptive_core.borrowing.sensitivity.sweep import Sensitivity
-from adaptive_core.design.steps import ratio_text, ratio_texts
 from adaptive_core.evaluation.accuracy import BLOCKS
 from adaptive_core.evaluation.curves import SMALLEST_GROUP
 from adaptive_core.evaluation.effects import Effects
@@ -32,11 +31,6 @@ DECISION_GUIDE = (
 SUBGROUP_GUIDE = (
     "Risks are each group's mean. A negative change in Brier score favours the update. A dash "
     "means too few patients or events to tell. Among many groups, some will differ by chance."
-)
-CONCLUSIONS_GUIDE = (
-    "An effect is clear when its 90% interval excludes 1, and borderline when a limit is within "
-    "sampling error of 1. A curved effect is also judged over each half of its range. The range is "
-    "over all priors tried, and a setting is named only where the change is beyond sampling error."
 )
 _PER_100 = {
     "caught": "Events caught",
@@ -123,24 +117,39 @@ def coefficient_error_table(errors: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, pd.Index(names, name="Model"))
 
 
-def odds_ratio_table(effects: Effects, updated: str = "Updated model") -> pd.DataFrame:
-    def texts(logs: pd.DataFrame) -> pd.Series:
-        each = [NOTHING if np.isnan(row[0]) else ratio_text(*row) for row in logs.to_numpy()]
-        return pd.Series(each, logs.index, dtype=object)
+def effect_table(effects: Effects, updated: str = "Updated model") -> pd.DataFrame:
+    family = effects.family
+
+    def texts(table: pd.DataFrame) -> pd.Series:
+        each = [NOTHING if np.isnan(r[0]) else family.effect_text(*r) for r in table.to_numpy()]
+        return pd.Series(each, table.index, dtype=object)
 
     old = texts(effects.old).reindex(effects.updated.index, fill_value="not in it")
     table = pd.DataFrame({"Old model": old, updated: texts(effects.updated)})
-    return table.rename_axis("Odds ratio (90% interval)")
+    return table.rename_axis(f"{family.effect.capitalize()} (90% interval)")
+
+
+def conclusions_guide(found: Robustness) -> str:
+    null = found.effects.family.null
+    return (
+        f"An effect is clear when its 90% interval excludes {null:g}, and borderline when a limit "
+        f"is within sampling error of {null:g}. A curved effect is also judged over each half of "
+        "its range. The range is over all priors tried, and a setting is named only where the "
+        "change is beyond sampling error."
+    )
 
 
 def conclusions_table(found: Robustness) -> pd.DataFrame:
+    family = found.effects.family
+
     def describe(row: pd.Series) -> dict[str, str]:
         if row["conclusion"] == UNKNOWN:
             ends = None
         elif row.name == PATIENT:
             ends = [f"{row[end]:.1%}" for end in ("lowest", "highest")]
         else:
-            ends = ratio_texts(*np.log([row["lowest_odds_ratio"], row["highest_odds_ratio"]]))
+            range_ = [row[f"{end}_{family.effect_key()}"] for end in ("lowest", "highest")]
+            ends = family.effect_texts(*family.as_coefficient(range_))
         unsure = NOTHING if row["conclusion"] in (UNTESTED, UNKNOWN) else BORDERLINE
         return {
             "With your prior": row["conclusion"],
@@ -153,12 +162,10 @@ def conclusions_table(found: Robustness) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Effect")
 
 
-def swept_odds_ratios(swept: Sensitivity, effects: Contrasts) -> pd.DataFrame:
-    """The settings beside each odds ratio."""
-    ratios = pd.DataFrame(
-        np.exp(swept.coefficients[..., 0] @ effects.matrix.T), columns=effects.labels
-    )
-    return pd.concat([swept.points, ratios], axis=1)
+def swept_effects(swept: Sensitivity, effects: Contrasts) -> pd.DataFrame:
+    """The settings beside each effect."""
+    means = pd.DataFrame(swept.coefficients[..., 0] @ effects.matrix.T, columns=effects.labels)
+    return pd.concat([swept.points, effects.family.as_effect(means)], axis=1)
 
 
 def per_100_table(found: Reclassification) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.inference.monte_carlo import ERRORS, Noise
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.summary import describe, summarize
+from adaptive_core.study.outcome_words import OutcomeWords
 
 _CELLS_AT_ONCE = 2_000_000
 
@@ -43,6 +44,10 @@ class Fit:
     @property
     def family(self) -> type[Family]:
         return FAMILIES[self.link]
+
+    @property
+    def words(self) -> OutcomeWords:
+        return OutcomeWords.of(self.family, self.settings)
 
     @property
     def terms(self) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ from adaptive_core.files.choices import DEFAULT_IMPUTATIONS
 from adaptive_core.files.columns import Column
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.checks.origin import mark_of
+from adaptive_core.study.outcome_words import OutcomeWords
 
 
 def content_hash(*parts: object) -> str:
@@ -98,6 +99,11 @@ class Cohort:
         if self.time is not None and self.horizon is not None:
             return Survival.of(self.y, self.time, self.horizon)
         return Continuous(self.y) if self.event is None else Binary.of(self.y, self.prevalence)
+
+    @property
+    def words(self) -> OutcomeWords:
+        timing = self.time_name, self.horizon
+        return OutcomeWords(type(self.family), self.outcome, self.event, *timing, self.prevalence)
 
     @cached_property
     def has_gaps(self) -> bool:

@@ -12,6 +12,7 @@ from scipy.special import ndtri
 from adaptive_core.design.matrix import Expression, Term
 from adaptive_core.design.steps import Step, round_step, typed_step, unit_in
 from adaptive_core.design.variables import Variable
+from adaptive_core.families import Family
 from adaptive_core.files.names import require
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.cohort import Cohort
@@ -20,14 +21,14 @@ from adaptive_core.study.study import Study
 
 Units = Mapping[str, str | float]
 
-# An old log odds ratio whose whole interval is under this would be printed as 1.000.
+# An old coefficient whose whole interval is under this would be printed as 1.000.
 _SMALLEST_PRINTED = 0.001
 _CUT_OFFS = ("<", "<=", ">", ">=", "&")
 
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """The `weights` of the terms in the log odds ratio for a `change` in a `predictor`.
+    """The `weights` of the terms in the coefficient for a `change` in a `predictor`.
 
     `key` is the term's name if there is just one, and `size` how many of its units the change is.
     A curved effect also has `halves`: the weights over the lower and upper half of its range.
@@ -52,6 +53,7 @@ class Contrasts:
 
     each: tuple[Contrast, ...]
     terms: tuple[str, ...]
+    family: type[Family]
 
     @property
     def labels(self) -> list[str]:
@@ -77,7 +79,7 @@ class Contrasts:
         return np.vstack([self.matrix, *(half for each in self.each for half in each.halves)])
 
     def of_model(self, model: HistoricalModel) -> pd.DataFrame:
-        """Log odds ratios (`mean`, `q05`, `q95`) by label, for the effects that `model` has."""
+        """Coefficients (`mean`, `q05`, `q95`) by label, for the effects that `model` has."""
         original = self.matrix[:, [self.terms.index(term) for term in model.terms]]
         mean = original @ model.mean
         reach = ndtri(0.95) * np.sqrt(((original @ model.covariance) * original).sum(1))
@@ -85,7 +87,7 @@ class Contrasts:
         return pd.DataFrame(columns, pd.Index(self.labels, name="term"))[original.any(axis=1)]
 
     def of_truth(self, study: Study) -> dict[str, float] | None:
-        """The true log odds ratios by label, if the data were simulated."""
+        """The true coefficients by label, if the data were simulated."""
         if not study.truth:
             return None
         values = self.matrix @ [study.truth.get(term, 0.0) for term in study.terms]
@@ -126,7 +128,7 @@ def default_steps(study: Study) -> dict[str, Step]:
 
 
 def _paper_step(study: Study, term: str) -> Step | None:
-    """None where the paper's odds ratio is not the whole effect, or would read 1.000."""
+    """None where the paper's ratio is not the whole effect, or would read 1.000."""
     tables = (old.table for old in study.histories if old.table and term in old.table.terms)
     step, model = study.paper_steps.get(term), next(tables, None)
     if step is None or model is None:
@@ -157,7 +159,8 @@ def contrasts(study: Study, units: Units | None = None) -> Contrasts:
     A curved effect is taken from the lower quartile, and a product at the partner's typical value.
     """
     typed = typed_steps(study, units)
-    steps, terms, found = default_steps(study) | typed, study.current.design.terms, []
+    steps, design, found = default_steps(study) | typed, study.current.design, []
+    terms = [term for term in design.terms if term.name not in design.centre_terms]
     for name in dict.fromkeys(column for term in terms for column in term.columns):
         own = [term for term in terms if name in term.columns]
         printed = None if name in typed or len(own) > 1 else _paper_step(study, own[0].name)
@@ -168,7 +171,8 @@ def contrasts(study: Study, units: Units | None = None) -> Contrasts:
         else:
             found += _of_column(study, name, own, steps.get(name))
     found += _interactions(study, steps)
-    return Contrasts(tuple({contrast.label: contrast for contrast in found}.values()), study.terms)
+    distinct = {contrast.label: contrast for contrast in found}
+    return Contrasts(tuple(distinct.values()), study.terms, type(study.current.family))
 
 
 def _of_term(study: Study, term: Term, change: str, size: float) -> Contrast:
@@ -177,7 +181,7 @@ def _of_term(study: Study, term: Term, change: str, size: float) -> Contrast:
 
 
 def _interactions(study: Study, steps: dict[str, Step]) -> Iterator[Contrast]:
-    """A product of plain factors: how many times one's odds ratio grows with the other."""
+    """A product of plain factors: how one's effect changes with the other."""
 
     def is_plain(factor: Expression) -> bool:
         return factor[0] in ("column", "level", *_CUT_OFFS)

@@ -30,7 +30,7 @@ class Study:
         notes: What was inferred from the files.
         warnings: The notes that cast doubt on the result.
         options: The keywords with which `load_study` would load it again.
-        paper_steps: By column, the step for which a published table prints its odds ratio.
+        paper_steps: By column, the step for which a published table prints its effect.
     Example:
         >>> ac.example_study().cohort_table()
     """

@@ -60,8 +60,9 @@ def term_table(study: Study) -> pd.DataFrame:
     )
     effects = contrasts(study)
     if truth := effects.of_truth(study):
-        table["True OR"] = pd.Series(
-            {each.key: f"{np.exp(truth[each.label]):.2f}, {each.change}" for each in effects.each}
+        shown = effects.family.as_effect(pd.Series(truth))
+        table[f"True {effects.family.effect}"] = pd.Series(
+            {each.key: f"{shown[each.label]:.2f}, {each.change}" for each in effects.each}
         )
     return table if any(design.references) else table.drop(columns="Reference")
 

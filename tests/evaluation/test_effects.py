@@ -7,18 +7,19 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from adaptive_core.design.steps import Step, ratio_text
+from adaptive_core.design.steps import Step
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation import drift
 from adaptive_core.evaluation.effects import odds_ratios
 from adaptive_core.evaluation.patient import example_patient, patient_risk
 from adaptive_core.evaluation.reclassification import reclassify
 from adaptive_core.evaluation.subgroups import default_subgroups
+from adaptive_core.families import Binary
 from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.plots.clinical import forest_plot
 from adaptive_core.plots.common import interval_plot
 from adaptive_core.report import plain_words
-from adaptive_core.report.tables import odds_ratio_table
+from adaptive_core.report.tables import effect_table
 from adaptive_core.study.contrasts import contrasts
 from adaptive_core.study.examples import example_study
 from adaptive_core.study.load import load_study
@@ -38,7 +39,7 @@ def paper(*rows):
 
 
 def shown(study, units=None, truth=TRUTH):
-    table = odds_ratio_table(odds_ratios(study, fit_around(study, truth), units))
+    table = effect_table(odds_ratios(study, fit_around(study, truth), units))
     return table.replace("\u00a0", " ", regex=True)
 
 
@@ -65,7 +66,7 @@ def test_platelets_per_microlitre_never_read_as_one():
     study = replace(study, paper_steps={"platelets": Step(1)})
     assert shown(study)["Old model"]["platelets, per 50000"] == "0.82 (0.75 to 0.89)"
     assert shown(study, {"platelets": 1})["Old model"].iloc[0].startswith("0.9999960 (0.9999944")
-    assert ratio_text(*np.log([1.3, 1.002, 1.7])).split()[1] == "(1.002"
+    assert Binary.effect_text(*np.log([1.3, 1.002, 1.7])).split()[1] == "(1.002"
 
 
 @pytest.mark.parametrize("name", ["Age (years)", "age"])

@@ -6,14 +6,18 @@ from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
 from adaptive_core.study.contrasts import Contrasts
 
-RAISES, LOWERS, VARIES, UNCLEAR = "raises risk", "lowers risk", "goes both ways", "unclear"
+VARIES, UNCLEAR = "goes both ways", "unclear"
 BORDERLINE, UNTESTED, UNKNOWN = "borderline", "untested", "unknown"
-CLEAR = (RAISES, LOWERS, VARIES)
 
 # In Monte Carlo standard errors. A sweep looks at many priors, so it takes three to be sure of a
 # change. Two are enough to say how far a sure change reaches.
 SURE, LIKELY = 3.0, 2.0
 _TAIL = 0.05
+
+
+def clear_words(effects: Contrasts) -> tuple[str, str, str]:
+    """The conclusions that have a direction: up, down and both."""
+    return f"raises {effects.family.subject}", f"lowers {effects.family.subject}", VARIES
 
 
 def side(margin: Array, error: Array, errors: float) -> Array:
@@ -24,7 +28,7 @@ def side(margin: Array, error: Array, errors: float) -> Array:
 def chances_of_rise(fit: Fit, effects: Contrasts) -> Array:
     """The chance that each of `effects.with_halves` is positive, and its error; NaN if it failed.
 
-    A 90% interval excludes 1 when this is over 95% or under 5%. It is judged in place of the
+    A 90% interval excludes 0 when this is over 95% or under 5%. It is judged in place of the
     limit, whose own error is far from even near the horseshoe's spike at zero.
     """
     signs = (fit.flat_coefficients @ effects.with_halves.T > 0).astype(float)
@@ -41,12 +45,13 @@ def conclusions_from(chances: Array, effects: Contrasts, errors: float = SURE) -
         for margin in (chance - (1 - _TAIL), _TAIL - chance)
         for sides in [side(margin, error, errors)]
     )
+    raises, lowers, _ = clear_words(effects)
     cases = {
         UNKNOWN: np.isnan(rises),
         UNTESTED: np.array([effect.untested for effect in effects.each]),
         BORDERLINE: rises * falls == 0,
         VARIES: (rises > 0) & (falls > 0),
-        RAISES: rises > 0,
-        LOWERS: falls > 0,
+        raises: rises > 0,
+        lowers: falls > 0,
     }
     return list(map(str, np.select(list(cases.values()), list(cases), UNCLEAR)))

@@ -14,12 +14,12 @@ from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.sensitivity import tipping
 from adaptive_core.borrowing.sensitivity.clearness import (
     BORDERLINE,
-    CLEAR,
     LIKELY,
     SURE,
     UNKNOWN,
     UNTESTED,
     chances_of_rise,
+    clear_words,
     conclusions_from,
     side,
 )
@@ -46,8 +46,8 @@ class Robustness:
 
     `table` has a row for each effect, with its `conclusion` under the user's prior (by its 90%
     interval). It `holds` if every prior tried surely agrees, and `depends` on the prior if two
-    surely differ, at the `tipping_points`. `lowest` and `highest` are odds ratios for one unit,
-    and `lowest_odds_ratio` and `highest_odds_ratio` are for the change named in `effect`.
+    surely differ, at the `tipping_points`. `lowest` and `highest` are effects for one unit.
+    The last two columns, named after the family's effect, are for the change named in `effect`.
     A patient's row has risks as `lowest` and `highest`.
     """
 
@@ -75,7 +75,7 @@ class Robustness:
         clauses = [
             f"{in_words(names)} {kind if len(names) == 1 else _plural(kind)}"
             for kind, names in named.items()
-            if kind in CLEAR
+            if kind in clear_words(self.effects)
         ]
         text = (
             f"Under {priors}, {', and '.join(clauses)}"
@@ -87,14 +87,16 @@ class Robustness:
         else:
             text += "." if BORDERLINE in named else "; no conclusion depends on the prior."
         cautions = [
-            borderline_sentence(named.get(BORDERLINE, ()), " under at least one prior"),
+            borderline_sentence(
+                named.get(BORDERLINE, ()), self.effects, " under at least one prior"
+            ),
             untested_sentence(named.get(UNTESTED, ())),
         ]
         return " ".join(filter(None, [text, *cautions]))
 
 
 def _plural(conclusion: str) -> str:
-    return conclusion.replace("goes", "go").replace("s risk", " risk")
+    return conclusion.replace("goes", "go").replace("s ", " ", 1)
 
 
 def in_words(names: Iterable[str]) -> str:
@@ -105,13 +107,13 @@ def in_words(names: Iterable[str]) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
-def borderline_sentence(names: Iterable[str], where: str = "") -> str:
+def borderline_sentence(names: Iterable[str], effects: Contrasts, where: str = "") -> str:
     """ "" if there are no `names`."""
     if not (names := list(names)):
         return ""
     return (
         f"The conclusion for {in_words(names)} is borderline{where}: a limit is within sampling "
-        "error of 1."
+        f"error of {effects.family.null:g}."
     )
 
 
@@ -140,8 +142,8 @@ def robustness(
         study: The current patients with their history.
         prior: The prior to start from.
         patient: One row of predictors, to ask whether its mean risk crosses `threshold`.
-        threshold: The risk at which that patient tips.
-        units: The step of an odds ratio, by predictor, such as {"age": "10 years"}.
+        threshold: The risk at which that patient tips. A continuous outcome has none.
+        units: The step of an effect, by predictor, such as {"age": "10 years"}.
         seed: The same seed gives the same numbers.
     Returns:
         A `table` of which conclusions hold, and a `sentence` that sums it up.
@@ -163,14 +165,13 @@ def robustness(
     words = np.array(
         [[conclusions_from(each, effects, errors) for each in chances] for errors in (SURE, LIKELY)]
     )
-    judge = _Judge(curves, priors, firm, corners)
+    judge = _Judge(curves, priors, firm, corners, effects.family.effect_key())
     rows = {}
     for at, effect in enumerate(effects.each):
         ends = _ends(swept.contrasts[:, at, 0])
-        with np.errstate(over="ignore"):
-            per_unit, per_step = np.exp(ends / effect.size), np.exp(ends)
+        per_unit, per_step = map(effects.family.as_effect, (ends / effect.size, ends))
         rows[effect.key] = judge.row(words[..., at], per_unit, effect.label, per_step)
-    if patient is not None:
+    if patient is not None and effects.family.is_risk:
         risk = swept.risk[:, 0]
         error = swept.risk_errors[:, 0]
         sides = np.array([side(risk - threshold, error, errors) for errors in (SURE, LIKELY)])
@@ -200,9 +201,10 @@ class _Judge:
     priors: list[Prior]
     firm: list[Prior]
     corners: list[Prior]
+    effect_key: str
 
     def row(
-        self, words: NDArray[np.str_], ends: Array, effect: str, ratios: Array
+        self, words: NDArray[np.str_], ends: Array, effect: str, per_step: Array
     ) -> dict[str, Any]:
         """One row of the table, from the sure and the likely conclusion under each prior."""
         own, is_settled = str(words[0, 0]), ~np.isin(words, [BORDERLINE, UNTESTED, UNKNOWN])
@@ -226,8 +228,8 @@ class _Judge:
             "tipping_points": "; ".join(clauses),
             "depends": len(found) > 1,
             "effect": effect,
-            "lowest_odds_ratio": ratios[0],
-            "highest_odds_ratio": ratios[1],
+            f"lowest_{self.effect_key}": per_step[0],
+            f"highest_{self.effect_key}": per_step[1],
         }
 
     def _where(self, changes: tipping.Mask, is_settled: tipping.Mask) -> list[str]:

@@ -28,7 +28,7 @@ _PATIENTS_FOR_PRIOR = 200
 
 @dataclass(frozen=True, eq=False)
 class SideBySide:
-    """`fits` and `summaries` (log odds ratios by label) are keyed by the names shown."""
+    """`fits` and `summaries` (coefficients by label) are keyed by the names shown."""
 
     effects: Contrasts
     fits: dict[str, BorrowingFit]
@@ -36,7 +36,7 @@ class SideBySide:
     is_early: bool = False
 
     def draws_of(self, label: str) -> dict[str, Array]:
-        """One log odds ratio under the history, if it is in it, and under each method."""
+        """One coefficient under the history, if it is in it, and under each method."""
         draws, weights = {}, self.effects.matrix[self.effects.labels.index(label)]
         if label in self.summaries[HISTORY].index:
             mean, _, high = self.summaries[HISTORY].loc[label]
@@ -45,7 +45,7 @@ class SideBySide:
 
 
 def summary_of(fitted: Fit, effects: Contrasts) -> pd.DataFrame:
-    """Each effect's log odds ratio, by label."""
+    """Each effect's coefficient, by label."""
     return describe(fitted.flat_coefficients @ effects.matrix.T, effects.labels)
 
 

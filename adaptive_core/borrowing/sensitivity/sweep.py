@@ -55,7 +55,7 @@ class Sensitivity:
         return self.points[list(SETTINGS)].assign(**dict(columns))
 
     def coefficient(self, term: str) -> pd.DataFrame:
-        """One term's log odds ratio at each point."""
+        """One term's coefficient at each point."""
         if term not in self.terms:
             raise InputError(f"{term!r} is not a term of this model.")
         at = self.terms.index(term)

@@ -1,4 +1,4 @@
-"""The steps that odds ratios are given for, which are the same on every page."""
+"""The steps that effects are given for, which are the same on every page."""
 
 from contextlib import suppress
 from functools import partial
@@ -45,7 +45,8 @@ def choose_units(study: Study) -> dict[str, str]:
     keys, steps = _keys(study), default_steps(study)
     if not keys:
         return {}
-    with st.expander("Set the units of the odds ratios"), st.container(horizontal=True):
+    title = f"Set the units of the {study.current.family.effect}s"
+    with st.expander(title), st.container(horizontal=True):
         for name, key in keys.items():
             st.text_input(
                 f"{plain(name)}, per",

@@ -7,11 +7,11 @@ import streamlit as st
 from adaptive_core.borrowing.fit import fit
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.sensitivity.side_by_side import SideBySide
-from adaptive_core.evaluation.effects import odds_ratios
+from adaptive_core.evaluation.effects import effect_sizes
 from adaptive_core.plots import posterior as plots
 from adaptive_core.plots.common import trace_plot
 from adaptive_core.plots.theme import label
-from adaptive_core.report.tables import odds_ratio_table
+from adaptive_core.report.tables import effect_table
 from adaptive_core.results.summary import describe
 from adaptive_core.study.contrasts import Contrasts
 from adaptive_core.study.study import Study
@@ -34,7 +34,7 @@ def choose_effect(effects: Contrasts) -> int:
         format_func=labels.__getitem__,
         key="term",
         persist_state="session",
-        help="The odds ratio to show.",
+        help=f"The {effects.family.effect} to show.",
     )
     return list(labels).index(chosen)
 
@@ -70,16 +70,17 @@ def headline(results: SideBySide, prior: Prior) -> None:
 
 
 def coefficients(study: Study, prior: Prior, results: SideBySide) -> None:
-    name, title = prior.kind.name, "Odds ratios with 90% intervals"
-    truth = results.effects.of_truth(study)
-    chart(plots.odds_ratio_plot(results.summaries, title, truth), key="coefficients")
-    effects = odds_ratios(study, results.fits[name], choose_units(study))
-    text_table(odds_ratio_table(effects, f"Updated model ({name})"))
+    name, family = prior.kind.name, results.effects.family
+    plural, truth = f"{family.effect.capitalize()}s", results.effects.of_truth(study)
+    title = f"{plural} with 90% intervals"
+    chart(plots.effect_plot(results.summaries, title, family, truth), key="coefficients")
+    effects = effect_sizes(study, results.fits[name], choose_units(study))
+    text_table(effect_table(effects, f"Updated model ({name})"))
     if cautions := effects.cautions:
         st.caption(plain(cautions))
     # An early answer is not the one that its seed gives elsewhere, so it is not for keeping.
     if not results.is_early:
-        table_download(effects.to_frame(), "odds_ratios", "Odds ratios")
+        table_download(effects.to_frame(), f"{family.effect_key()}s", plural)
         fit_downloads(results.fits[name])
 
 
@@ -138,8 +139,9 @@ def diagnostics(study: Study, prior: Prior, results: SideBySide) -> None:
     table.columns = ["Mean", "SD", "5%", "95%", "Bulk ESS", "R-hat"]
     number_table(table.assign(**{"Error of mean": mean, "Error of 5%": low, "Error of 95%": high}))
     st.caption(
-        "These are the equation's coefficients: log odds for one unit of each term. The errors are "
-        "Monte Carlo standard errors, which say how far another seed would move a number."
+        f"These are the equation's coefficients: {fitted.family.coefficient}s for one unit of each "
+        "term. The errors are Monte Carlo standard errors, which say how far another seed would "
+        "move a number."
     )
 
 

@@ -13,7 +13,7 @@ from adaptive_core.borrowing.sensitivity.posterior import posterior
 from adaptive_core.borrowing.sensitivity.robustness import robustness
 from adaptive_core.engine.jobs import content_key
 from adaptive_core.errors import InputError
-from adaptive_core.evaluation.effects import odds_ratios
+from adaptive_core.evaluation.effects import effect_sizes
 from adaptive_core.evaluation.patient import patient_risk
 from adaptive_core.evaluation.reclassification import reclassify
 from adaptive_core.evaluation.validation import Validation
@@ -63,7 +63,7 @@ def updated_model(study: Study, prior: Prior) -> BorrowingFit | None:
 def summary(study: Study, prior: Prior, fit: BorrowingFit, validation: Validation | None) -> None:
     who, changed = st.columns(2, gap="medium")
     who.markdown(f"**Who was studied.** {plain(words.who_was_studied(study))}")
-    effects = odds_ratios(study, fit, units := current_units(study))
+    effects = effect_sizes(study, fit, units := current_units(study))
     changed.markdown(f"**What changed.** {plain(words.what_changed(study, fit, effects))}")
     if validation is None:
         return
@@ -78,16 +78,16 @@ def summary(study: Study, prior: Prior, fit: BorrowingFit, validation: Validatio
         answer.markdown(f"**Does it depend on the assumptions?** {plain(text or '')}")
 
 
-def odds_ratio_section(study: Study, fit: BorrowingFit) -> dict[str, str]:
-    st.subheader("What raises or lowers risk", anchor=False, divider="gray")
+def effect_section(study: Study, fit: BorrowingFit) -> dict[str, str]:
+    st.subheader(f"What raises or lowers {fit.family.subject}", anchor=False, divider="gray")
     units = choose_units(study)
-    effects = odds_ratios(study, fit, units)
+    effects = effect_sizes(study, fit, units)
     left, right = st.columns(2, gap="medium")
     with left:
         chart(plots.forest_plot(effects), key="forest")
     with right:
-        text_table(tables.odds_ratio_table(effects))
-        st.caption(words.NOT_CAUSES)
+        text_table(tables.effect_table(effects))
+        st.caption(words.not_causes(effects))
     return units
 
 

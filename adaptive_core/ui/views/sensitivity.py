@@ -22,7 +22,7 @@ from adaptive_core.borrowing.sensitivity.sweep import (
     sweep,
 )
 from adaptive_core.plots import sensitivity as plots
-from adaptive_core.plots.posterior import odds_ratio_plot
+from adaptive_core.plots.posterior import effect_plot
 from adaptive_core.plots.theme import COLORS
 from adaptive_core.report import tables
 from adaptive_core.study.contrasts import Contrasts, contrasts
@@ -55,25 +55,26 @@ def _choose_quantity(study: Study, prior: Prior) -> tuple[plots.Quantity, dict[s
     """The quantity to follow, and what a sweep needs in order to give it."""
     lacking = {"loo_log_score"} if study.current.has_gaps else set()
     lacking |= set() if prior.borrows else {"phi", "patients_borrowed"}
-    kinds, effects = [kind for kind in plots.QUANTITY_NAMES if kind not in lacking], _effects(study)
+    words, effects = study.current.words, _effects(study)
+    names = plots.quantity_names(words)
     needs: dict[str, Any] = {"contrasts": effects.matrix}
     left, right = st.columns(2)
     kind = left.selectbox(
         "Quantity",
-        kinds,
-        format_func=plots.QUANTITY_NAMES.__getitem__,
+        [kind for kind in names if kind not in lacking],
+        format_func=names.__getitem__,
         key="quantity",
         persist_state="session",
         help="The result to follow as the prior changes.",
     )
-    if kind == "odds_ratio":
+    if kind == "effect":
         with right:
             row = choose_effect(effects)
-        return plots.Quantity(kind, effects.labels[row], row), needs
+        return plots.Quantity(words, kind, effects.labels[row], row), needs
     if kind == "risk":
         patient, threshold = _patient(study)
-        return plots.Quantity(kind, threshold=threshold), needs | {"patient": patient}
-    return plots.Quantity(kind), needs | ({"loo": True} if kind == "loo_log_score" else {})
+        return plots.Quantity(words, kind, threshold=threshold), needs | {"patient": patient}
+    return plots.Quantity(words, kind), needs | ({"loo": True} if kind == "loo_log_score" else {})
 
 
 def _clickable(key: str, settings: Sequence[str]) -> dict[str, Any]:
@@ -134,7 +135,7 @@ def heat_map(study: Study, prior: Prior) -> None:
         f"Click the middle of a cell to move the sliders there. A nearly even colour means "
         f"that these settings hardly matter.{crosses}"
     )
-    table_download(tables.swept_odds_ratios(swept, _effects(study)), "sensitivity")
+    table_download(tables.swept_effects(swept, _effects(study)), "sensitivity")
 
 
 def conclusions(study: Study, prior: Prior) -> None:
@@ -155,8 +156,8 @@ def conclusions(study: Study, prior: Prior) -> None:
     st.info(plain(judged.sentence), icon=":material/fact_check:")
     text_table(tables.conclusions_table(judged))
     st.caption(
-        f"{tables.CONCLUSIONS_GUIDE} Each slider is moved over its range from your prior, and the "
-        "corners of the ranges are tried together."
+        f"{tables.conclusions_guide(judged)} Each slider is moved over its range from your prior, "
+        "and the corners of the ranges are tried together."
     )
     choose_units(study)
     table_download(judged.table, "conclusions")
@@ -215,9 +216,11 @@ def prior_alone(study: Study, prior: Prior) -> None:
     if result is None:
         return
     drawn, risks = result
-    title = "Odds ratios that the prior expects, before any current outcome"
+    title = (
+        f"{drawn.family.effect.capitalize()}s that the prior expects, before any current outcome"
+    )
     summaries = {"Prior": summary_of(drawn, _effects(study))}
-    chart(odds_ratio_plot(summaries, title), key="prior_coefficients")
+    chart(effect_plot(summaries, title, drawn.family), key="prior_coefficients")
     left, right = st.columns(2)
     with left:
         chart(
@@ -263,8 +266,9 @@ def pinned(study: Study, prior: Prior) -> None:
         else:
             shown[name] = summary
     if shown:
-        title = "Odds ratios under each setting, with 90% intervals"
-        chart(odds_ratio_plot(shown, title), key="pinned")
+        family = study.current.words.family
+        title = f"{family.effect.capitalize()}s under each setting, with 90% intervals"
+        chart(effect_plot(shown, title, family), key="pinned")
 
 
 VIEWS = {

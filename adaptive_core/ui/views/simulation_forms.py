@@ -8,7 +8,8 @@ import streamlit as st
 from adaptive_core.borrowing.priors.prior import METHOD_NAMES
 from adaptive_core.borrowing.sensitivity.posterior import posterior
 from adaptive_core.borrowing.sensitivity.side_by_side import summary_of
-from adaptive_core.plots.posterior import odds_ratio_plot
+from adaptive_core.families import Binary
+from adaptive_core.plots.posterior import effect_plot
 from adaptive_core.simulation.experiment import Experiment
 from adaptive_core.simulation.grid import Grid, parse_sizes
 from adaptive_core.simulation.number_lists import listed, parse_numbers
@@ -204,7 +205,7 @@ def plan_view() -> None:
             METHOD_NAMES[method]: summary_of(fitted, contrasts(study, current_units(study)))
         }
         title = "The truth to plan from: posterior means, with 90% intervals"
-        chart(odds_ratio_plot(summaries, title))
+        chart(effect_plot(summaries, title, Binary))
         show_diagnostics(fitted.diagnostics)
 
     def experiment() -> tuple[Experiment, int]:
