@@ -207,7 +207,7 @@ def test_one_huge_interval_is_cut_off_and_long_names_get_room():
     table = pd.DataFrame(logs, names, ["mean", "q05", "q95"])
     chart = interval_plot({"Updated": table}, "", "Odds ratio", ratios=True)
     dots, arrows = chart.data
-    assert np.log(arrows.x) == pytest.approx([-1, 4.4]) and "1.07e+13" in dots.hovertext[2]
+    assert np.log(arrows.x) == pytest.approx([-1, 4.4]) and "1,000,000" in dots.hovertext[2]
     assert (dots.x + dots.error_x.array).max() == pytest.approx(np.exp(4.4))
     lines = chart.layout.yaxis.ticktext[2].split("<br>")
     assert len(lines) == 4 and lines[-1].endswith("per 10")
