@@ -20,9 +20,10 @@ from adaptive_core.borrowing.sampler.cohort_fit import (
     check_run,
     sample_problems,
 )
-from adaptive_core.borrowing.sampler.sampling import Sample
+from adaptive_core.borrowing.sampler.sampling import USUAL, Sample
 from adaptive_core.errors import InputError
 from adaptive_core.inference.diagnostics import Diagnostics
+from adaptive_core.inference.driver import Standard
 from adaptive_core.study.study import Study
 
 
@@ -109,6 +110,7 @@ def fit_pooled(
     chains: int = DEFAULT_CHAINS,
     draws: int = DEFAULT_DRAWS,
     checks_ends: bool = True,
+    standard: Standard = USUAL,
 ) -> BorrowingFit:
     """Fit the horseshoe to both data sets, on the original predictors, with an intercept each.
 
@@ -118,6 +120,7 @@ def fit_pooled(
         chains: Chains to run.
         draws: Draws to keep from each chain.
         checks_ends: Check the intervals' ends too. Turn it off only if none will be read.
+        standard: What a run must reach, and how hard to try for it.
     Returns:
         A `BorrowingFit` for current patients, whose added coefficients are 0.
     Example:
@@ -140,7 +143,13 @@ def fit_pooled(
         for index in range(max(len(before), len(after)))
     ]
     samples = sample_problems(
-        problems, NO_BORROWING, seed=seed, chains=chains, draws=draws, checks_ends=checks_ends
+        problems,
+        NO_BORROWING,
+        seed=seed,
+        chains=chains,
+        draws=draws,
+        checks_ends=checks_ends,
+        standard=standard,
     )
     fitted = fit_from(study, samples, seed, started, pooled=True)
     layout = Layout(len(study.terms), own)

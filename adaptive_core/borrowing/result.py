@@ -10,7 +10,7 @@ import pandas as pd
 from adaptive_core.borrowing.history_error import HistoryError, prior_shifts
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.sampler.model import Draws, Model
-from adaptive_core.borrowing.sampler.sampling import Sample
+from adaptive_core.borrowing.sampler.sampling import Sample, evened
 from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.inference.monte_carlo import Noise
 from adaptive_core.numerics.types import Array
@@ -118,9 +118,8 @@ def assemble(
     **settings: Any,
 ) -> BorrowingFit:
     """Pool one sample for each imputation, in natural units."""
-    # A retry may have lengthened one imputation's chains; each must weigh the same.
-    size, chains = min(len(sample.draws) for sample in samples), samples[0].chains
-    parts = [(s.model, s.draws[np.arange(size) * len(s.draws) // size]) for s in samples]
+    parts = [(sample.model, sample.draws) for sample in evened(samples)]
+    size, chains = len(parts[0][1]), samples[0].chains
     first, rows = samples[0].model, samples[0].model.problem.rows
     prior = first.prior.with_settings(c=first.structure.c)
     rng = np.random.default_rng([seed, _OWN_STREAM])

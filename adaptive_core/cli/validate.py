@@ -28,8 +28,9 @@ class ValidationOptions:
     validation_sheet: Annotated[str | None, _option("Its sheet.", "NAME")] = None
     folds: Annotated[int, _option("Folds of the cross-validation.", "N")] = 10
     repeats: Annotated[int, _option("Times to repeat it.", "N")] = 3
-    quick: Annotated[
-        bool, _option("PSIS leave-one-out where it holds, or else one repeat.", None, "--quick")
+    quick: Annotated[bool, _option("Make one repeat only.", None, "--quick")] = False
+    refit: Annotated[
+        bool, _option("Refit every fold instead of reweighting. Much slower.", None, "--refit")
     ] = False
 
     def tell(self, patients: "Cohort") -> None:

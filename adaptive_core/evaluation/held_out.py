@@ -3,13 +3,11 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.borrowing.fit import fit, fit_from, fit_pooled
+from adaptive_core.borrowing.fit import fit_from, fit_pooled
 from adaptive_core.borrowing.sensitivity.anchors import direct_samples
 from adaptive_core.design.encoder import Encoder
 from adaptive_core.engine.cores import parallel_map
@@ -17,42 +15,29 @@ from adaptive_core.engine.memo import memoized
 from adaptive_core.evaluation.bootstrap import bootstrap_scores
 from adaptive_core.evaluation.comparators import Equation, classical_update
 from adaptive_core.evaluation.contenders import Contender
+from adaptive_core.evaluation.fold_risks import FoldRisks, Source, fold_risks, source_of
 from adaptive_core.evaluation.folds import Fold
+from adaptive_core.evaluation.split import Split
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
-from adaptive_core.results.loo import leave_one_out
 from adaptive_core.study.cohort import Cohort, content_hash
 from adaptive_core.study.study import Study
 
-# A fold needs posterior means only, and these pass the usual checks of mixing.
-FOLD_CHAINS, FOLD_DRAWS, FOLD_IMPUTATIONS = 2, 750, 3
 _ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """One risk a patient, its `bootstrap_scores`, and how many of its fits failed their checks."""
+    """One risk a patient, its `bootstrap_scores`, and how its `fits`, one a fold, were come by.
+
+    So many of them `failed` their checks, and so many were `reweighted` from a fit to all patients.
+    """
 
     risks: Array
     replicates: Array
     fits: int
     failed: int
-
-
-@dataclass(frozen=True, eq=False)
-class _Split:
-    study: Study
-    fold: Fold
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return content_hash(self.study.fingerprint, self.fold.test)
-
-    @cached_property
-    def training(self) -> Study:
-        """Scaling, imputation and P all follow from these rows alone."""
-        subset = self.study.subset(self.fold.train)
-        return replace(subset, current=replace(subset.current, imputations=FOLD_IMPUTATIONS))
+    reweighted: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,41 +50,37 @@ class _Risks:
 
 
 def cross_validated(
-    study: Study, methods: Sequence[Contender], folds: Sequence[Fold], seed: int
+    study: Study,
+    methods: Sequence[Contender],
+    folds: Sequence[Fold],
+    seed: int,
+    *,
+    refit: bool = False,
 ) -> dict[str, HeldOut]:
-    """One repeat, whose `folds` hold each patient out once."""
+    """One repeat, whose `folds` hold each patient out once. `refit` forbids any reweighting."""
+    with progress.span(0, 0.01):
+        sources = {} if refit else sources_for(study, methods, seed)
 
-    def run(fold: Fold) -> list[tuple[Array, bool]]:
-        split = _Split(study, fold)
-        return [_fold_risks(split, method, seed) for method in progress.track(methods)]
+    def run(fold: Fold) -> list[FoldRisks]:
+        split = Split(study, fold)
+        return [fold_risks(split, m, sources.get(m.key), seed) for m in progress.track(methods)]
 
-    by_method = zip(*parallel_map(run, folds), strict=True)
+    with progress.span(0.01, 0.8):
+        by_method = zip(*parallel_map(run, folds), strict=True)
     order = np.argsort(np.concatenate([fold.test for fold in folds]))
     results = {}
     for method, outcomes in zip(methods, by_method, strict=True):
-        risks, passed = zip(*outcomes, strict=True)
-        results[method.key] = _scored(study.current, np.concatenate(risks)[order], passed, seed)
+        risks, passed, refitted = zip(*outcomes, strict=True)
+        scored = _scored(study.current, np.concatenate(risks)[order], passed, seed)
+        results[method.key] = replace(scored, reweighted=refitted.count(False))
     return results
 
 
-@memoized
-def _fold_risks(split: _Split, method: Contender, seed: int) -> tuple[Array, bool]:
-    training = split.training
-    run: dict[str, Any] = {
-        "seed": seed,
-        "chains": FOLD_CHAINS,
-        "draws": FOLD_DRAWS,
-        "checks_ends": False,
-    }
-    model: Fit | Equation
-    if method.prior is not None:
-        model = fit(training, method.prior, **run)
-    elif method.is_sampled:
-        model = fit_pooled(training, **run)
-    else:
-        model = classical_update(method.key, training, seed)
-    values = split.study.current.values[split.fold.test]
-    return mean_risks(model, training.current.encoder, values), _passed(model)
+def sources_for(study: Study, methods: Sequence[Contender], seed: int) -> dict[str, Source]:
+    """By key, the fit to all patients whose draws each sampled method reweights."""
+    sampled = [method for method in methods if method.is_sampled]
+    sources = parallel_map(lambda method: source_of(study, method, seed), sampled)
+    return {method.key: source for method, source in zip(sampled, sources, strict=True)}
 
 
 @memoized
@@ -119,15 +100,6 @@ def on_new_patients(study: Study, method: Contender, patients: Cohort, seed: int
         model = whole_fit(study, method, seed)
     risks = mean_risks(model, study.current.encoder, patients.values)
     return _scored(patients, risks, [_passed(model)], seed)
-
-
-def left_out(study: Study, method: Contender, seed: int) -> HeldOut | None:
-    """PSIS leave-one-out for a sampled method; None where its diagnostics do not hold."""
-    with progress.span(0, 0.8):
-        model = whole_fit(study, method, seed)
-    assert isinstance(model, Fit)
-    result = leave_one_out(model, study.current)
-    return _scored(study.current, result.risks, [_passed(model)], seed) if result.ok else None
 
 
 def mean_risks(model: Fit | Equation, encoder: Encoder, values: Array) -> Array:

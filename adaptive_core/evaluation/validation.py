@@ -1,7 +1,7 @@
 """The result of a comparison."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -36,24 +36,25 @@ TUNING_CAUTION = (
 class Scheme:
     """How the patients were kept from the models that scored them."""
 
-    kind: Literal["cross-validation", "leave-one-out", "validation file"]
+    kind: Literal["cross-validation", "validation file"]
     folds: int
     repeats: int
+    reweighted: bool = False
 
     @property
     def description(self) -> str:
         repeated = f", repeated {self.repeats} times" if self.repeats > 1 else ""
         folds = f"stratified {self.folds}-fold cross-validation{repeated}"
+        how = " (Bayesian models reweighted to each fold, or refitted where that failed its checks)"
         return {
-            "cross-validation": folds,
-            "leave-one-out": f"PSIS leave-one-out ({folds} for the old model and its updates)",
+            "cross-validation": folds + how * self.reweighted,
             "validation file": "a separate validation file",
         }[self.kind]
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """`results` has each finished method's held-out risks and scores, averaged over repeats.
+    """`results` has each method's held-out risks and scores, averaged over repeats.
 
     `warnings` are the study's.
     """
@@ -63,7 +64,6 @@ class Validation:
     scheme: Scheme
     results: dict[str, HeldOut] = field(repr=False)
     warnings: tuple[str, ...] = ()
-    complete: bool = True
 
     @staticmethod
     def of(
@@ -79,14 +79,12 @@ class Validation:
                 np.mean([repeat[key].replicates for repeat in repeats], axis=0),
                 sum(repeat[key].fits for repeat in repeats),
                 sum(repeat[key].failed for repeat in repeats),
+                sum(repeat[key].reweighted for repeat in repeats),
             )
             for key in contenders.methods
             if key in repeats[0]
         }
         return Validation(patients, contenders, scheme, results, warnings)
-
-    def unfinished(self) -> "Validation":
-        return replace(self, complete=False)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -223,7 +221,10 @@ class Validation:
             "chosen": self.contenders.chosen,
             "old": self.contenders.old,
             "labels": self.labels,
-            "fits": {key: {"run": r.fits, "failed": r.failed} for key, r in self.results.items()},
+            "fits": {
+                key: {"run": r.fits, "failed": r.failed, "reweighted": r.reweighted}
+                for key, r in self.results.items()
+            },
             "verdict": asdict(self.verdict) | {"text": self.verdict.text},
             "scheme": asdict(self.scheme) | {"interval_level": LEVEL},
             "caution": TUNING_CAUTION,

@@ -34,7 +34,8 @@ class Binary(Family):
         return UNIT_INFORMATION * len(self.y)
 
     def log_likelihood(self, linear: Array, nuisance: Any = None) -> Array:
-        return self.y * linear - np.logaddexp(0.0, linear)
+        # logaddexp is several times as slow.
+        return self.y * linear - np.maximum(linear, 0) - np.log1p(np.exp(-np.abs(linear)))
 
     def log_density(
         self, linear: Array, hyperparameters: Mapping[str, Array], settings: Mapping[str, Any]

@@ -17,7 +17,6 @@ from adaptive_core.borrowing.priors.choice import prior_for
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.sensitivity.posterior import posterior
 from adaptive_core.borrowing.sensitivity.robustness import Robustness, robustness
-from adaptive_core.evaluation import held_out
 from adaptive_core.evaluation.bootstrap import resample_count
 from adaptive_core.evaluation.contenders import HORSESHOE
 from adaptive_core.evaluation.curves import calibration_curves
@@ -93,6 +92,7 @@ def build_report(
     folds: int = DEFAULT_FOLDS,
     repeats: int = DEFAULT_REPEATS,
     quick: bool = False,
+    refit: bool = False,
     seed: int = DEFAULT_SEED,
 ) -> Report:
     """Fit, validate and vary the prior, and set the results out in TRIPOD+AI's order.
@@ -113,7 +113,8 @@ def build_report(
         if validation is None
         else validation_patients(study, validation, validation_sheet, answers)
     )
-    how: dict[str, Any] = {"folds": folds, "repeats": repeats, "quick": quick, "seed": seed}
+    how: dict[str, Any] = {"folds": folds, "repeats": repeats, "seed": seed}
+    how |= {"quick": quick, "refit": refit}
     with progress.span(0, 0.7):
         compared = validate(study, prior, validation=patients, **how)
     with progress.span(0.7, 0.95, "Trying other priors"):
@@ -195,7 +196,6 @@ def _templates() -> Environment:
         tables=tables,
         statistics=statistics,
         clinical=clinical,
-        held_out=held_out,
         for_paper=_for_paper,
         resample_count=resample_count,
         versions=reproduce.versions,

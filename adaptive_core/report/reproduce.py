@@ -16,6 +16,7 @@ from adaptive_core.release import package_versions
 from adaptive_core.study.study import Study
 
 _LINE_BREAK_AFTER = 48
+_SWITCHES = ("quick", "refit")
 _ALWAYS_SHOWN = ("method", "phi_mean", "phi_sd", "d")
 
 
@@ -35,10 +36,10 @@ def report_command(study: Study, prior: Prior, options: Mapping[str, Any]) -> st
         for name, value in asdict(prior).items()
         if name in _ALWAYS_SHOWN or value != getattr(Prior, name)
     }
-    own = {name: _as_typed(value) for name, value in options.items() if name != "quick"}
+    own = {name: _as_typed(value) for name, value in options.items() if name not in _SWITCHES}
     given = {name: value for name, value in own.items() if value is not None}
     words = command_arguments({**study.options, **settings, **given, "out": "report.html"})
-    lines = ["adaptive-bayes report" + (" --quick" if options.get("quick") else "")]
+    lines = ["adaptive-bayes report" + "".join(f" --{n}" for n in _SWITCHES if options.get(n))]
     for word in map(shlex.quote, words):
         # Breaking only before an option keeps a printed command readable.
         if word.startswith("--") and len(lines[-1]) > _LINE_BREAK_AFTER:

@@ -6,7 +6,10 @@ import pandas as pd
 
 from adaptive_core.borrowing.history import historical_fit
 from adaptive_core.borrowing.result import BorrowingFit
+from adaptive_core.evaluation.fold_weights import FOLD_ESS
+from adaptive_core.evaluation.split import FOLD_IMPUTATIONS
 from adaptive_core.evaluation.validation import Validation
+from adaptive_core.inference.weights import MAX_PARETO_K
 from adaptive_core.report.tables import interval, number
 from adaptive_core.study.study import Study
 
@@ -62,9 +65,30 @@ def checks_table(study: Study, fit: BorrowingFit, seed: int) -> pd.DataFrame:
 
 
 def validation_fits(validation: Validation) -> str:
-    methods = validation.contenders.methods
-    count = sum(r.fits for key, r in validation.results.items() if methods[key].is_sampled)
-    return validation.problem or f"All {count} Bayesian fits of the validation passed their checks."
+    return validation.problem or "All Bayesian fits of the validation passed their checks."
+
+
+def fold_methods(validation: Validation) -> str:
+    """How the folds of a cross-validation were fitted, for the methods section."""
+    redone = "Scaling and the projection of added on original predictors were redone in each fold."
+    if validation.scheme.reweighted:
+        methods = validation.contenders.methods
+        sampled = [result for key, result in validation.results.items() if methods[key].is_sampled]
+        folds, weighted = sum(r.fits for r in sampled), sum(r.reweighted for r in sampled)
+        redone = (
+            f"For {weighted:,} of the Bayesian models' {folds:,} folds, the draws of a fit to all "
+            "patients were reweighted to the training patients by Pareto-smoothed importance "
+            "sampling [7]; there the scaling, the projection of added on original predictors and "
+            "any assumed covariance were those of all patients. A fold was refitted if its Pareto "
+            f"k reached {MAX_PARETO_K}, its effective sample size was under {FOLD_ESS}, or it left "
+            "a term constant. The other models were refitted in every fold."
+        )
+    if not validation.patients.has_gaps:
+        return redone
+    return (
+        f"{redone} Each fold's training patients were imputed afresh {FOLD_IMPUTATIONS} times, "
+        "without the held-out patients."
+    )
 
 
 def settings(fit: BorrowingFit, automatic_c: bool) -> dict[str, str]:

@@ -10,8 +10,9 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from adaptive_core import progress
 from adaptive_core.borrowing.fit import fit
 from adaptive_core.borrowing.priors.prior import PRESETS, Prior
+from adaptive_core.borrowing.sensitivity.anchors import direct_samples
 from adaptive_core.errors import Cancelled, InputError
-from adaptive_core.evaluation import comparators, held_out
+from adaptive_core.evaluation import comparators, fold_risks, held_out
 from adaptive_core.evaluation.contenders import contenders
 from adaptive_core.evaluation.folds import stratified_folds
 from adaptive_core.evaluation.truth import coefficient_errors
@@ -72,7 +73,8 @@ def test_classical_updates_agree_with_maximum_likelihood():
     assert unchanged.risks_of(x) == pytest.approx(expit(score - 2))
 
 
-def test_cross_validation_equals_a_loop_written_by_hand(study, compared):
+def test_true_refits_equal_a_loop_written_by_hand(study):
+    compared = validate(study, **RUN, refit=True, essential=True)
     y, risks = study.current.y, np.empty((2, len(study.current.y)))
     for fold in stratified_folds(y, **RUN):
         fitted = fit(study.subset(fold.train), chains=2, draws=750)
@@ -100,15 +102,10 @@ def test_the_json_has_every_method_with_ordered_intervals(compared):
         assert all(s["lower"] < s["estimate"] < s["upper"] for s in scores.values())
 
 
-def test_results_are_published_as_they_finish_and_nothing_is_fitted_twice(
-    study, compared, monkeypatch
-):
-    published = []
-    monkeypatch.setattr(progress, "publish", published.append)
-    monkeypatch.setattr(held_out, "fit", None)
+def test_nothing_is_fitted_twice(study, compared, monkeypatch):
+    for sampler in ("sample_study", "direct_samples"):
+        monkeypatch.setattr(fold_risks, sampler, None)
     again = validate(study, Prior("nab", **PRESETS["optimist"]), **RUN)
-    assert [len(each.results) for each in published] == [5, 6, 7, 8, 8]
-    assert not any(each.complete for each in published) and again.complete
     assert again.scores().equals(compared.scores())
 
 
@@ -119,24 +116,23 @@ def test_a_comparison_can_be_cancelled(study):
         validate(study, seed=99)
 
 
-def test_failed_fits_are_counted_and_withhold_the_verdict(study, monkeypatch):
-    failed = replace(fit(study, chains=1, draws=1000), diagnostics=Diagnostics(3, 1.2, 50))
-    monkeypatch.setattr(held_out, "fit", lambda *_, **__: failed)
-    result = validate(study, folds=2, repeats=1, essential=True, seed=98)
+@pytest.mark.parametrize("refit", [False, True])
+def test_failed_fits_are_counted_and_withhold_the_verdict(study, monkeypatch, refit):
+    (sound,) = direct_samples(study, Prior("sab"), 1)
+    failed = [replace(sound, diagnostics=Diagnostics(3, 1.2, 50))]
+    for sampler in ("sample_study", "direct_samples"):
+        monkeypatch.setattr(fold_risks, sampler, lambda *_, **__: failed)
+    result = validate(study, folds=2, repeats=1, essential=True, refit=refit, seed=98)
     assert "SAB, agnostic (2 of 2)" in result.problem
     assert result.verdict.against_old == "unreliable" and result.verdict.tone == "bad"
 
 
-def test_leave_one_out_is_close_to_cross_validation(study, compared):
+def test_a_quick_answer_is_one_repeat_and_no_apparent_score(study):
     quick = validate(study, quick=True, essential=True)
-    assert quick.scheme.kind == "leave-one-out"
-    loo, full = (each.summary().loc["sab_agnostic"] for each in (quick, compared))
-    assert loo[["auc", "log_score"]].to_numpy() == pytest.approx(
-        full[["auc", "log_score"]], abs=0.015
-    )
+    assert (quick.scheme.folds, quick.scheme.repeats) == (10, 1)
     fitted = held_out.whole_fit(study, quick.contenders.methods["sab_agnostic"], 1)
     apparent = brier_score_loss(study.current.y, fitted.predict(study.current.rows)["mean"])
-    assert loo["brier"] > apparent + 0.002
+    assert quick.summary().loc["sab_agnostic", "brier"] > apparent + 0.002
 
 
 def test_a_validation_file_is_scored_by_the_fit_to_all_current_patients(study):
@@ -176,7 +172,7 @@ def test_coefficient_errors_are_ratios_to_the_horseshoe_on_the_standardized_scal
         coefficient_errors(replace(study, truth=None))
 
 
-def test_held_out_outcomes_change_no_prediction_even_with_gaps():
+def test_held_out_outcomes_change_no_refitted_prediction_even_with_gaps():
     study = noise_study(seed=1, n=80, predictors=3, original=2)
     folds = stratified_folds(study.current.y, folds=2, repeats=1)
     test = folds[0].test
@@ -186,7 +182,9 @@ def test_held_out_outcomes_change_no_prediction_even_with_gaps():
     methods = [
         contenders(study, Prior()).methods[k] for k in ("historical_plus_added", "sab_agnostic")
     ]
-    before, after = (held_out.cross_validated(s, methods, folds, 1) for s in (study, other))
+    before, after = (
+        held_out.cross_validated(s, methods, folds, 1, refit=True) for s in (study, other)
+    )
     for method in methods:
         assert np.array_equal(before[method.key].risks[test], after[method.key].risks[test])
         assert not np.array_equal(before[method.key].risks, after[method.key].risks)

@@ -91,7 +91,7 @@ def test_validate_prints_json_alone():
     ],
 )
 def test_bad_options_are_refused_before_any_fit(folder, monkeypatch, options, message):
-    for fitting in ("_fold_risks", "whole_fit"):
+    for fitting in ("fold_risks", "source_of", "whole_fit"):
         monkeypatch.setattr(held_out, fitting, None)
     before = {path: path.read_bytes() for path in folder.iterdir()}
     result = run(f"adaptive-bayes {options} {STUDY}")

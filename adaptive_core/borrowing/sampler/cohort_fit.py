@@ -1,12 +1,13 @@
 """Sample each imputation of a cohort."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.problem import Problem
 from adaptive_core.borrowing.sampler.model import Model
 from adaptive_core.borrowing.sampler.prior_draws import draw_prior
-from adaptive_core.borrowing.sampler.sampling import Sample, sample_posterior
+from adaptive_core.borrowing.sampler.sampling import USUAL, Sample, sample_posterior
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.errors import InputError, check_whole
 from adaptive_core.inference import arviz
@@ -30,6 +31,7 @@ def sample_problems(
     draws: int = DEFAULT_DRAWS,
     prior_only: bool = False,
     checks_ends: bool = True,
+    standard: Standard = USUAL,
 ) -> list[Sample]:
     """With several imputations each gets half the chains, and is checked on its own.
 
@@ -38,7 +40,7 @@ def sample_problems(
     arviz.start_import()
     if len(problems) > 1:
         chains = max(chains // 2, min(chains, 2))
-    standard = Standard(checks_ends=checks_ends, imputations=len(problems))
+    standard = replace(standard, checks_ends=checks_ends, imputations=len(problems))
 
     def sample_one(index: int) -> Sample:
         own_seed = seed + SEED_STRIDE * index

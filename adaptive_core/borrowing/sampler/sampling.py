@@ -1,7 +1,7 @@
 """Sample a posterior, check the draws, and try again with safer settings if they fail."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -29,7 +29,7 @@ _SMALLEST_WEIGHTED_SHARE = 0.5
 # A longer run aims at this share of the limit on the ends' error, with at most so many draws.
 _END_ERROR_AIM, _MOST_DRAWS = 0.7, 40_000
 _RUNG_CHAINS, _RUNG_DRAWS = 2, 300
-_USUAL = Standard()
+USUAL = Standard()
 # The rungs of the evidence's ladder overlap, and the curve pools them all.
 RUNG = Standard(max_rhat=1.05, min_ess=100, largest_thinning=8)
 
@@ -45,8 +45,15 @@ class Sample:
     resampling: Array | None = None
 
 
+def evened(samples: Sequence[Sample], most: int | None = None) -> list[Sample]:
+    """A retry may have lengthened one imputation's chains; each must weigh the same."""
+    size = min(len(sample.draws) for sample in samples)
+    size = min(size, most or size)
+    return [replace(s, draws=s.draws[np.arange(size) * len(s.draws) // size]) for s in samples]
+
+
 def sample_posterior(
-    model: Model, *, chains: int, draws: int, seed: int, standard: Standard = _USUAL
+    model: Model, *, chains: int, draws: int, seed: int, standard: Standard = USUAL
 ) -> Sample:
     """Draws from `model`, with its own tilt if it has one."""
     settings = QUICK.changed(chains=chains, draws=draws)

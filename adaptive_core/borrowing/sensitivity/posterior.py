@@ -20,7 +20,7 @@ from adaptive_core.borrowing.sensitivity.anchors import (
     mixture_at,
     slab_term_at,
 )
-from adaptive_core.borrowing.sensitivity.reweighting import reweighted
+from adaptive_core.borrowing.sensitivity.reweighting import is_reweightable, reweighted
 from adaptive_core.inference.driver import Standard
 from adaptive_core.study.study import Study
 
@@ -85,10 +85,7 @@ def prepare_anchors(study: Study, priors: Sequence[Prior], seed: int) -> None:
 
 def _slabs_for(near: Neighbours, prior: Prior) -> tuple[float, ...]:
     """The d of the anchors that answer `prior`. There are none if it gets a fit of its own."""
-    fixes_phi = prior.borrows and not prior.samples_phi
-    # With its own c for the added terms, a change of c is no longer a change of c * tau alone.
-    has_two_scales = prior.c_added is not None and prior.c is not None
-    is_direct = prior == near.base or fixes_phi or has_two_scales
+    is_direct = prior == near.base or not is_reweightable(prior)
     return () if is_direct else near.slabs_around(prior.d)
 
 

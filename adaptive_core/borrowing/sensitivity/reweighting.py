@@ -107,6 +107,26 @@ def mix(anchors: Sequence[Sample]) -> Mixture:
     return Mixture(logit_phi, log_global, at_draws, logsumexp(on_grid, axis=0), batches)
 
 
+def is_reweightable(prior: Prior) -> bool:
+    """Whether draws with the sliders at their defaults can be weighted to `prior` at all."""
+    fixes_phi = prior.borrows and not prior.samples_phi
+    # With its own c for the added terms, a change of c is no longer a change of c * tau alone.
+    has_two_scales = prior.c_added is not None and prior.c is not None
+    return not (fixes_phi or has_two_scales)
+
+
+def log_ratio_to(sample: Sample, prior: Prior) -> Array | None:
+    """Each draw's log weight under `prior`; None if the draws may have missed part of it."""
+    prior = prior.with_settings(c=prior.c or sample.model.structure.c)
+    mixture, own_slab = mix([sample]), sample.model.prior.d
+    # A wider slab allows coefficients that these draws never reached.
+    if prior.d > own_slab or not mixture.covers(prior):
+        return None
+    if prior.d == own_slab:
+        return mixture.log_ratio(prior)
+    return mixture.log_ratio(prior) + slab_term([sample], prior.d) - slab_term([sample], own_slab)
+
+
 def trusted_weights(log_ratio: Array) -> Array | None:
     """The smoothed weights, or None if their tail is too heavy or too few draws carry them."""
     weights, pareto_k = smoothed_weights(log_ratio)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.errors import InputError
-from adaptive_core.evaluation.validate import validate_with_first_answer
+from adaptive_core.evaluation.validate import validate
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.evaluation.validation_file import validation_patients
 from adaptive_core.files.questions import Question
@@ -22,7 +22,7 @@ from adaptive_core.ui.state.file_input import (
     show_problem,
     take_upload,
 )
-from adaptive_core.ui.state.jobs import compute, partial_result
+from adaptive_core.ui.state.jobs import compute
 from adaptive_core.ui.state.prior import current_seed
 from adaptive_core.ui.state.study import change_inputs, current_inputs, current_patients
 from adaptive_core.ui.widgets.column_choices import show_notes
@@ -127,7 +127,7 @@ def _validation_patients(study: Study, options: dict[str, Any]) -> Cohort | None
 
 
 def session_comparison(study: Study, prior: Prior, *, essential: bool) -> Validation | None:
-    """The results so far. The full comparison goes on while the user is on other pages."""
+    """None until it is ready. The full comparison goes on while the user is on other pages."""
     patients: Cohort | None = None
     if options := validation_options():
         if essential:
@@ -138,9 +138,9 @@ def session_comparison(study: Study, prior: Prior, *, essential: bool) -> Valida
         if patients is None:
             return None
     slot = "essential_comparison" if essential else "full_comparison"
-    finished = compute(
+    finished: Validation | None = compute(
         slot,
-        validate_with_first_answer,
+        validate,
         study,
         prior,
         validation=patients,
@@ -149,13 +149,11 @@ def session_comparison(study: Study, prior: Prior, *, essential: bool) -> Valida
         label="Comparing the models",
         keep_running=not essential,
     )
-    so_far: Validation | None = finished or partial_result(slot)
-    return so_far
+    return finished
 
 
 def show_verdict(study: Study, validation: Validation) -> None:
     verdict = validation.verdict
     box, icon = _TONES[verdict.tone]
-    early = "" if validation.complete else "So far: "
     details = " ".join([*verdict.details, old_model_note(study) or ""])
-    box(f"**{early}{verdict.headline} {verdict.advice}**\n\n{details}", icon=f":material/{icon}:")
+    box(f"**{verdict.headline} {verdict.advice}**\n\n{details}", icon=f":material/{icon}:")

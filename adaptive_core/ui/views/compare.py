@@ -1,6 +1,5 @@
 """The views of the Compare page."""
 
-import pandas as pd
 import streamlit as st
 
 from adaptive_core.borrowing.priors.prior import Prior
@@ -34,23 +33,16 @@ def _choose_metric(key: str, metrics: list[str], start: str) -> str:
 
 
 def _choose_models(validation: Validation, key: str, start: list[str]) -> list[str]:
-    """Every model is on offer from the start, so the choice survives as results arrive."""
     methods = validation.contenders.methods
-    chosen = st.multiselect(
+    return st.multiselect(
         "Models",
         methods,
         list(dict.fromkeys(start)),
         format_func=lambda name: methods[name].label,
         key=f"{key}_{'_'.join(start)}",
         persist_state="session",
-        help="The models to draw. One that is still being tested appears when it is ready.",
+        help="The models to draw.",
     )
-    return [name for name in chosen if name in validation.results]
-
-
-def _download(validation: Validation, table: pd.DataFrame, name: str) -> None:
-    if validation.complete:
-        table_download(table, name)
 
 
 def scores(study: Study, prior: Prior, validation: Validation) -> None:
@@ -60,7 +52,7 @@ def scores(study: Study, prior: Prior, validation: Validation) -> None:
     st.caption(tables.SCORE_GUIDE)
     if disagreeing := validation.verdict.disagreeing:
         st.caption(f"The verdict against the old model is different for: {'; '.join(disagreeing)}.")
-    _download(validation, validation.scores(), "scores")
+    table_download(validation.scores(), "scores")
 
 
 def differences(study: Study, prior: Prior, validation: Validation) -> None:
@@ -84,7 +76,7 @@ def differences(study: Study, prior: Prior, validation: Validation) -> None:
         "Both models are scored on the same resampled patients, with 95% intervals. One that "
         "includes 0 leaves the order of the two open. The verdict above uses the log score."
     )
-    _download(validation, validation.differences(reference), "differences")
+    table_download(validation.differences(reference), "differences")
 
 
 def calibration(study: Study, prior: Prior, validation: Validation) -> None:
@@ -127,7 +119,7 @@ def subgroups(study: Study, prior: Prior, validation: Validation) -> None:
     if groups is not None:
         text_table(tables.subgroup_table(groups))
         st.caption(f"{tables.SUBGROUP_GUIDE} Intervals are 95%.")
-        _download(validation, groups, "subgroups")
+        table_download(groups, "subgroups")
 
 
 def true_coefficients(study: Study, prior: Prior, validation: Validation) -> None:
