@@ -28,6 +28,10 @@ class ValidationOptions:
     validation_sheet: Annotated[str | None, _option("Its sheet.", "NAME")] = None
     folds: Annotated[int, _option("Folds of the cross-validation.", "N")] = 10
     repeats: Annotated[int, _option("Times to repeat it.", "N")] = 3
+    leave_out: Annotated[
+        str | None,
+        _option("patients, or centres one at a time: the default with five or more.", "WHAT"),
+    ] = None
     quick: Annotated[bool, _option("Make one repeat only.", None, "--quick")] = False
     refit: Annotated[
         bool, _option("Refit every fold instead of reweighting. Much slower.", None, "--refit")
@@ -58,7 +62,7 @@ def command(
         prior, study = options.prior(), files.load()
 
         from adaptive_core.evaluation.contenders import HORSESHOE
-        from adaptive_core.evaluation.subgroups import by_subgroup, subgroup_columns
+        from adaptive_core.evaluation.subgroups import by_centre, by_subgroup, subgroup_columns
         from adaptive_core.evaluation.validate import validate
         from adaptive_core.evaluation.validation import TUNING_CAUTION
         from adaptive_core.report import plain_words, tables
@@ -66,6 +70,7 @@ def command(
         columns = subgroup_columns(study.current, subgroups or ())
         result = validate(study, prior, **vars(how), seed=seed)
         groups = by_subgroup(result, *columns, seed=seed) if columns else None
+        centres = by_centre(result, seed=seed)
     how.tell(result.patients)
     tell((), result.problem)
     payload = result.to_dict()
@@ -76,10 +81,12 @@ def command(
             for key in (result.contenders.old, HORSESHOE)
         },
     }
-    if groups is not None:
-        payload["subgroups"] = groups.reset_index().to_dict("records")
-        shown["By subgroup"] = tables.subgroup_table(groups)
+    for kind, table in (("centre", centres), ("subgroup", groups)):
+        if table is not None:
+            payload[f"{kind}s"] = table.reset_index().to_dict("records")
+            shown[f"By {kind}"] = tables.subgroup_table(table, result.scorer)
     width = shutil.get_terminal_size((120, 0)).columns
     shown = {title: t.rename_axis(None).to_string(line_width=width) for title, t in shown.items()}
-    verdict = [result.verdict.text, plain_words.old_model_note(study), TUNING_CAUTION]
+    verdict = [result.verdict.text, plain_words.old_model_note(study), result.scorer.note]
+    verdict.append(TUNING_CAUTION)
     emit(output_format, payload, shown | {"Verdict": "\n".join(filter(None, verdict))})

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.evaluation.metrics import METRIC_NAMES, weighted_scores
+from adaptive_core.families.scores.scorer import Scorer
 from adaptive_core.numerics.types import Array
 
 LEVEL = 0.95
@@ -36,18 +36,22 @@ def resamples(patients: int, seed: int, count: int | None = None) -> Iterator[Ar
 
 
 def bootstrap_scores(
-    y: Array, risks: Array, seed: int, metrics: Collection[str] = METRIC_NAMES
+    scorer: Scorer,
+    risks: Array,
+    seed: int,
+    metrics: Collection[str] | None = None,
+    spreads: Array | None = None,
 ) -> Array:
     """(1 + resamples, metrics): the estimates, then each resample's.
 
     `risks` is (patients,) or (repeats, patients). Scores are averaged over repeats, since averaged
-    risks would score an ensemble that nobody uses.
+    risks would score an ensemble that nobody uses. `spreads` are a measurement's predictive SDs.
     """
     repeats = np.atleast_2d(risks)
     return np.vstack(
         [
-            np.mean([weighted_scores(y, risk, weights, metrics) for risk in repeats], axis=0)
-            for weights in resamples(len(y), seed)
+            np.mean([scorer.scores(risk, counts, metrics, spreads) for risk in repeats], axis=0)
+            for counts in resamples(len(scorer.y), seed)
         ]
     )
 

@@ -123,4 +123,4 @@ def _scored(patients: Cohort, risks: Array, passed: Sequence[bool], seed: int) -
 
 @memoized
 def _replicates(patients: Cohort, risks: _Risks, seed: int) -> Array:
-    return bootstrap_scores(patients.y, risks.values, seed)
+    return bootstrap_scores(patients.family.scorer, risks.values, seed)

@@ -17,7 +17,8 @@ from adaptive_core.engine.cores import parallel_map
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.bootstrap import bootstrap_scores, with_interval
 from adaptive_core.evaluation.folds import DEFAULT_FOLDS, Fold, stratified_folds
-from adaptive_core.evaluation.metrics import METRIC_NAMES, scores
+from adaptive_core.evaluation.metrics import scores
+from adaptive_core.families.scores.risks import Risks
 from adaptive_core.numerics.types import Array, IntArray
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.contrasts import is_measurement
@@ -68,8 +69,8 @@ def cross_validate_selection(
     risks = np.empty(len(cohort.y))
     for fold, (held_out, _) in zip(splits, parts, strict=True):
         risks[fold.test] = held_out
-    intervals = with_interval(bootstrap_scores(cohort.y, risks, seed))
-    table = pd.DataFrame(intervals, list(METRIC_NAMES), ["estimate", "lower", "upper"])
+    intervals = with_interval(bootstrap_scores(Risks(cohort.y), risks, seed))
+    table = pd.DataFrame(intervals, list(Risks.metrics), ["estimate", "lower", "upper"])
     by_fold = pd.DataFrame([scores(cohort.y[fold.test], risks[fold.test]) for fold in splits])
     table = table.assign(fold_mean=by_fold.mean(skipna=False)).loc[METRICS]
     unsettled = sum(not rhat <= _FOLD_MAX_RHAT for _, rhat in parts)
@@ -165,7 +166,7 @@ def score_table(results: Mapping[Method, CrossValidation | str]) -> pd.DataFrame
         return estimate if np.isnan(row["lower"]) else f"{estimate} ({lower} to {upper})"
 
     rows = {
-        method.name: {METRIC_NAMES[m]: described(m, result.scores.loc[m]) for m in METRICS}
+        method.name: {Risks.metrics[m].name: described(m, result.scores.loc[m]) for m in METRICS}
         for method, result in results.items()
         if not isinstance(result, str)
     }

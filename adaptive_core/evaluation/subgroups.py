@@ -11,26 +11,22 @@ from adaptive_core.design.matrix import is_constant
 from adaptive_core.design.variables import Variable
 from adaptive_core.evaluation.bootstrap import bootstrap_scores, with_interval
 from adaptive_core.evaluation.curves import SMALLEST_GROUP
-from adaptive_core.evaluation.folds import rarer_count
 from adaptive_core.evaluation.validation import INTERVAL, Validation
+from adaptive_core.families.scores.scorer import Scorer
 from adaptive_core.files.names import number_text, require
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.contrasts import round_quantile
 
 FEWEST_EVENTS_TO_SCORE = 5
-_SCORES = ("old_auc", "updated_auc", "brier_change")
-_COLUMNS = [
-    *("patients", "events", "observed", "old_risk", "updated_risk"),
-    *(f"{score}_{part}" for score in _SCORES for part in INTERVAL),
-]
 _DEFAULT_COLUMNS = 5
 
 
 def default_subgroups(patients: Cohort) -> list[str]:
     """The first predictor that varies, often age, and the first few with two to four values."""
     columns = zip(patients.variables, patients.values.T, strict=True)
-    first, *rest = [v for v, column in columns if not is_constant(column)] or patients.variables
+    varying = [v for v, own in columns if v.name != patients.design.centre and not is_constant(own)]
+    first, *rest = varying or patients.variables
     coarse = [v.name for v in rest if v.binary or 0 < len(v.levels) <= 4]
     return [first.name, *coarse][:_DEFAULT_COLUMNS]
 
@@ -56,11 +52,29 @@ def by_subgroup(validation: Validation, *columns: str, seed: int = 1) -> pd.Data
         if members.any()
     }
     rows = [
-        _row(patients.y[members], old[members], updated[members], seed)
+        _row(validation.scorer[members], old[members], updated[members], seed)
         for members in progress.track(groups.values(), "Scoring subgroups")
     ]
     index = pd.MultiIndex.from_tuples(groups, names=["predictor", "group"])
-    return pd.DataFrame(rows, index, _COLUMNS)
+    return pd.DataFrame(rows, index, _columns(validation.scorer))
+
+
+def by_centre(validation: Validation, *, seed: int = 1) -> pd.DataFrame | None:
+    """`by_subgroup` for each centre; None if the study has none."""
+    centre = validation.patients.design.centre
+    return by_subgroup(validation, centre, seed=seed) if centre else None
+
+
+def score_columns(scorer: Scorer) -> tuple[str, str, str]:
+    """The names of a group's scores, each of which has an estimate and an interval."""
+    return f"old_{scorer.headline}", f"updated_{scorer.headline}", f"{scorer.squared_error}_change"
+
+
+def _columns(scorer: Scorer) -> list[str]:
+    return [
+        *("patients", "events", "observed", f"old_{scorer.noun}", f"updated_{scorer.noun}"),
+        *(f"{score}_{part}" for score in score_columns(scorer) for part in INTERVAL),
+    ]
 
 
 def _levels(variable: Variable, values: Array) -> dict[str, NDArray[np.bool_]]:
@@ -80,14 +94,16 @@ def _levels(variable: Variable, values: Array) -> dict[str, NDArray[np.bool_]]:
     return levels | {"(not recorded)": np.isnan(values)}
 
 
-def _row(y: Array, old: Array, updated: Array, seed: int) -> list[float]:
-    row = [float(len(y))]
-    if len(y) >= SMALLEST_GROUP:
-        row += map(float, [y.sum(), y.mean(), old.mean(), updated.mean()])
-        if rarer_count(y) >= FEWEST_EVENTS_TO_SCORE:
-            (old_auc, old_brier), (auc, brier) = (
-                bootstrap_scores(y, risk, seed, ("auc", "brier")).T for risk in (old, updated)
+def _row(scorer: Scorer, old: Array, updated: Array, seed: int) -> list[float]:
+    row = [float(len(old))]
+    if len(old) >= SMALLEST_GROUP:
+        events = np.nan if scorer.events is None else float(scorer.events)
+        row += [events, scorer.observed, scorer.average(old), scorer.average(updated)]
+        if scorer.size.number >= FEWEST_EVENTS_TO_SCORE:
+            metrics = scorer.headline, scorer.squared_error
+            (old_score, old_error), (score, error) = (
+                bootstrap_scores(scorer, risk, seed, metrics).T for risk in (old, updated)
             )
-            scores = [old_auc, auc, brier - old_brier]
+            scores = [old_score, score, error - old_error]
             row += with_interval(np.column_stack(scores)).ravel().tolist()
-    return row + [np.nan] * (len(_COLUMNS) - len(row))
+    return row + [np.nan] * (len(_columns(scorer)) - len(row))

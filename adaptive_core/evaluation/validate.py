@@ -11,7 +11,7 @@ from adaptive_core.evaluation.contenders import contenders
 from adaptive_core.evaluation.folds import (
     DEFAULT_FOLDS,
     DEFAULT_REPEATS,
-    stratified_folds,
+    folds_for,
 )
 from adaptive_core.evaluation.validation import Scheme, Validation
 from adaptive_core.evaluation.validation_file import validation_patients
@@ -29,6 +29,7 @@ def validate(
     answers: Mapping[str, object] | None = None,
     folds: int = DEFAULT_FOLDS,
     repeats: int = DEFAULT_REPEATS,
+    leave_out: str | None = None,
     quick: bool = False,
     refit: bool = False,
     essential: bool = False,
@@ -44,6 +45,7 @@ def validate(
         answers: By topic, the answer to each `Question` about them; see `patients.notes`.
         folds: Folds of the cross-validation.
         repeats: Times to repeat it.
+        leave_out: "patients", or "centres" one at a time, the default with five or more.
         quick: Make one repeat only.
         refit: Refit every fold, where one fit's draws would be reweighted. It is much slower.
         essential: Leave out the sampled methods that the verdict does not need.
@@ -64,8 +66,8 @@ def validate(
         }
         scheme = Scheme("validation file", 1, 1)
         return Validation.of(patients, line, scheme, [results], study.warnings)
-    splits = stratified_folds(study.current.y, folds=folds, repeats=repeats, seed=seed)
-    repeats = 1 if quick else repeats
+    splits = folds_for(study.current, leave_out=leave_out, folds=folds, repeats=repeats, seed=seed)
+    repeats = 1 if quick else splits[-1].repeat + 1
     by_repeat = [[fold for fold in splits if fold.repeat == repeat] for repeat in range(repeats)]
     preparation = 0.02 if refit else 0.4
     with progress.span(0, preparation, "Fitting each model to all patients"):
@@ -77,5 +79,5 @@ def validate(
             held_out.cross_validated(study, methods, part, seed, refit=refit)
             for part in progress.track(by_repeat)
         ]
-    scheme = Scheme("cross-validation", len(by_repeat[0]), repeats, reweighted=not refit)
+    scheme = Scheme.of(by_repeat[0], repeats, reweighted=not refit)
     return Validation.of(study.current, line, scheme, each, study.warnings)

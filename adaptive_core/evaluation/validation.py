@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri, stdtrit
 
 from adaptive_core.evaluation.bootstrap import LEVEL, with_interval
 from adaptive_core.evaluation.comparators import RECALIBRATED
 from adaptive_core.evaluation.contenders import HORSESHOE, Contenders
-from adaptive_core.evaluation.folds import rarer_count
+from adaptive_core.evaluation.folds import Fold, centre_numbers
 from adaptive_core.evaluation.held_out import HeldOut
-from adaptive_core.evaluation.metrics import DIRECTIONS, IDEALS, METRIC_NAMES, log_losses
 from adaptive_core.evaluation.verdict import (
     NEGLIGIBLE,
     NEGLIGIBLE_MISCALIBRATION,
@@ -21,6 +21,7 @@ from adaptive_core.evaluation.verdict import (
     Standing,
     Verdict,
 )
+from adaptive_core.families.scores.scorer import Scorer
 from adaptive_core.files.names import require
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.cohort import Cohort, content_hash
@@ -36,10 +37,16 @@ TUNING_CAUTION = (
 class Scheme:
     """How the patients were kept from the models that scored them."""
 
-    kind: Literal["cross-validation", "validation file"]
+    kind: Literal["cross-validation", "leave-centres-out", "validation file"]
     folds: int
     repeats: int
     reweighted: bool = False
+
+    @staticmethod
+    def of(folds: Sequence[Fold], repeats: int, *, reweighted: bool) -> "Scheme":
+        """From the folds of one repeat."""
+        kind: Any = "leave-centres-out" if folds[0].centres else "cross-validation"
+        return Scheme(kind, len(folds), repeats, reweighted)
 
     @property
     def description(self) -> str:
@@ -49,6 +56,8 @@ class Scheme:
         return {
             "cross-validation": folds + how * self.reweighted,
             "validation file": "a separate validation file",
+            "leave-centres-out": f"leaving out each centre in turn ({self.folds} folds) and "
+            "predicting it as a new centre",
         }[self.kind]
 
 
@@ -87,6 +96,10 @@ class Validation:
         return Validation(patients, contenders, scheme, results, warnings)
 
     @cached_property
+    def scorer(self) -> Scorer:
+        return self.patients.family.scorer
+
+    @cached_property
     def fingerprint(self) -> str:
         risks = [result.risks for result in self.results.values()]
         return content_hash(self.patients.fingerprint, self.labels, self.contenders.chosen, *risks)
@@ -114,12 +127,13 @@ class Validation:
     def differences(self, reference: str = HORSESHOE) -> pd.DataFrame:
         """Each method minus `reference`, both scored on the same resampled patients."""
         table = self._table(self._result(reference).replicates)
-        return table[table.index.get_level_values("metric").isin(DIRECTIONS)]
+        ranked = [key for key, metric in self.scorer.metrics.items() if metric.direction]
+        return table[table.index.get_level_values("metric").isin(ranked)]
 
     def _table(self, baseline: Array | float) -> pd.DataFrame:
         replicates = np.hstack([result.replicates - baseline for result in self.results.values()])
         index = pd.MultiIndex.from_tuples(
-            [(key, metric) for key in self.results for metric in METRIC_NAMES],
+            [(key, metric) for key in self.results for metric in self.scorer.metrics],
             names=["method", "metric"],
         )
         return pd.DataFrame(with_interval(replicates), index, INTERVAL)
@@ -127,7 +141,7 @@ class Validation:
     def summary(self) -> pd.DataFrame:
         """The estimates alone: a row for each method."""
         table = self._scores["estimate"].unstack()
-        return table.loc[list(self.results), list(METRIC_NAMES)]
+        return table.loc[list(self.results), list(self.scorer.metrics)]
 
     @property
     def problem(self) -> str | None:
@@ -153,25 +167,35 @@ class Validation:
         return self._standing(method, rival).word
 
     def _replicates(self, method: str, metric: str) -> Array:
-        return self._result(method).replicates[:, list(METRIC_NAMES).index(metric)]
+        return self._result(method).replicates[:, list(self.scorer.metrics).index(metric)]
 
     def _standing(self, method: str, rival: str) -> Standing:
-        """By the paired gain in log score. Its error is a formula's, which no seed can move."""
-        y = self.patients.y
+        """By the paired gain in the loss. Its error is a formula's, which no seed can move."""
+        scorer = self.scorer
         if not self.is_reliable(method, rival):
             return Standing("unreliable", "unreliable")
-        if rarer_count(y) < TOO_FEW_EVENTS:
+        if scorer.size.number < TOO_FEW_EVENTS:
             return Standing("too_few", "too_few")
-        own, other = (self._replicates(key, "log_score")[0] for key in (method, rival))
-        gains = log_losses(y, self.risks(rival)) - log_losses(y, self.risks(method))
-        return Standing.of(other - own, gains.std(ddof=1) / np.sqrt(len(y)), NEGLIGIBLE * other)
+        own, other = (self._replicates(key, scorer.loss)[0] for key in (method, rival))
+        gains = scorer.losses(self.risks(rival)) - scorer.losses(self.risks(method))
+        return Standing.of(other - own, self._error(gains), NEGLIGIBLE * other)
+
+    def _error(self, gains: Array) -> float:
+        """A claim about a new centre must also hold up with the centres as the sample."""
+        error = self.scorer.standard_error(gains)
+        if self.scheme.kind != "leave-centres-out":
+            return error
+        centres, tail = centre_numbers(self.patients), (1 + LEVEL) / 2
+        widening = float(stdtrit(centres.max(), tail) / ndtri(tail))
+        return max(error, widening * self.scorer.standard_error(gains, centres))
 
     def _calibration_worsened(self, method: str, rival: str) -> bool:
         """Whether the intercept or the slope is clearly further from its ideal than the rival's."""
-        for metric, ideal in IDEALS.items():
+        for metric in ("calibration_intercept", "calibration_slope"):
+            _, _, ideal, power = self.scorer.metrics[metric]
             own, other = (np.abs(self._replicates(key, metric) - ideal) for key in (method, rival))
             gain, _, upper = with_interval((other - own)[:, None])[0]
-            if upper < 0 and gain < -NEGLIGIBLE_MISCALIBRATION:
+            if upper < 0 and gain < -NEGLIGIBLE_MISCALIBRATION * self.scorer.unit**power:
                 return True
         return False
 
@@ -194,7 +218,8 @@ class Validation:
             against_recalibrated=self.judge(line.chosen, RECALIBRATED),
             borrowing=self.judge(line.borrowing, HORSESHOE),
             patients=len(self.patients.y),
-            events=int(self.patients.y.sum()),
+            events=self.scorer.events,
+            size=self.scorer.size,
             borderline=own.borderline,
             calibration_worsened=is_judged and self._calibration_worsened(line.chosen, line.old),
             other_priors=tuple(others),
@@ -225,8 +250,8 @@ class Validation:
                 key: {"run": r.fits, "failed": r.failed, "reweighted": r.reweighted}
                 for key, r in self.results.items()
             },
-            "verdict": asdict(self.verdict) | {"text": self.verdict.text},
+            "verdict": self.verdict.to_dict(),
             "scheme": asdict(self.scheme) | {"interval_level": LEVEL},
             "caution": TUNING_CAUTION,
             "validation_file": read if self.scheme.kind == "validation file" else None,
-        }
+        } | ({"weighting": self.scorer.note} if self.scorer.note else {})

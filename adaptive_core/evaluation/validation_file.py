@@ -8,7 +8,7 @@ import numpy as np
 
 from adaptive_core.design.variables import Variable
 from adaptive_core.errors import InputError
-from adaptive_core.evaluation.folds import FEWEST_OF_EACH_OUTCOME, rarer_count
+from adaptive_core.evaluation.folds import check_size
 from adaptive_core.files.choices import Choices
 from adaptive_core.files.names import counted, quote
 from adaptive_core.files.questions import ask
@@ -82,11 +82,7 @@ def validation_patients(
 
 
 def _check_events(patients: Cohort) -> None:
-    if rarer_count(patients.y) < FEWEST_OF_EACH_OUTCOME:
-        raise InputError(
-            f"There are too few events to tell: a validation file needs {FEWEST_OF_EACH_OUTCOME} "
-            f"patients with each outcome, and the rarer outcome has {rarer_count(patients.y)}."
-        )
+    check_size(patients.family.scorer, "a validation file")
 
 
 def _noted(patients: Cohort, note: str) -> Cohort:
@@ -174,7 +170,7 @@ def _with_column_settled(patients: Cohort, current: Cohort, at: int, choices: Ch
 
 
 def _with_coding_settled(patients: Cohort, current: Cohort, choices: Choices) -> Cohort:
-    if not opposes(current, patients):
+    if current.event is None or not opposes(current, patients):
         return patients
     text = (
         f"In {patients.name}, the patients who would be at higher risk in the current data have "

@@ -1,12 +1,13 @@
 """Whether the update is better, by one rule fixed in advance and in words for a clinician."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import asdict, dataclass
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import ndtri
 
 from adaptive_core.evaluation.bootstrap import LEVEL
+from adaptive_core.families.scores.scorer import Size
 from adaptive_core.files.names import counted
 
 # Under this many events no interval is trusted; under the next, an open result is put down to them.
@@ -24,7 +25,7 @@ _HEADLINES = {
     "worse": "The updated model predicts worse than the old one.",
     "leans_better": "The updated model may be better than the old one, but that is not proven.",
     "no_gain": "There is no sign that the updated model predicts better than the old one.",
-    "too_few": "There are too few events to tell whether the updated model is better.",
+    "too_few": "There are too few {} to tell whether the updated model is better.",
     "unreliable": "The calculation failed its own checks, so the models cannot be compared.",
 }
 _BORDERLINE = {
@@ -60,8 +61,8 @@ _BORROWING = {
     "unreliable": "Whether borrowing helps is unknown, because a calculation failed its checks.",
 }
 _WORSE_CALIBRATION = (
-    "Its calibration is worse than the old model's: the risks that it gives are further from the "
-    "rates observed."
+    "Its calibration is worse than the old model's: its predictions are further from what was "
+    "observed."
 )
 
 
@@ -112,14 +113,15 @@ class Verdict:
 
     `borderline` is "better" or "worse" if another seed might say that against the old model.
     `other_priors` were compared with the old model too, and those `disagreeing` gave another
-    answer. `warnings` cast doubt on the data.
+    answer. `warnings` cast doubt on the data. A continuous outcome has no `events`.
     """
 
     against_old: str
     against_recalibrated: str
     borrowing: str
     patients: int
-    events: int
+    events: int | None
+    size: Size
     borderline: str | None = None
     calibration_worsened: bool = False
     other_priors: tuple[str, ...] = ()
@@ -128,7 +130,13 @@ class Verdict:
 
     @property
     def headline(self) -> str:
-        return _BORDERLINE[self.borderline] if self.borderline else _HEADLINES[self.against_old]
+        if self.borderline:
+            return _BORDERLINE[self.borderline]
+        return _HEADLINES[self.against_old].format(self._lacking)
+
+    @property
+    def _lacking(self) -> str:
+        return "patients" if self.events is None else "events"
 
     @property
     def advice(self) -> str:
@@ -137,7 +145,7 @@ class Verdict:
         if self.against_old != "better":
             return _ADVICE[self.against_old]
         if self.calibration_worsened:
-            return "Do not use its risks as they stand: they need recalibrating first."
+            return "Do not use its predictions as they stand: they need recalibrating first."
         if self.against_recalibrated in ("worse", "no_gain"):
             return "The old model needs changing, but rescaling it would be enough."
         return _ADVICE["better"]
@@ -177,17 +185,22 @@ class Verdict:
 
     @property
     def _sample_size(self) -> str | None:
-        rarer = min(self.events, self.patients - self.events)
+        rarer, noun = self.size
         if rarer >= ENOUGH_EVENTS:
             return None
-        have = counted(rarer, "event" if rarer == self.events else "non-event")
+        have = counted(rarer, noun)
         if rarer < TOO_FEW_EVENTS:
             return f"The test has {have}; it needs at least {TOO_FEW_EVENTS}."
         return (
-            f"The test has {have}: too few events to tell small differences apart, which takes "
-            f"{ENOUGH_EVENTS} or more."
+            f"The test has {have}: too few {self._lacking} to tell small differences apart, which "
+            f"takes {ENOUGH_EVENTS} or more."
         )
 
     @property
     def text(self) -> str:
         return " ".join([self.headline, self.advice, *self.warnings, *self.details])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: own for key, own in asdict(self).items() if key != "size"} | {
+            "text": self.text
+        }

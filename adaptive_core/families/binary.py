@@ -8,6 +8,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from adaptive_core.families.family import Family
+from adaptive_core.families.scores.risks import Risks
+from adaptive_core.families.scores.weighted import SampledRisks
 from adaptive_core.numerics.types import Array
 
 # A patient's information, if half of them have the event.
@@ -32,6 +34,10 @@ class Binary(Family):
     @property
     def information(self) -> float:
         return UNIT_INFORMATION * len(self.y)
+
+    @property
+    def scorer(self) -> Risks:
+        return SampledRisks(self.y, self.shift) if self.shift else Risks(self.y)
 
     def log_likelihood(self, linear: Array, nuisance: Any = None) -> Array:
         # logaddexp is several times as slow.

@@ -8,6 +8,7 @@ import numpy as np
 
 from adaptive_core.families.family import Family, with_intercept
 from adaptive_core.families.figures import difference_texts
+from adaptive_core.families.scores.measurements import Measurements
 from adaptive_core.numerics.types import Array
 
 
@@ -38,6 +39,10 @@ class Continuous(Family):
     @property
     def information(self) -> float:
         return len(self.y)
+
+    @property
+    def scorer(self) -> Measurements:
+        return Measurements(self.y)
 
     def log_likelihood(self, linear: Array, nuisance: Any = None) -> Array:
         sigma = self.sigma if nuisance is None else nuisance

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from adaptive_core.families.newton import Mode, find_mode
+from adaptive_core.families.scores.scorer import Scorer
 from adaptive_core.families.wording import Wording
 from adaptive_core.numerics.types import Array, IntArray
 
@@ -54,6 +55,11 @@ class Family(Wording, ABC):
     @abstractmethod
     def information(self) -> float:
         """Roughly what these outcomes tell of one standardized coefficient."""
+
+    @property
+    @abstractmethod
+    def scorer(self) -> Scorer:
+        """What judges predictions of these outcomes."""
 
     @abstractmethod
     def log_likelihood(self, linear: Array, nuisance: Any = None) -> Array:

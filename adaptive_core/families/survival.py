@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from adaptive_core.families.family import Family
+from adaptive_core.families.scores.weighted import CensoredRisks
 from adaptive_core.numerics.types import Array, IntArray
 
 _MOST_INTERVALS, _EVENTS_AN_INTERVAL = 8, 10
@@ -70,6 +71,10 @@ class Survival(Family):
     @property
     def information(self) -> float:
         return max(float(self.y.sum()), 1.0)
+
+    @property
+    def scorer(self) -> CensoredRisks:
+        return CensoredRisks(self.y * (self.time <= self.horizon), self.time, self.horizon)
 
     def log_likelihood(self, linear: Array, nuisance: Any = None) -> Array:
         return self.y * linear - self.exposure * np.exp(np.minimum(linear, 600))

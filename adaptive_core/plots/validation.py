@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 from adaptive_core.evaluation import curves
 from adaptive_core.evaluation.accuracy import BLOCKS
 from adaptive_core.evaluation.comparators import EXTENDED, NEW_INTERCEPT, PUBLISHED, RECALIBRATED
-from adaptive_core.evaluation.metrics import DIRECTIONS, IDEALS, METRIC_NAMES
 from adaptive_core.evaluation.validation import Validation
+from adaptive_core.families.scores.scorer import Metric
 from adaptive_core.plots.common import SYMBOLS, band, log_ticks, reference_line, row_axis
 from adaptive_core.plots.theme import (
     COLORS,
@@ -57,7 +57,7 @@ def _by_method(
                 "size": 13 if is_chosen else 9,
                 "symbol": "diamond" if is_chosen else "circle",
             },
-            hovertext=f"{estimate:.3f} ({lower:.3f} to {upper:.3f})",
+            hovertext=f"{estimate:.4g} ({lower:.4g} to {upper:.4g})",
             hoverinfo="text",
         )
     return chart.update_layout(
@@ -69,34 +69,35 @@ def _by_method(
     )
 
 
-def _axis_title(metric: str, name: str) -> str:
-    if metric in IDEALS:
-        return f"{name} (ideal: {IDEALS[metric]:g})"
-    return f"{name} ({'higher' if DIRECTIONS[metric] > 0 else 'lower'} is better)"
+def _axis_title(metric: Metric, name: str) -> str:
+    if metric.ideal is not None:
+        return f"{name} (ideal: {metric.ideal:g})"
+    return f"{name} ({'higher' if metric.direction > 0 else 'lower'} is better)"
 
 
 def score_plot(validation: Validation, metric: str) -> go.Figure:
-    name, table = METRIC_NAMES[metric], validation.scores().xs(metric, level="metric")
-    title = f"{name} out of sample, with 95% intervals"
-    return _by_method(validation, table, title, _axis_title(metric, name), IDEALS.get(metric))
+    about, table = validation.scorer.metrics[metric], validation.scores().xs(metric, level="metric")
+    title = f"{about.name} out of sample, with 95% intervals"
+    return _by_method(validation, table, title, _axis_title(about, about.name), about.ideal)
 
 
 def difference_plot(validation: Validation, metric: str, reference: str) -> go.Figure:
+    about = validation.scorer.metrics[metric]
     table = validation.differences(reference).xs(metric, level="metric")
-    title = f"{METRIC_NAMES[metric]} minus that of “{validation.labels[reference]}”"
-    return _by_method(validation, table, title, _axis_title(metric, "Difference"), 0.0)
+    title = f"{about.name} minus that of “{validation.labels[reference]}”"
+    return _by_method(validation, table, title, _axis_title(about, "Difference"), 0.0)
 
 
 def calibration_plot(
     validation: Validation, smoothed: Mapping[str, pd.DataFrame], *, height: int = 440
 ) -> go.Figure:
     """`smoothed` has a `calibration_curve` for each method to show."""
-    title = "Calibration, with 95% bands"
-    chart = figure(title, "Predicted risk", "Observed risk", height=height)
-    top = 0.0
+    title, scorer = "Calibration, with 95% bands", validation.scorer
+    chart = figure(title, f"Predicted {scorer.noun}", f"Observed {scorer.noun}", height=height)
+    drawn: list[float] = []
     for key, curve in smoothed.items():
         line, name = _line(validation, key), validation.labels[key]
-        groups = curves.calibration_groups(validation.patients.y, validation.risks(key))
+        groups = curves.calibration_groups(scorer, validation.risks(key))
         chart.add_trace(
             band(curve["predicted"], curve["lower"], curve["upper"], str(line["color"]))
         )
@@ -111,17 +112,19 @@ def calibration_plot(
             name=name,
             showlegend=False,
         )
-        top = max(top, curve["predicted"].max(), *groups["observed"], curve["observed"].max())
-    top = min(1.0, 1.05 * top)
-    chart.add_scatter(x=[0, top], y=[0, top], mode="lines", line=_GUIDE, name="Perfect")
-    axis = {"range": [0, top], **_PERCENT}
+        drawn += [*curve["predicted"], *curve["observed"], *groups["observed"]]
+    low, high = min(drawn), max(drawn)
+    margin = 0.05 * (high - low)
+    ends = [0, min(1.0, 1.05 * high)] if scorer.of_risks else [low - margin, high + margin]
+    chart.add_scatter(x=ends, y=ends, mode="lines", line=_GUIDE, name="Perfect")
+    axis = {"range": ends, **(_PERCENT if scorer.of_risks else {"zeroline": False})}
     return chart.update_layout(xaxis=axis, yaxis=axis)
 
 
 def roc_plot(validation: Validation, methods: Sequence[str], *, height: int = 440) -> go.Figure:
     chart = figure("ROC curves", "False positives (1 − specificity)", "Sensitivity", height=height)
     for key in methods:
-        curve = curves.roc_curve(validation.patients.y, validation.risks(key))
+        curve = curves.roc_curve(validation.scorer, validation.risks(key))
         chart.add_scatter(
             x=curve["false_positive_rate"],
             y=curve["sensitivity"],
@@ -137,8 +140,8 @@ def roc_plot(validation: Validation, methods: Sequence[str], *, height: int = 44
 def decision_plot(
     validation: Validation, methods: Sequence[str], *, height: int = 440
 ) -> go.Figure:
-    y = validation.patients.y
-    thresholds = curves.decision_thresholds(y)
+    scorer, y = validation.scorer, validation.patients.y
+    thresholds = curves.decision_thresholds(scorer)
     chart = figure(
         "Decision curves", "Risk threshold", "Net benefit per 100 patients", height=height
     )
@@ -148,11 +151,36 @@ def decision_plot(
         ("Flag nobody", np.zeros(len(y)), _GUIDE),
     ]
     for name, risks, line in rules:
-        benefit = 100 * curves.net_benefit(y, risks, thresholds)
+        benefit = 100 * curves.net_benefit(scorer, risks, thresholds)
         chart.add_scatter(x=thresholds, y=benefit, mode="lines", line=line, name=name)
-    best = 100 * y.mean()
+    best = 100 * scorer.observed
     return chart.update_layout(
         xaxis=_PERCENT, yaxis={"range": [-0.15 * best, 1.05 * best], "zeroline": False}
+    )
+
+
+def centre_plot(validation: Validation, centres: pd.DataFrame) -> go.Figure:
+    """The table of `by_centre`."""
+    scorer, line = validation.scorer, validation.contenders
+    title = f"Observed and predicted {scorer.noun} in each centre"
+    chart = figure(title, scorer.noun.capitalize(), height=150 + 28 * len(centres))
+    marks = [
+        ("observed", "Observed", SKY, "diamond"),
+        (f"old_{scorer.noun}", "Old model", GREY, "circle-open"),
+        (
+            f"updated_{scorer.noun}",
+            "Updated model",
+            _line(validation, line.chosen)["color"],
+            "circle",
+        ),
+    ]
+    for column, name, color, symbol in marks:
+        marker = {"color": color, "symbol": symbol, "size": 10}
+        rows = np.arange(len(centres))
+        chart.add_scatter(x=centres[column], y=rows, mode="markers", marker=marker, name=name)
+    return chart.update_layout(
+        xaxis={"showgrid": True, "zeroline": False, **(_PERCENT if scorer.of_risks else {})},
+        yaxis=row_axis(list(centres.index.get_level_values("group"))),
     )
 
 

@@ -24,7 +24,7 @@ from adaptive_core.evaluation.effects import effect_sizes
 from adaptive_core.evaluation.folds import DEFAULT_FOLDS, DEFAULT_REPEATS
 from adaptive_core.evaluation.patient import example_patient, patient_risk
 from adaptive_core.evaluation.reclassification import checked_threshold, reclassify
-from adaptive_core.evaluation.subgroups import by_subgroup, subgroup_columns
+from adaptive_core.evaluation.subgroups import by_centre, by_subgroup, subgroup_columns
 from adaptive_core.evaluation.validate import validate
 from adaptive_core.evaluation.validation import TUNING_CAUTION, Validation
 from adaptive_core.evaluation.validation_file import validation_patients
@@ -91,6 +91,7 @@ def build_report(
     answers: Mapping[str, object] | None = None,
     folds: int = DEFAULT_FOLDS,
     repeats: int = DEFAULT_REPEATS,
+    leave_out: str | None = None,
     quick: bool = False,
     refit: bool = False,
     seed: int = DEFAULT_SEED,
@@ -106,7 +107,8 @@ def build_report(
     # Every option is checked before the long work starts.
     prior = prior_for(study, prior)
     typed_steps(study, units)
-    threshold = checked_threshold(threshold, study.current.y)
+    if study.current.family.is_risk or threshold is not None:
+        threshold = checked_threshold(threshold, study.current)
     subgroups = subgroup_columns(study.current, subgroups)
     patients = (
         None
@@ -114,7 +116,7 @@ def build_report(
         else validation_patients(study, validation, validation_sheet, answers)
     )
     how: dict[str, Any] = {"folds": folds, "repeats": repeats, "seed": seed}
-    how |= {"quick": quick, "refit": refit}
+    how |= {"leave_out": leave_out, "quick": quick, "refit": refit}
     with progress.span(0, 0.7):
         compared = validate(study, prior, validation=patients, **how)
     with progress.span(0.7, 0.95, "Trying other priors"):
@@ -141,7 +143,8 @@ def build_report(
                 effects=effects,
                 example=example.iloc[0],
                 risk=patient_risk(study, fit, example),
-                moved=reclassify(compared, threshold, seed=seed),
+                moved=threshold and reclassify(compared, threshold, seed=seed),
+                centres=by_centre(compared, seed=seed),
                 groups=by_subgroup(compared, *subgroups, seed=seed),
                 command=reproduce.report_command(study, prior, options),
                 today=datetime.date.today().isoformat(),
@@ -156,8 +159,11 @@ def _performance_charts(compared: Validation, seed: int) -> dict[str, go.Figure]
     line = compared.contenders
     smoothed = calibration_curves(compared, [line.old, line.chosen], seed)
     shown = list(dict.fromkeys([line.old, HORSESHOE, line.chosen]))
+    calibration = validation_plots.calibration_plot(compared, smoothed, height=_CHART_HEIGHT)
+    if not compared.scorer.of_risks:
+        return {"calibration": calibration}
     return {
-        "calibration": validation_plots.calibration_plot(compared, smoothed, height=_CHART_HEIGHT),
+        "calibration": calibration,
         "roc": validation_plots.roc_plot(compared, shown, height=_CHART_HEIGHT),
         "decisions": validation_plots.decision_plot(compared, shown, height=_CHART_HEIGHT),
     }

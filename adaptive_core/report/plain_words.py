@@ -19,7 +19,7 @@ from adaptive_core.evaluation.patient import PatientRisk, Risk
 from adaptive_core.evaluation.reclassification import Reclassification
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.files.names import counted
-from adaptive_core.report.tables import percent
+from adaptive_core.report.tables import mean_form, percent
 from adaptive_core.results.fit import Fit
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.contrasts import Contrast
@@ -150,11 +150,11 @@ def how_sure(validation: Validation) -> str:
     line, scores = validation.contenders, validation.scores()["estimate"]
     if not validation.is_reliable(line.old, line.chosen):
         return _CANNOT_BE_JUDGED
+    scorer, tested = validation.scorer, _tested_on(validation)
+    if not scorer.of_risks:
+        return f"The update was tested on {tested}. {_typical_errors(validation)}"
     old, updated = (round(100 * scores[key, "auc"]) for key in (line.old, line.chosen))
     _, lower, upper = 100 * validation.differences(line.old).loc[line.chosen, "auc"]
-    tested = "patients whom it had not seen"
-    if validation.scheme.kind == "validation file":
-        tested = f"{len(validation.patients.y):,} separate patients"
     text = (
         f"The update was tested on {tested}. Of two patients, one with the event and one without, "
         f"it gives the first the higher risk {updated} times in 100; the old model does so "
@@ -163,10 +163,32 @@ def how_sure(validation: Validation) -> str:
     if not np.isnan(lower):
         ends = [f"{abs(end):.0f} {'fewer' if round(end) < 0 else 'more'}" for end in (lower, upper)]
         text += f" Allowing for chance, the difference lies between {ends[0]} and {ends[1]}."
-    means = [percent(validation.risks(key).mean()) for key in (line.chosen, line.old)]
+    means = [percent(scorer.average(validation.risks(key))) for key in (line.chosen, line.old)]
     return (
         f"{text} On average the update predicts a risk of {means[0]} and the old model "
-        f"{means[1]}; {percent(validation.patients.y.mean())} had the event."
+        f"{means[1]}; {percent(scorer.observed)} had the event. {scorer.note}"
+    ).rstrip()
+
+
+def _tested_on(validation: Validation) -> str:
+    return {
+        "validation file": f"{len(validation.patients.y):,} separate patients",
+        "leave-centres-out": "each centre in turn, without having seen any of its patients",
+    }.get(validation.scheme.kind, "patients whom it had not seen")
+
+
+def _typical_errors(validation: Validation) -> str:
+    line, form = validation.contenders, mean_form(validation.scorer)
+    old, updated = (validation.summary().loc[key] for key in (line.old, line.chosen))
+    _, lower, upper = validation.differences(line.old).loc[line.chosen, "rmse"]
+    ends = [f"{abs(end):{form}} {'less' if end < 0 else 'more'}" for end in (lower, upper)]
+    shares = [f"{max(each['r2'], 0):.0%}" for each in (updated, old)]
+    return (
+        f"Its predictions are typically off by {updated['rmse']:{form}}, and the old model's by "
+        f"{old['rmse']:{form}}. Allowing for chance, the difference lies between {ends[0]} and "
+        f"{ends[1]}. It accounts for {shares[0]} of the differences between patients, and the old "
+        f"model for {shares[1]}. Its 90% prediction intervals held {updated['coverage']:.0%} of "
+        "the outcomes."
     )
 
 

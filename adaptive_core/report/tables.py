@@ -7,30 +7,21 @@ from adaptive_core.borrowing.sensitivity.clearness import BORDERLINE, UNKNOWN, U
 from adaptive_core.borrowing.sensitivity.robustness import PATIENT, Robustness
 from adaptive_core.borrowing.sensitivity.sweep import Sensitivity
 from adaptive_core.evaluation.accuracy import BLOCKS
-from adaptive_core.evaluation.curves import SMALLEST_GROUP
 from adaptive_core.evaluation.effects import Effects
-from adaptive_core.evaluation.metrics import IDEALS, METRIC_NAMES
 from adaptive_core.evaluation.reclassification import Reclassification
+from adaptive_core.evaluation.subgroups import score_columns
 from adaptive_core.evaluation.validation import INTERVAL, Validation
+from adaptive_core.families.scores.scorer import Scorer
 from adaptive_core.study.contrasts import Contrasts
 
 NOTHING = "–"
-SCORE_GUIDE = (
-    "Higher is better for the AUC; lower is better for the Brier score, the RMSE of risk (its "
-    "square root) and the log score. Perfect calibration has intercept 0 and slope 1. Intervals "
-    "that overlap can hide a clear difference: use the paired differences."
-)
 CALIBRATION_GUIDE = (
-    "Above the diagonal, a model predicts too little risk. Dots are groups of patients with "
+    "Above the diagonal, a model's predictions are too low. Dots are groups of patients with "
     "similar predictions."
 )
 DECISION_GUIDE = (
     "Net benefit counts events caught, less false alarms weighted by the threshold's odds. At the "
     "threshold where you would act, the highest curve is the best policy."
-)
-SUBGROUP_GUIDE = (
-    "Risks are each group's mean. A negative change in Brier score favours the update. A dash "
-    "means too few patients or events to tell. Among many groups, some will differ by chance."
 )
 _PER_100 = {
     "caught": "Events caught",
@@ -45,7 +36,7 @@ def number(value: float, form: str) -> str:
     if np.isnan(value):
         return NOTHING
     text = format(value, form)
-    return text.replace("-", "−") if float(text.rstrip("%")) else text.lstrip("+-")
+    return text.replace("-", "−") if float(text.rstrip("%").replace(",", "")) else text.lstrip("+-")
 
 
 def interval(estimate: float, lower: float, upper: float, form: str) -> str:
@@ -62,12 +53,47 @@ def percent(risk: float | np.floating) -> str:
     return f"{risk:.1%}" if risk < 0.0995 else f"{risk:.0%}"
 
 
+def score_guide(scorer: Scorer) -> str:
+    return (
+        f"{scorer.guide} Intervals that overlap can hide a clear difference: use the paired "
+        f"differences. {scorer.note}"
+    ).rstrip()
+
+
+def subgroup_guide(scorer: Scorer) -> str:
+    return (
+        "Predictions are each group's mean. A negative change favours the update. A dash means "
+        f"too few patients{' or events' if scorer.of_risks else ''} to tell. Among many groups, "
+        "some will differ by chance."
+    )
+
+
+def loss_name(scorer: Scorer) -> str:
+    name = scorer.metrics[scorer.loss].name
+    return name if name.isupper() else name.lower()
+
+
+def moves_guide(scorer: Scorer) -> str:
+    return f"These numbers are estimates. {scorer.note}" if scorer.note else ""
+
+
+def score_form(scorer: Scorer, metric: str, decimals: int) -> str:
+    """A format with these `decimals` for an outcome of unit scale, and fewer for a larger one."""
+    digits = np.floor(scorer.metrics[metric].power * np.log10(scorer.unit))
+    return f",.{max(0, decimals - int(digits))}f"
+
+
+def mean_form(scorer: Scorer) -> str:
+    return ".1%" if scorer.of_risks else score_form(scorer, "rmse", 2)
+
+
 def _by_method(validation: Validation, table: pd.DataFrame, sign: str) -> pd.DataFrame:
     cells: dict[str, dict[str, str]] = {}
     for (key, metric), (estimate, lower, upper) in table.iterrows():
         name = validation.labels[key] + (" (chosen)" if key == validation.contenders.chosen else "")
-        form = f"{sign}.{2 if metric in IDEALS else 3}f"
-        cells.setdefault(name, {})[METRIC_NAMES[metric]] = interval(estimate, lower, upper, form)
+        about = validation.scorer.metrics[metric]
+        form = sign + score_form(validation.scorer, metric, 3 if about.direction else 2)
+        cells.setdefault(name, {})[about.name] = interval(estimate, lower, upper, form)
     return pd.DataFrame.from_dict(cells, orient="index").rename_axis("Model")
 
 
@@ -80,23 +106,29 @@ def difference_table(validation: Validation, reference: str) -> pd.DataFrame:
     return _by_method(validation, differences, "+")
 
 
-def subgroup_table(groups: pd.DataFrame) -> pd.DataFrame:
+def subgroup_table(groups: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
     """From `by_subgroup`."""
+    old, updated, change = score_columns(scorer)
+    score, error = (scorer.metrics[key].name for key in (scorer.headline, scorer.squared_error))
+    form = score_form(scorer, scorer.headline, 2)
+    means = ["observed", f"old_{scorer.noun}", f"updated_{scorer.noun}"]
 
     def describe(row: pd.Series) -> dict[str, str]:
         def scored(name: str, form: str) -> str:
             estimate, lower, upper = (row[f"{name}_{part}"] for part in INTERVAL)
             return interval(estimate, lower, upper, form)
 
-        is_shown = row["patients"] >= SMALLEST_GROUP
-        risks = [number(row[name], ".1%") for name in ("observed", "old_risk", "updated_risk")]
-        size = f"{row['patients']:,.0f}"
+        size, events = (number(row[name], ",.0f") for name in ("patients", "events"))
         return {
-            "Events / patients": f"{row['events']:,.0f} / {size}" if is_shown else f"– / {size}",
-            **dict(zip(["Observed", "Old risk", "Updated risk"], risks, strict=True)),
-            "Old AUC": scored("old_auc", ".2f"),
-            "Updated AUC": scored("updated_auc", ".2f"),
-            "Change in Brier score": scored("brier_change", "+.3f"),
+            **(
+                {"Events / patients": f"{events} / {size}"}
+                if scorer.of_risks
+                else {"Patients": size}
+            ),
+            **{m.replace("_", " ").capitalize(): number(row[m], mean_form(scorer)) for m in means},
+            f"Old {score}": scored(old, form),
+            f"Updated {score}": scored(updated, form),
+            f"Change in {error}": scored(change, "+" + score_form(scorer, scorer.squared_error, 3)),
         }
 
     rows = {f"{name}: {level}": describe(row) for (name, level), row in groups.iterrows()}
@@ -180,7 +212,7 @@ def per_100_table(found: Reclassification) -> pd.DataFrame:
 
 
 def moves_table(found: Reclassification) -> pd.DataFrame:
-    moves = found.moves
+    moves = found.moves.round().astype(int)
     columns = {
         "Patients": moves["patients"],
         "Had the event": moves["events"],

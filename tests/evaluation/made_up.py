@@ -65,7 +65,7 @@ def validation_of(study, *, chosen, old, horseshoe=None, recalibrated=None):
     line = contenders(study, Prior())
     risks = {line.chosen: chosen, line.old: old, HORSESHOE: horseshoe, RECALIBRATED: recalibrated}
     results = {
-        key: HeldOut(risk, bootstrap_scores(study.current.y, risk, 1), 1, 0)
+        key: HeldOut(risk, bootstrap_scores(study.current.family.scorer, risk, 1), 1, 0)
         for key, given in risks.items()
         for risk in [old if given is None else given]
     }

@@ -14,6 +14,7 @@ from adaptive_core.evaluation.effects import odds_ratios
 from adaptive_core.evaluation.patient import example_patient, patient_risk
 from adaptive_core.evaluation.reclassification import reclassify
 from adaptive_core.evaluation.subgroups import by_subgroup
+from adaptive_core.families.scores.risks import Risks
 from adaptive_core.study.contrasts import default_steps
 from adaptive_core.study.load import load_study
 from tests.evaluation.made_up import (
@@ -44,13 +45,13 @@ def test_net_benefit_agrees_with_dcurves(study):
     theirs = dca(pd.DataFrame({"y": y, "model": risk}), "y", ["model"], thresholds=thresholds)
     for name, risks in [("model", risk), ("all", np.ones(len(y))), ("none", np.zeros(len(y)))]:
         expected = theirs.loc[theirs["model"] == name, "net_benefit"].to_numpy()
-        assert curves.net_benefit(y, risks, thresholds) == pytest.approx(expected, abs=1e-12)
+        assert curves.net_benefit(Risks(y), risks, thresholds) == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize("decimals", [1, 8])
 def test_the_roc_curve_encloses_the_auc(study, decimals):
     y, risk = study.current.y, true_risks(study).round(decimals)
-    curve = curves.roc_curve(y, risk)
+    curve = curves.roc_curve(Risks(y), risk)
     area = np.trapezoid(curve["sensitivity"], curve["false_positive_rate"])
     assert area == pytest.approx(roc_auc_score(y, risk), abs=0.004)
 
@@ -62,7 +63,7 @@ def test_the_calibration_band_finds_a_curved_miscalibration():
         return expit(0.6 * logit(risk) + 0.12 * logit(risk) ** 2 - 0.5)
 
     risk = expit(rng.normal(-1, 1.1, 3000))
-    curve = curves.calibration_curve(rng.binomial(1, actual(risk)).astype(float), risk)
+    curve = curves.calibration_curve(Risks(rng.binomial(1, actual(risk)).astype(float)), risk)
     assert actual(curve["predicted"]).between(curve["lower"], curve["upper"]).mean() > 0.85
     assert curve["predicted"].between(curve["lower"], curve["upper"]).mean() < 0.4
 
@@ -70,8 +71,8 @@ def test_the_calibration_band_finds_a_curved_miscalibration():
 @pytest.mark.parametrize("risks", [[0.3], [0.1, 0.5], [1e-30, 1e-20], [1.0, 0.999999]])
 def test_curves_survive_a_model_with_hardly_any_distinct_risks(risks):
     y, risk = (np.arange(120) % 5 == 0).astype(float), np.resize(risks, 120)
-    assert np.isfinite(curves.calibration_curve(y, risk)).all(axis=None)
-    assert curves.calibration_groups(y, risk)["patients"].sum() == 120
+    assert np.isfinite(curves.calibration_curve(Risks(y), risk)).all(axis=None)
+    assert curves.calibration_groups(Risks(y), risk)["patients"].sum() == 120
 
 
 def test_reclassification_agrees_with_confusion_matrices(study, compared):
@@ -81,7 +82,7 @@ def test_reclassification_agrees_with_confusion_matrices(study, compared):
         expected = 100 * confusion_matrix(y, risks >= 0.25, normalize="all").ravel()
         rows = ["rightly_left", "false_alarms", "missed", "caught"]
         assert found.per_100.loc[rows, name].to_numpy() == pytest.approx(expected)
-        benefit = 100 * curves.net_benefit(y, risks, np.array([0.25]))[0]
+        benefit = 100 * curves.net_benefit(Risks(y), risks, np.array([0.25]))[0]
         assert found.per_100.loc["net_benefit", name] == pytest.approx(benefit)
     gained = found.moves.loc["newly flagged"] - found.moves.loc["no longer flagged"]
     assert 100 * gained["events"] / len(y) == pytest.approx(found.per_100.loc["caught", "estimate"])

@@ -8,7 +8,8 @@ from adaptive_core.errors import InputError
 from adaptive_core.evaluation.accuracy import coefficient_rmse
 from adaptive_core.evaluation.bootstrap import bootstrap_scores, resamples, with_interval
 from adaptive_core.evaluation.folds import stratified_folds
-from adaptive_core.evaluation.metrics import METRIC_NAMES, scores, weighted_scores
+from adaptive_core.evaluation.metrics import scores
+from adaptive_core.families.scores.risks import Risks
 
 
 def predictions(seed, n=200, shift=0.3, stretch=1.4):
@@ -39,7 +40,7 @@ def test_scores_agree_with_scikit_learn_and_statsmodels(shift, stretch):
 def test_a_weight_counts_as_that_many_copies_of_a_patient():
     y, risk = predictions(2)
     weights = np.vstack(list(resamples(len(y), seed=1, count=5)))
-    for counts, values in zip(weights.astype(int), weighted_scores(y, risk, weights), strict=True):
+    for counts, values in zip(weights.astype(int), Risks(y).scores(risk, weights), strict=True):
         assert counts.sum() == len(y)
         expected = independent_scores(y.repeat(counts), risk.repeat(counts))
         assert values == pytest.approx(expected, abs=1e-7)
@@ -60,11 +61,12 @@ def test_bootstrap_intervals_cover_the_population_values():
     population = np.array(list(scores(*predictions(0, 400_000)).values()))
     covered = []
     for seed in range(1, 61):
-        _, lower, upper = with_interval(bootstrap_scores(*predictions(seed, 150), seed)).T
+        y, risk = predictions(seed, 150)
+        _, lower, upper = with_interval(bootstrap_scores(Risks(y), risk, seed)).T
         covered.append((lower <= population) & (population <= upper))
     # 60 trials at 95% fall under 85% about once in a thousand.
     assert np.all(np.mean(covered, axis=0) >= 0.85), dict(
-        zip(METRIC_NAMES, np.mean(covered, axis=0), strict=True)
+        zip(Risks.metrics, np.mean(covered, axis=0), strict=True)
     )
 
 

@@ -51,7 +51,7 @@ def test_a_gain_whose_interval_ends_at_zero_is_borderline_under_every_seed(study
     old, verdicts, limits = rival(brentq(lower_limit, 0.2, 2)), set(), []
     for seed in range(8):
         results = {
-            key: HeldOut(risks, bootstrap_scores(y, risks, seed), 1, 0)
+            key: HeldOut(risks, bootstrap_scores(clear_win.scorer, risks, seed), 1, 0)
             for key in clear_win.results
             for risks in [truth if key == clear_win.contenders.chosen else old]
         }

@@ -7,6 +7,7 @@ import streamlit as st
 
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.errors import InputError
+from adaptive_core.evaluation.folds import CENTRES, PATIENTS, default_leave_out
 from adaptive_core.evaluation.validate import validate
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.evaluation.validation_file import validation_patients
@@ -15,6 +16,7 @@ from adaptive_core.files.tables import Upload
 from adaptive_core.report.plain_words import old_model_note
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.study import Study
+from adaptive_core.ui.state.binding import bound
 from adaptive_core.ui.state.file_input import (
     FORMATS,
     file_status,
@@ -83,6 +85,32 @@ def validation_file_input() -> None:
         st.stop()
 
 
+def leave_out(study: Study) -> str | None:
+    """The user's choice between patients and centres, if they made one."""
+    return st.session_state.get(f"leave_out_{study.current.fingerprint}")
+
+
+def choose_scheme(study: Study) -> None:
+    if not study.current.design.centre or validation_options():
+        return
+
+    def remember(choice: str) -> None:
+        st.session_state[f"leave_out_{study.current.fingerprint}"] = choice
+
+    names = {CENTRES: "A new centre", PATIENTS: "New patients at these centres"}
+    st.radio(
+        "Test the models on",
+        list(names),
+        format_func=names.__getitem__,
+        horizontal=True,
+        help="For a new centre, each centre is left out in turn and predicted from the others. "
+        "That is the harder test, and the one that matters if others will use the model.",
+        **bound(
+            "control_leave_out", leave_out(study) or default_leave_out(study.current), remember
+        ),
+    )
+
+
 def _read(
     study: Study, file: Upload, sheet: str | None, answers: dict[str, str]
 ) -> Cohort | InputError:
@@ -144,6 +172,7 @@ def session_comparison(study: Study, prior: Prior, *, essential: bool) -> Valida
         study,
         prior,
         validation=patients,
+        leave_out=leave_out(study),
         essential=essential,
         seed=current_seed(),
         label="Comparing the models",

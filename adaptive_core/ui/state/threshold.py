@@ -12,7 +12,7 @@ def _key(study: Study) -> str:
 
 
 def current_threshold(study: Study) -> float:
-    return float(st.session_state.get(_key(study), default_threshold(study.current.y)))
+    return float(st.session_state.get(_key(study), default_threshold(study.current)))
 
 
 def choose_threshold(study: Study) -> float:

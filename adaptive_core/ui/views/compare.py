@@ -1,14 +1,17 @@
 """The views of the Compare page."""
 
+from collections.abc import Callable
+
+import pandas as pd
 import streamlit as st
 
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.evaluation.contenders import HORSESHOE
 from adaptive_core.evaluation.curves import calibration_curves
-from adaptive_core.evaluation.metrics import DIRECTIONS, METRIC_NAMES
-from adaptive_core.evaluation.subgroups import by_subgroup, default_subgroups
+from adaptive_core.evaluation.subgroups import by_centre, by_subgroup, default_subgroups
 from adaptive_core.evaluation.truth import coefficient_errors
 from adaptive_core.evaluation.validation import Validation
+from adaptive_core.families.scores.scorer import Metric
 from adaptive_core.plots import validation as plots
 from adaptive_core.report import tables
 from adaptive_core.study.study import Study
@@ -19,12 +22,12 @@ from adaptive_core.ui.widgets.downloads import table_download
 from adaptive_core.ui.widgets.tables import text_table
 
 
-def _choose_metric(key: str, metrics: list[str], start: str) -> str:
+def _choose_metric(key: str, metrics: dict[str, Metric], start: str) -> str:
     return st.selectbox(
         "Score",
-        metrics,
-        metrics.index(start),
-        format_func=METRIC_NAMES.__getitem__,
+        list(metrics),
+        list(metrics).index(start),
+        format_func=lambda name: metrics[name].name,
         key=key,
         persist_state="session",
         help="The score to draw. The table below has them all.",
@@ -46,10 +49,10 @@ def _choose_models(validation: Validation, key: str, start: list[str]) -> list[s
 
 
 def scores(study: Study, prior: Prior, validation: Validation) -> None:
-    metric = _choose_metric("compare_score", list(METRIC_NAMES), "rmse")
+    metric = _choose_metric("compare_score", validation.scorer.metrics, "rmse")
     chart(plots.score_plot(validation, metric), key="scores")
     text_table(tables.score_table(validation))
-    st.caption(tables.SCORE_GUIDE)
+    st.caption(tables.score_guide(validation.scorer))
     if disagreeing := validation.verdict.disagreeing:
         st.caption(f"The verdict against the old model is different for: {'; '.join(disagreeing)}.")
     table_download(validation.scores(), "scores")
@@ -57,9 +60,11 @@ def scores(study: Study, prior: Prior, validation: Validation) -> None:
 
 def differences(study: Study, prior: Prior, validation: Validation) -> None:
     line = validation.contenders
+    scorer = validation.scorer
+    ranked = {key: about for key, about in scorer.metrics.items() if about.direction}
     controls = st.container(horizontal=True)
     with controls:
-        metric = _choose_metric("compare_difference", list(DIRECTIONS), "log_score")
+        metric = _choose_metric("compare_difference", ranked, scorer.loss)
     reference = controls.selectbox(
         "Against",
         line.essential,
@@ -74,7 +79,8 @@ def differences(study: Study, prior: Prior, validation: Validation) -> None:
     text_table(tables.difference_table(validation, reference))
     st.caption(
         "Both models are scored on the same resampled patients, with 95% intervals. One that "
-        "includes 0 leaves the order of the two open. The verdict above uses the log score."
+        "includes 0 leaves the order of the two open. The verdict above uses the "
+        f"{tables.loss_name(scorer)}."
     )
     table_download(validation.differences(reference), "differences")
 
@@ -117,9 +123,20 @@ def subgroups(study: Study, prior: Prior, validation: Validation) -> None:
         "view", by_subgroup, validation, *columns, seed=current_seed(), label="Scoring"
     )
     if groups is not None:
-        text_table(tables.subgroup_table(groups))
-        st.caption(f"{tables.SUBGROUP_GUIDE} Intervals are 95%.")
-        table_download(groups, "subgroups")
+        _show_groups(validation, groups, "subgroups")
+
+
+def centres(study: Study, prior: Prior, validation: Validation) -> None:
+    groups = compute("view", by_centre, validation, seed=current_seed(), label="Scoring")
+    if groups is not None:
+        chart(plots.centre_plot(validation, groups), key="centres")
+        _show_groups(validation, groups, "centres")
+
+
+def _show_groups(validation: Validation, groups: pd.DataFrame, name: str) -> None:
+    text_table(tables.subgroup_table(groups, validation.scorer))
+    st.caption(f"{tables.subgroup_guide(validation.scorer)} Intervals are 95%.")
+    table_download(groups, name)
 
 
 def true_coefficients(study: Study, prior: Prior, validation: Validation) -> None:
@@ -136,11 +153,14 @@ def true_coefficients(study: Study, prior: Prior, validation: Validation) -> Non
     table_download(errors, "coefficient_errors")
 
 
-VIEWS = {
-    "Scores": scores,
-    "Differences": differences,
-    "Calibration": calibration,
-    "ROC and decisions": decisions,
-    "Subgroups": subgroups,
-}
-SIMULATED_VIEWS = {"Scores": scores, "Coefficient RMSE": true_coefficients} | VIEWS
+def views_for(study: Study) -> dict[str, Callable[[Study, Prior, Validation], None]]:
+    offered = [
+        (True, "Scores", scores),
+        (study.truth, "Coefficient RMSE", true_coefficients),
+        (True, "Differences", differences),
+        (True, "Calibration", calibration),
+        (study.current.family.is_risk, "ROC and decisions", decisions),
+        (study.current.design.centre, "Centres", centres),
+        (True, "Subgroups", subgroups),
+    ]
+    return {name: view for applies, name, view in offered if applies}

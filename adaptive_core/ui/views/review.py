@@ -23,7 +23,7 @@ from adaptive_core.report import tables
 from adaptive_core.report.document import build_report
 from adaptive_core.study.study import Study
 from adaptive_core.ui.page import chart
-from adaptive_core.ui.state.comparison import validation_options
+from adaptive_core.ui.state.comparison import leave_out, validation_options
 from adaptive_core.ui.state.file_input import show_problem
 from adaptive_core.ui.state.jobs import compute
 from adaptive_core.ui.state.prior import current_seed
@@ -104,7 +104,9 @@ def calculator(study: Study, fit: BorrowingFit) -> None:
         return
     for caution in words.patient_cautions(result):
         st.warning(plain(caution), icon=":material/warning:")
-    if side := words.against_threshold(fit, result, current_threshold(study)):
+    if fit.family.is_risk and (
+        side := words.against_threshold(fit, result, current_threshold(study))
+    ):
         st.markdown(f"**{side}** You can set the threshold below.")
     risks, people, drivers = st.columns([2, 3, 4], gap="medium")
     with risks:
@@ -127,7 +129,9 @@ def calculator(study: Study, fit: BorrowingFit) -> None:
             st.caption("No value differs from the typical one, so nothing sets this patient apart.")
 
 
-def threshold_section(study: Study, validation: Validation | None) -> float:
+def threshold_section(study: Study, validation: Validation | None) -> float | None:
+    if not study.current.family.is_risk:
+        return None
     st.subheader("If you act above a threshold", anchor=False, divider="gray")
     threshold = choose_threshold(study)
     if validation is None:
@@ -143,7 +147,8 @@ def threshold_section(study: Study, validation: Validation | None) -> float:
             text_table(tables.per_100_table(found))
         with right:
             text_table(tables.moves_table(found))
-            st.caption(plain(" ".join(words.who_moved(study, found))))
+            notes = [*words.who_moved(study, found), tables.moves_guide(validation.scorer)]
+            st.caption(plain(" ".join(notes)))
     return threshold
 
 
@@ -151,7 +156,9 @@ def _report(study: Study, prior: Prior, **options: Any) -> bytes:
     return build_report(study, prior, **options).html.encode()
 
 
-def report_section(study: Study, prior: Prior, units: dict[str, str], threshold: float) -> None:
+def report_section(
+    study: Study, prior: Prior, units: dict[str, str], threshold: float | None
+) -> None:
     st.subheader("Hand it over", anchor=False, divider="gray")
     st.markdown(
         "One file with this review and the full statistical detail. It opens offline, prints, and "
@@ -160,6 +167,7 @@ def report_section(study: Study, prior: Prior, units: dict[str, str], threshold:
     options: dict[str, Any] = {
         "units": units,
         "threshold": threshold,
+        "leave_out": leave_out(study),
         "seed": current_seed(),
     } | validation_options()
     request = content_key(_report, (study, prior), options)

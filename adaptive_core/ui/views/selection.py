@@ -17,7 +17,7 @@ from adaptive_core.default_priors.selection.methods import (
 )
 from adaptive_core.default_priors.selection.result import Selection
 from adaptive_core.evaluation import selection as comparing
-from adaptive_core.evaluation.metrics import DIRECTIONS, IDEALS, METRIC_NAMES
+from adaptive_core.families.scores.risks import Risks
 from adaptive_core.plots import selection as plots
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.ui.page import chart
@@ -205,9 +205,9 @@ def show_cross_validation(choice: Choice) -> None:
     every = pd.concat(scored, names=["method", "metric"])
     columns = [*st.columns(2, gap="large"), *st.columns(2, gap="large")]
     for column, metric in zip(columns, comparing.METRICS, strict=True):
-        name, direction = METRIC_NAMES[metric], DIRECTIONS.get(metric, 0)
+        name, direction, ideal, _ = Risks.metrics[metric]
         reading = {1: "higher is better", -1: "lower is better", 0: "1 is ideal"}[direction]
         table = every.xs(metric, level="metric")
         with column:
-            chart(plots.estimate_plot(table, f"{name}: {reading}", name, ideal=IDEALS.get(metric)))
+            chart(plots.estimate_plot(table, f"{name}: {reading}", name, ideal=ideal))
     table_download(every, "cross_validation")
