@@ -5,6 +5,8 @@ from adaptive_core.ui.first_run import wait_for_stan
 from adaptive_core.ui.page import next_step, start_page, view_switch
 from adaptive_core.ui.state.comparison import (
     choose_scheme,
+    more_models_input,
+    offer_better_prior,
     session_comparison,
     show_verdict,
     validation_file_input,
@@ -19,10 +21,12 @@ study_caption(study)
 wait_for_stan()
 validation_file_input()
 choose_scheme(study)
+more_models_input(study, prior)
 
 validation = session_comparison(study, prior, essential=False)
 if validation is not None:
     show_verdict(study, validation)
+    offer_better_prior(validation)
     if validation.problem:
         st.warning(validation.problem, icon=":material/warning:")
     st.caption(

@@ -1,7 +1,8 @@
 """`adaptive-bayes validate`"""
 
 import shutil
-from dataclasses import dataclass
+import textwrap
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -36,6 +37,10 @@ class ValidationOptions:
     refit: Annotated[
         bool, _option("Refit every fold instead of reweighting. Much slower.", None, "--refit")
     ] = False
+    compare: Annotated[
+        list[str] | None,
+        _option("Also score this model, such as power, nab_optimist or all. Repeatable.", "MODEL"),
+    ] = None
 
     def tell(self, patients: "Cohort") -> None:
         """Say how the validation file was read, if there is one."""
@@ -68,6 +73,9 @@ def command(
         from adaptive_core.report import plain_words, tables
 
         columns = subgroup_columns(study.current, subgroups or ())
+        if output_format is Format.table:
+            # Programs get every model, and readers a handful.
+            how = replace(how, compare=how.compare or [])
         result = validate(study, prior, **vars(how), seed=seed)
         groups = by_subgroup(result, *columns, seed=seed) if columns else None
         centres = by_centre(result, seed=seed)
@@ -75,12 +83,10 @@ def command(
     tell((), result.problem)
     payload = result.to_dict()
     shown: dict[str, Any] = {
-        f"Scores with 95% intervals, by {result.scheme.description}": tables.score_table(result),
-        **{
-            f"Paired differences from '{result.labels[key]}'": tables.difference_table(result, key)
-            for key in (result.contenders.old, HORSESHOE)
-        },
+        f"Paired differences from '{result.labels[key]}'": tables.difference_table(result, key)
+        for key in (result.contenders.old, HORSESHOE)
     }
+    shown[f"Scores with 95% intervals, by {result.scheme.description}"] = tables.score_table(result)
     for kind, table in (("centre", centres), ("subgroup", groups)):
         if table is not None:
             payload[f"{kind}s"] = table.reset_index().to_dict("records")
@@ -89,4 +95,6 @@ def command(
     shown = {title: t.rename_axis(None).to_string(line_width=width) for title, t in shown.items()}
     verdict = [result.verdict.text, plain_words.old_model_note(study), result.scorer.note]
     verdict.append(TUNING_CAUTION)
+    if others := [key for key in result.contenders.methods if key not in result.results]:
+        shown["More models, with --compare"] = textwrap.fill(", ".join([*others, "all"]), width)
     emit(output_format, payload, shown | {"Verdict": "\n".join(filter(None, verdict))})

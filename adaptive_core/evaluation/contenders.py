@@ -1,14 +1,17 @@
 """The models that a comparison sets side by side."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from adaptive_core.borrowing.priors.choice import default_method, prior_for, usable_methods
 from adaptive_core.borrowing.priors.kinds import KINDS
 from adaptive_core.borrowing.priors.prior import NO_BORROWING, PRESETS, Prior
-from adaptive_core.evaluation.comparators import EXTENDED, NEW_INTERCEPT, PUBLISHED, RECALIBRATED
+from adaptive_core.evaluation import comparators
+from adaptive_core.files.names import require
 from adaptive_core.study.study import Study
 
 HORSESHOE, POOLED = NO_BORROWING.method, "pooled"
+EVERY_MODEL = "all"
 
 
 @dataclass(frozen=True)
@@ -28,47 +31,49 @@ class Contender:
 class Contenders:
     """`methods` are distinct. `aliases` maps a key such as `sab_user` to the preset it equals.
 
-    `chosen` is the user's model, and `old` the one that it would replace. `usual` is the
-    study's default method.
+    `chosen` is the user's model, and `old` the one that it would replace. `borrowing` shows
+    whether borrowing helps, even if the user chose not to borrow; it is None with no history.
+    A verdict needs the `essential` models. The `shortlist` adds the priors most likely to do
+    better than the chosen one.
     """
 
     methods: dict[str, Contender]
     aliases: dict[str, str]
     chosen: str
     old: str
-    usual: str
-
-    @property
-    def borrowing(self) -> str:
-        """The model that shows whether borrowing helps, even if the user chose not to borrow."""
-        return self.resolve(f"{self.usual}_user") if self.chosen == HORSESHOE else self.chosen
-
-    @property
-    def essential(self) -> list[str]:
-        """What a verdict needs. The classical updates cost next to nothing."""
-        needed = (self.chosen, self.borrowing, HORSESHOE)
-        return [key for key, m in self.methods.items() if key in needed or not m.is_sampled]
+    borrowing: str | None
+    essential: list[str]
+    shortlist: list[str]
 
     def resolve(self, key: str) -> str:
         return self.aliases.get(key, key)
 
+    def asked_for(self, compare: Sequence[str] | None) -> list[str]:
+        """The shortlist and these; for None, all but the priors that are shown on request."""
+        if compare is None:
+            compare = [
+                key
+                for key, m in self.methods.items()
+                if not m.prior or m.prior.kind.is_always_shown
+            ]
+        names = [compare] if isinstance(compare, str) else compare
+        # A prior's own name stands for that prior with the user's settings.
+        own = {name: f"{name}_user" for name in KINDS if f"{name}_agnostic" in self.methods}
+        keys, known = (self.resolve(own.get(n, n)) for n in names), [*self.methods, EVERY_MODEL]
+        wanted = {*self.shortlist, *(require(key, known, "This study", "model") for key in keys)}
+        return [key for key in self.methods if key in wanted or EVERY_MODEL in wanted]
+
 
 def contenders(study: Study, prior: Prior) -> Contenders:
     """The presets and the horseshoe keep the user's c and d, so they differ in borrowing alone."""
-    has_rows, has_intercept = bool(study.histories[0].rows), study.histories[0].has_intercept
-    offered = [
-        (has_intercept, PUBLISHED, "Old model, unchanged"),
-        (True, NEW_INTERCEPT, "Old model, new intercept"),
-        (True, RECALIBRATED, "Old model, recalibrated"),
-        (bool(study.added), EXTENDED, "Old score + added predictors"),
-        (has_rows, POOLED, "Horseshoe, pooled data"),
-    ]
-    methods = {key: Contender(key, label) for applies, key, label in offered if applies}
+    prior = prior_for(study, prior)
+    methods = {key: Contender(key, way.label) for key, way in comparators.recipes(study).items()}
+    if study.histories and study.histories[0].rows:
+        methods[POOLED] = Contender(POOLED, "Horseshoe, pooled data")
     methods[HORSESHOE] = Contender(
         HORSESHOE, "Horseshoe, current data", prior.for_method(HORSESHOE)
     )
-    aliases = {}
-    prior = prior_for(study, prior)
+    aliases, likely = {}, []
     for name in (name for name in usable_methods(study) if KINDS[name].borrows):
         own, own_key = prior.for_method(name), f"{name}_user"
         for preset, settings in PRESETS.items():
@@ -78,6 +83,12 @@ def contenders(study: Study, prior: Prior) -> Contenders:
                 aliases[own_key] = key
         if own_key not in aliases:
             methods[own_key] = Contender(own_key, f"{own.kind.name}, your settings", own)
-    chosen = f"{prior.method}_user" if prior.borrows else HORSESHOE
-    old = PUBLISHED if has_intercept else NEW_INTERCEPT
-    return Contenders(methods, aliases, aliases.get(chosen, chosen), old, default_method(study))
+        if own.kind.is_always_shown and own.kind.projects:
+            likely.append(f"{name}_agnostic")
+    borrower = f"{prior.method if prior.borrows else default_method(study)}_user"
+    borrowing = aliases.get(borrower, borrower) if study.histories else None
+    chosen = borrowing if borrowing and prior.borrows else HORSESHOE
+    needed = {*comparators.main_rivals(study), HORSESHOE, borrowing}
+    essential = [key for key in methods if key in needed]
+    shortlist = [key for key in methods if key in needed or key in likely]
+    return Contenders(methods, aliases, chosen, essential[0], borrowing, essential, shortlist)

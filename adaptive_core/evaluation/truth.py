@@ -1,5 +1,7 @@
 """Each method's error in the coefficients, where the data were simulated."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -14,13 +16,18 @@ from adaptive_core.study.study import Study
 
 
 def coefficient_errors(
-    study: Study, prior: Prior = Prior(), *, seed: int = DEFAULT_SEED
+    study: Study,
+    prior: Prior = Prior(),
+    *,
+    compare: Sequence[str] | None = None,
+    seed: int = DEFAULT_SEED,
 ) -> pd.DataFrame:
     """Compare each method's coefficients with the truth, on the scale where the priors apply.
 
     Args:
         study: A simulated study, whose truth is known.
         prior: The prior and its settings.
+        compare: Which models, as for `validate`.
         seed: The same seed gives the same numbers.
     Returns:
         The RMSE of the original, added and all coefficients, and its ratio to the horseshoe's.
@@ -31,7 +38,8 @@ def coefficient_errors(
         raise InputError("The true coefficients are known only for simulated data.")
     scale = np.nanstd(study.current.matrix, axis=0, ddof=1) if study.standardize else 1.0
     truth = np.array([study.truth[term] for term in study.terms]) * scale
-    methods = [method for method in contenders(study, prior).methods.values() if method.is_sampled]
+    line = contenders(study, prior)
+    methods = [line.methods[key] for key in line.asked_for(compare) if line.methods[key].is_sampled]
     rows = {}
     for method in progress.track(methods, "Fitting each method"):
         fitted = whole_fit(study, method, seed)

@@ -1,6 +1,6 @@
 """Compare the update with its rivals, out of sample."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from adaptive_core import progress
 from adaptive_core.borrowing.history import historical_model
@@ -33,6 +33,7 @@ def validate(
     quick: bool = False,
     refit: bool = False,
     essential: bool = False,
+    compare: Sequence[str] | None = None,
     seed: int = DEFAULT_SEED,
 ) -> Validation:
     """Score every method out of sample.
@@ -48,7 +49,9 @@ def validate(
         leave_out: "patients", or "centres" one at a time, the default with five or more.
         quick: Make one repeat only.
         refit: Refit every fold, where one fit's draws would be reweighted. It is much slower.
-        essential: Leave out the sampled methods that the verdict does not need.
+        essential: Leave out the models that the verdict does not need.
+        compare: Score only the usual handful and these, by key; "all" names every model. Left
+            out, every model is scored but for a power prior that was not chosen.
         seed: The same seed gives the same numbers.
     Returns:
         The `scores()`, their paired `differences(method)`, and a `verdict`.
@@ -57,7 +60,8 @@ def validate(
     """
     check_run(study.current, seed, DEFAULT_CHAINS, DEFAULT_DRAWS)
     line = contenders(study, prior)
-    methods = [line.methods[key] for key in (line.essential if essential else line.methods)]
+    keys = line.essential if essential else line.asked_for(compare)
+    methods = [line.methods[key] for key in keys]
     if validation is not None:
         patients = validation_patients(study, validation, validation_sheet, answers)
         results = {
@@ -71,7 +75,8 @@ def validate(
     by_repeat = [[fold for fold in splits if fold.repeat == repeat] for repeat in range(repeats)]
     preparation = 0.02 if refit else 0.4
     with progress.span(0, preparation, "Fitting each model to all patients"):
-        historical_model(study, seed=seed)
+        for index in range(len(study.histories)):
+            historical_model(study, index, seed=seed)
         if not refit:
             held_out.sources_for(study, methods, seed)
     with progress.span(preparation, 1, "Testing on held-out patients"):

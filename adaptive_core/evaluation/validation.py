@@ -199,6 +199,18 @@ class Validation:
                 return True
         return False
 
+    def clearly_better(self, *, has_prior: bool) -> str | None:
+        """Of the models of this kind that clearly beat the chosen one, the best."""
+        line, loss = self.contenders, self.scorer.loss
+        ahead = [
+            key
+            for key in self.results
+            if bool(line.methods[key].prior) == has_prior
+            and (has_prior or not line.methods[key].is_sampled)
+            and self.judge(key, line.chosen) == "better"
+        ]
+        return min(ahead, key=lambda key: self._replicates(key, loss)[0], default=None)
+
     @cached_property
     def verdict(self) -> Verdict:
         line = self.contenders
@@ -215,16 +227,20 @@ class Validation:
         of_file = self.patients.warnings if self.scheme.kind == "validation file" else ()
         return Verdict(
             against_old=own.word,
-            against_recalibrated=self.judge(line.chosen, RECALIBRATED),
-            borrowing=self.judge(line.borrowing, HORSESHOE),
+            against_recalibrated=line.borrowing and self.judge(line.chosen, RECALIBRATED),
+            borrowing=line.borrowing and self.judge(line.borrowing, HORSESHOE),
             patients=len(self.patients.y),
             events=self.scorer.events,
             size=self.scorer.size,
             borderline=own.borderline,
-            calibration_worsened=is_judged and self._calibration_worsened(line.chosen, line.old),
+            calibration_worsened=is_judged
+            and bool(line.borrowing)
+            and self._calibration_worsened(line.chosen, line.old),
             other_priors=tuple(others),
             disagreeing=tuple(label for label, each in others.items() if each.differs_from(own)),
             warnings=(*self.warnings, *of_file),
+            better_prior=self.labels.get(self.clearly_better(has_prior=True) or ""),
+            better_classical=self.labels.get(self.clearly_better(has_prior=False) or ""),
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -21,17 +21,19 @@ SEED_ALLOWANCE = 0.3
 _ORDER = ("worse", "no_gain", "leans_better", "better")
 
 _HEADLINES = {
-    "better": "The updated model predicts better than the old one.",
-    "worse": "The updated model predicts worse than the old one.",
-    "leans_better": "The updated model may be better than the old one, but that is not proven.",
-    "no_gain": "There is no sign that the updated model predicts better than the old one.",
-    "too_few": "There are too few {} to tell whether the updated model is better.",
+    "better": "The {new} predicts better than {old}.",
+    "worse": "The {new} predicts worse than {old}.",
+    "leans_better": "The {new} may be better than {old}, but that is not proven.",
+    "no_gain": "There is no sign that the {new} predicts better than {old}.",
+    "too_few": "There are too few {lacking} to tell whether the {new} is better.",
     "unreliable": "The calculation failed its own checks, so the models cannot be compared.",
 }
 _BORDERLINE = {
-    "better": "The updated model may be better than the old one, but the result is borderline.",
-    "worse": "The updated model may be worse than the old one, but the result is borderline.",
+    "better": "The {new} may be better than {old}, but the result is borderline.",
+    "worse": "The {new} may be worse than {old}, but the result is borderline.",
 }
+_AN_UPDATE = {"new": "updated model", "old": "the old one"}
+_A_FIRST_MODEL = {"new": "model", "old": "one with no predictors"}
 _ADVICE = {
     "better": "These data support the update.",
     "worse": "These data speak against the update: keep the old model.",
@@ -39,6 +41,12 @@ _ADVICE = {
     "no_gain": "These data give no reason to replace the old model.",
     "too_few": "Collect more patients before deciding.",
     "unreliable": "Ask a statistician to look at it.",
+}
+_ADVICE_WITHOUT_HISTORY = _ADVICE | {
+    "better": "These data support the model.",
+    "worse": "These data speak against using it.",
+    "leans_better": "These data alone do not justify using it.",
+    "no_gain": "These data give no reason to use it.",
 }
 _RECALIBRATION = {
     "better": "It beats simply rescaling the old score to these patients.",
@@ -64,6 +72,10 @@ _WORSE_CALIBRATION = (
     "Its calibration is worse than the old model's: its predictions are further from what was "
     "observed."
 )
+_BETTER_PRIOR = (
+    "Other starting assumptions (the “prior”) would clearly serve this study better: {}."
+)
+_BETTER_CLASSICAL = "A model that needs no prior clearly predicts better here: {}."
 
 
 @dataclass(frozen=True)
@@ -113,12 +125,15 @@ class Verdict:
 
     `borderline` is "better" or "worse" if another seed might say that against the old model.
     `other_priors` were compared with the old model too, and those `disagreeing` gave another
-    answer. `warnings` cast doubt on the data. A continuous outcome has no `events`.
+    answer. `warnings` cast doubt on the data. `better_prior` and `better_classical` name the best
+    model of their kind that clearly beats the chosen one. With no history, the old model is one
+    with no predictors, and the two other standings are None. A continuous outcome has
+    no `events`.
     """
 
     against_old: str
-    against_recalibrated: str
-    borrowing: str
+    against_recalibrated: str | None
+    borrowing: str | None
     patients: int
     events: int | None
     size: Size
@@ -127,12 +142,18 @@ class Verdict:
     other_priors: tuple[str, ...] = ()
     disagreeing: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    better_prior: str | None = None
+    better_classical: str | None = None
 
     @property
     def headline(self) -> str:
-        if self.borderline:
-            return _BORDERLINE[self.borderline]
-        return _HEADLINES[self.against_old].format(self._lacking)
+        text = _BORDERLINE[self.borderline] if self.borderline else _HEADLINES[self.against_old]
+        names = _AN_UPDATE if self.borrowing else _A_FIRST_MODEL
+        return text.format(**names, lacking=self._lacking)
+
+    @property
+    def _usual_advice(self) -> str:
+        return (_ADVICE if self.borrowing else _ADVICE_WITHOUT_HISTORY)[self.against_old]
 
     @property
     def _lacking(self) -> str:
@@ -143,17 +164,17 @@ class Verdict:
         if self.warnings and self.against_old in ("better", "worse"):
             return "Do not act on this until the warning about the data has been explained."
         if self.against_old != "better":
-            return _ADVICE[self.against_old]
+            return self._usual_advice
         if self.calibration_worsened:
             return "Do not use its predictions as they stand: they need recalibrating first."
         if self.against_recalibrated in ("worse", "no_gain"):
             return "The old model needs changing, but rescaling it would be enough."
-        return _ADVICE["better"]
+        return self._usual_advice
 
     @property
     def tone(self) -> str:
         """ "good", "bad" or "open"."""
-        if self.advice == _ADVICE["better"]:
+        if self.against_old == "better" and self.advice == self._usual_advice:
             return "good"
         return "bad" if self.against_old in ("worse", "unreliable") else "open"
 
@@ -161,8 +182,10 @@ class Verdict:
     def details(self) -> list[str]:
         sentences = [
             _WORSE_CALIBRATION if self.calibration_worsened else None,
-            _RECALIBRATION.get(self.against_recalibrated),
-            _BORROWING[self.borrowing],
+            self.against_recalibrated and _RECALIBRATION.get(self.against_recalibrated),
+            self.better_classical and _BETTER_CLASSICAL.format(self.better_classical),
+            self.borrowing and _BORROWING[self.borrowing],
+            self.better_prior and _BETTER_PRIOR.format(self.better_prior),
             self.under_other_priors if self.disagreeing else None,
             self._sample_size,
         ]

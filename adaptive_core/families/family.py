@@ -3,29 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from adaptive_core.families.newton import Mode, find_mode
+from adaptive_core.families.regression import Regression, Standardized
 from adaptive_core.families.scores.scorer import Scorer
 from adaptive_core.families.wording import Wording
 from adaptive_core.numerics.types import Array, IntArray
 
-_FLAT = 1e-4
 _INTERCEPT_SCALE = 5.0
 
 
 def with_intercept(x: Array) -> Array:
     return np.column_stack([np.ones(len(x)), x])
-
-
-class Regression(NamedTuple):
-    """In natural units. `covariance` is that of the slopes."""
-
-    intercept: float
-    slopes: Array
-    covariance: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,19 +132,8 @@ class Family(Wording, ABC):
 
     def regress(self, x: Array, prior_sd: Array | float, offset: Array | float = 0.0) -> Regression:
         """Each slope has a normal prior with this SD for one SD of its column."""
-        centre, shift = x.mean(axis=0), float(np.mean(offset))
-        spread = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1.0)
-        rows, design = self.laid_out((x - centre) / spread)
-        steps = rows.intercept_scales[1:]
-        sds = np.r_[
-            _FLAT**-0.5, np.multiply(steps, np.pi / 3**0.5), prior_sd * np.ones(len(spread))
-        ]
-        offsets = np.broadcast_to(offset - shift, len(x))[rows.patients] / rows.unit
-        found, k = rows.mode(design, prior_precision=sds**-2, offset=offsets), 1 + len(steps)
-        spread = spread / rows.unit
-        slopes, covariance = found.coefficients[k:] / spread, found.covariance[k:, k:]
-        intercept = float(rows.intercept(found.coefficients[:k]) - centre @ slopes - shift)
-        return Regression(intercept, slopes, covariance / np.outer(spread, spread))
+        problem = Standardized.of(self, x, offset)
+        return problem.in_natural_units(problem.mode(prior_sd))
 
     def rough_posterior(
         self, design: Array, precision: Array, start: Array | None, random: np.random.Generator

@@ -6,32 +6,47 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from adaptive_core.evaluation import curves
+from adaptive_core.evaluation import comparators, curves
 from adaptive_core.evaluation.accuracy import BLOCKS
-from adaptive_core.evaluation.comparators import EXTENDED, NEW_INTERCEPT, PUBLISHED, RECALIBRATED
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.families.scores.scorer import Metric
 from adaptive_core.plots.common import SYMBOLS, band, log_ticks, reference_line, row_axis
 from adaptive_core.plots.theme import (
     COLORS,
+    GREEN,
     GREY,
     METHOD_DASHES,
     SERIES,
     SKY,
-    VERMILION,
-    YELLOW,
     figure,
 )
 
-_CLASSICAL = {PUBLISHED: GREY, NEW_INTERCEPT: SKY, RECALIBRATED: YELLOW, EXTENDED: VERMILION}
+# The priors have the other colours, so dashes tell the classical models apart.
+_CLASSICAL = {
+    comparators.RECALIBRATED: (SKY, "solid"),
+    comparators.EXTENDED: (SKY, "dash"),
+    comparators.REVISED: (SKY, "dot"),
+    comparators.OFFSET_EXTENDED: (GREEN, "dash"),
+    comparators.OFFSET_REVISED: (GREEN, "dot"),
+    comparators.RIDGE: (GREEN, "dashdot"),
+}
+_OLD_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 _DASHES = {"optimist": "dash", "user": "longdash"}
 _PERCENT = {"tickformat": "~%", "hoverformat": ".1%"}
 _GUIDE = {"color": COLORS["reference"], "width": 1, "dash": "dot"}
 
 
 def _line(validation: Validation, key: str) -> dict[str, object]:
-    family, _, variant = key.partition("_")
-    color = GREY if key == validation.contenders.old else _CLASSICAL.get(key) or COLORS[family]
+    line, (family, _, variant) = validation.contenders, key.partition("_")
+    if not line.methods[key].is_sampled:
+        olds = [each for each in line.methods if each == line.old or each not in _CLASSICAL]
+        color, dash = (
+            (GREY, _OLD_DASHES[olds.index(key) % len(_OLD_DASHES)])
+            if key in olds
+            else _CLASSICAL[key]
+        )
+        return {"color": color, "width": 2, "dash": dash}
+    color = COLORS[family]
     if key == validation.contenders.chosen:
         return {"color": color, "width": 3}
     return {

@@ -94,6 +94,7 @@ def build_report(
     leave_out: str | None = None,
     quick: bool = False,
     refit: bool = False,
+    compare: Sequence[str] | None = None,
     seed: int = DEFAULT_SEED,
 ) -> Report:
     """Fit, validate and vary the prior, and set the results out in TRIPOD+AI's order.
@@ -102,6 +103,7 @@ def build_report(
     threshold: the risk at which a patient is flagged; by default near the event rate.
     subgroups: the predictors to give results by.
     answers: by topic, the answer to each `Question` about the validation file.
+    compare: the models to score besides the usual handful, or "all".
     The other keywords are those of `validate`.
     """
     # Every option is checked before the long work starts.
@@ -118,11 +120,12 @@ def build_report(
     how: dict[str, Any] = {"folds": folds, "repeats": repeats, "seed": seed}
     how |= {"leave_out": leave_out, "quick": quick, "refit": refit}
     with progress.span(0, 0.7):
-        compared = validate(study, prior, validation=patients, **how)
+        compared = validate(study, prior, validation=patients, compare=compare or (), **how)
     with progress.span(0.7, 0.95, "Trying other priors"):
         fit = posterior(study, prior, seed=seed)
         judged = robustness(study, prior, units=units, seed=seed)
     options: dict[str, Any] = {"per": units, "threshold": threshold, "subgroup": subgroups}
+    options["compare"] = compare
     if validation is None:
         options |= how
     else:

@@ -60,7 +60,12 @@ def not_causes(effects: Effects) -> str:
 
 
 def old_model_note(study: Study) -> str | None:
-    if study.histories[0].has_intercept:
+    if not study.histories:
+        return "There is no history, so “old” here means a model with no predictors."
+    first = study.histories[0]
+    if first.table is not None and not first.table.has_size:
+        return "The old score came as points alone, so “old” here means that score, recalibrated."
+    if first.has_intercept:
         return None
     family = study.current.family
     return (

@@ -15,6 +15,10 @@ from adaptive_core.families.scores.scorer import Scorer
 from adaptive_core.study.contrasts import Contrasts
 
 NOTHING = "–"
+RIVALS_GUIDE = (
+    "“Old score” keeps the old effects as an offset, and “Recalibrated” rescales them. A ridge "
+    "then fits the added terms, or all terms, with a cross-validated penalty."
+)
 CALIBRATION_GUIDE = (
     "Above the diagonal, a model's predictions are too low. Dots are groups of patients with "
     "similar predictions."

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from adaptive_core.borrowing.priors.prior import Prior
-from adaptive_core.evaluation.comparators import EXTENDED
+from adaptive_core.evaluation.comparators import RIDGE
 from adaptive_core.evaluation.contenders import contenders
 from adaptive_core.evaluation.folds import stratified_folds
 from adaptive_core.evaluation.held_out import cross_validated
@@ -25,6 +25,6 @@ def noise_study(seed, n=150, predictors=30, original=3, gaps=0.3):
 def auc_after_leaky_imputation(study):
     """Impute once with everyone's outcomes, and only then cross-validate."""
     leaked = replace(study, current=replace(study.current, values=study.current.completed(1)[-1]))
-    method = contenders(study, Prior()).methods[EXTENDED]
+    method = contenders(study, Prior()).methods[RIDGE]
     folds = stratified_folds(study.current.y, repeats=1)
-    return cross_validated(leaked, [method], folds, 1)[EXTENDED].replicates[0, 0]
+    return cross_validated(leaked, [method], folds, 1)[RIDGE].replicates[0, 0]

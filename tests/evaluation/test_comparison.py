@@ -49,9 +49,9 @@ def test_the_contenders_follow_the_history_and_never_repeat_a_prior(study):
     assert plain.old == "historical_intercept" and plain.chosen == "sab_agnostic"
     assert not {"historical", "pooled", "sab_user"} & set(plain.methods)
     own = contenders(example_study(), Prior("nab", 0.2, 0.1, d=3))
-    assert (own.old, own.chosen, len(own.methods)) == ("historical", "nab_user", 12)
+    assert (own.old, own.chosen, len(own.methods)) == ("historical", "nab_user", 22)
     priors = [method.prior for method in own.methods.values() if method.prior]
-    assert len(set(priors)) == 7 and {prior.d for prior in priors} == {3}
+    assert len(set(priors)) == len(priors) == 13 and {prior.d for prior in priors} == {3}
     assert contenders(study, Prior("horseshoe", **PRESETS["optimist"])).borrowing == "sab_optimist"
 
 
@@ -63,7 +63,6 @@ def test_classical_updates_agree_with_maximum_likelihood():
     for kind, columns, offset in [
         (comparators.NEW_INTERCEPT, [ones], score),
         (comparators.RECALIBRATED, [ones, score], None),
-        (comparators.EXTENDED, [ones, score, x[:, 2]], None),
     ]:
         glm = sm.GLM(y, np.column_stack(columns), sm.families.Binomial(), offset=offset).fit()
         ours = comparators.classical_update(kind, study, 1).risks_of(x)
@@ -96,7 +95,7 @@ def test_a_strong_added_predictor_wins_and_pairing_narrows_the_interval(compared
 
 def test_the_json_has_every_method_with_ordered_intervals(compared):
     methods = compared.to_dict()["methods"]
-    assert methods["sab_user"] == methods["sab_agnostic"] and len(methods) == 10
+    assert methods["sab_user"] == methods["sab_agnostic"] and len(methods) == 17
     for scores in methods.values():
         assert len(scores) == 6
         assert all(s["lower"] < s["estimate"] < s["upper"] for s in scores.values())

@@ -1,12 +1,14 @@
 """The session's comparison of models, which the Compare and Clinician review pages share."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import streamlit as st
 
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.errors import InputError
+from adaptive_core.evaluation.contenders import Contenders, contenders
 from adaptive_core.evaluation.folds import CENTRES, PATIENTS, default_leave_out
 from adaptive_core.evaluation.validate import validate
 from adaptive_core.evaluation.validation import Validation
@@ -25,12 +27,13 @@ from adaptive_core.ui.state.file_input import (
     take_upload,
 )
 from adaptive_core.ui.state.jobs import compute
-from adaptive_core.ui.state.prior import current_seed
+from adaptive_core.ui.state.prior import change_prior, current_seed
 from adaptive_core.ui.state.study import change_inputs, current_inputs, current_patients
 from adaptive_core.ui.widgets.column_choices import show_notes
 from adaptive_core.ui.widgets.questions import show_question
 from adaptive_core.ui.widgets.text import on_page, plain
 
+_MORE_MODELS = "compare_more_models"
 _TONES = {
     "good": (st.success, "check_circle"),
     "open": (st.warning, "help"),
@@ -154,6 +157,26 @@ def _validation_patients(study: Study, options: dict[str, Any]) -> Cohort | None
     return result if isinstance(result, Cohort) else None
 
 
+def more_models(line: Contenders) -> tuple[str, ...]:
+    """Those that were asked for on Compare, and that this study and prior still have."""
+    asked = st.session_state.get(_MORE_MODELS, ())
+    return tuple(key for key in line.methods if key in asked)
+
+
+def more_models_input(study: Study, prior: Prior) -> None:
+    line = contenders(study, prior)
+    if others := [key for key in line.methods if key not in line.shortlist]:
+        st.multiselect(
+            "More models",
+            others,
+            format_func=lambda key: line.methods[key].label,
+            key=_MORE_MODELS,
+            persist_state="session",
+            placeholder="Add other priors and updates",
+            help="Each is tested only when you ask for it. The models already tested are kept.",
+        )
+
+
 def session_comparison(study: Study, prior: Prior, *, essential: bool) -> Validation | None:
     """None until it is ready. The full comparison goes on while the user is on other pages."""
     patients: Cohort | None = None
@@ -174,6 +197,7 @@ def session_comparison(study: Study, prior: Prior, *, essential: bool) -> Valida
         validation=patients,
         leave_out=leave_out(study),
         essential=essential,
+        compare=() if essential else more_models(contenders(study, prior)),
         seed=current_seed(),
         label="Comparing the models",
         keep_running=not essential,
@@ -186,3 +210,16 @@ def show_verdict(study: Study, validation: Validation) -> None:
     box, icon = _TONES[verdict.tone]
     details = " ".join([*verdict.details, old_model_note(study) or ""])
     box(f"**{verdict.headline} {verdict.advice}**\n\n{details}", icon=f":material/{icon}:")
+
+
+def offer_better_prior(validation: Validation) -> None:
+    if key := validation.clearly_better(has_prior=True):
+        better = validation.contenders.methods[key]
+        assert better.prior is not None
+        st.button(
+            f"Switch to “{better.label}”",
+            icon=":material/swap_horiz:",
+            help="Make it the chosen model on every page.",
+            on_click=change_prior,
+            kwargs=asdict(better.prior),
+        )

@@ -1,6 +1,7 @@
 """The views of the Compare page."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -16,6 +17,7 @@ from adaptive_core.plots import validation as plots
 from adaptive_core.report import tables
 from adaptive_core.study.study import Study
 from adaptive_core.ui.page import chart
+from adaptive_core.ui.state.comparison import more_models
 from adaptive_core.ui.state.jobs import compute
 from adaptive_core.ui.state.prior import current_seed
 from adaptive_core.ui.widgets.downloads import table_download
@@ -39,7 +41,7 @@ def _choose_models(validation: Validation, key: str, start: list[str]) -> list[s
     methods = validation.contenders.methods
     return st.multiselect(
         "Models",
-        methods,
+        validation.results,
         list(dict.fromkeys(start)),
         format_func=lambda name: methods[name].label,
         key=f"{key}_{'_'.join(start)}",
@@ -68,11 +70,11 @@ def differences(study: Study, prior: Prior, validation: Validation) -> None:
     reference = controls.selectbox(
         "Against",
         line.essential,
-        line.essential.index(HORSESHOE),
+        line.essential.index(line.old),
         format_func=lambda key: line.methods[key].label,
-        key="compare_reference",
+        key=f"compare_reference_{line.old}",
         persist_state="session",
-        help="The horseshoe shows whether borrowing helps; the old model, whether updating does.",
+        help="The old model shows whether updating helps; the horseshoe, whether borrowing does.",
         width=300,
     )
     chart(plots.difference_plot(validation, metric, reference), key="differences")
@@ -80,7 +82,7 @@ def differences(study: Study, prior: Prior, validation: Validation) -> None:
     st.caption(
         "Both models are scored on the same resampled patients, with 95% intervals. One that "
         "includes 0 leaves the order of the two open. The verdict above uses the "
-        f"{tables.loss_name(scorer)}."
+        f"{tables.loss_name(scorer)}. {tables.RIVALS_GUIDE}"
     )
     table_download(validation.differences(reference), "differences")
 
@@ -140,7 +142,8 @@ def _show_groups(validation: Validation, groups: pd.DataFrame, name: str) -> Non
 
 
 def true_coefficients(study: Study, prior: Prior, validation: Validation) -> None:
-    errors = compute("view", coefficient_errors, study, prior, seed=current_seed(), label="Fitting")
+    how: dict[str, Any] = {"compare": more_models(validation.contenders), "seed": current_seed()}
+    errors = compute("view", coefficient_errors, study, prior, label="Fitting", **how)
     if errors is None:
         return
     chart(plots.coefficient_error_plot(errors), key="coefficient_errors")
@@ -155,9 +158,9 @@ def true_coefficients(study: Study, prior: Prior, validation: Validation) -> Non
 
 def views_for(study: Study) -> dict[str, Callable[[Study, Prior, Validation], None]]:
     offered = [
+        (True, "Differences", differences),
         (True, "Scores", scores),
         (study.truth, "Coefficient RMSE", true_coefficients),
-        (True, "Differences", differences),
         (True, "Calibration", calibration),
         (study.current.family.is_risk, "ROC and decisions", decisions),
         (study.current.design.centre, "Centres", centres),

@@ -13,6 +13,7 @@ from adaptive_core.borrowing.sensitivity.posterior import posterior
 from adaptive_core.borrowing.sensitivity.robustness import robustness
 from adaptive_core.engine.jobs import content_key
 from adaptive_core.errors import InputError
+from adaptive_core.evaluation.contenders import contenders
 from adaptive_core.evaluation.effects import effect_sizes
 from adaptive_core.evaluation.patient import patient_risk
 from adaptive_core.evaluation.reclassification import reclassify
@@ -23,7 +24,7 @@ from adaptive_core.report import tables
 from adaptive_core.report.document import build_report
 from adaptive_core.study.study import Study
 from adaptive_core.ui.page import chart
-from adaptive_core.ui.state.comparison import leave_out, validation_options
+from adaptive_core.ui.state.comparison import leave_out, more_models, validation_options
 from adaptive_core.ui.state.file_input import show_problem
 from adaptive_core.ui.state.jobs import compute
 from adaptive_core.ui.state.prior import current_seed
@@ -168,6 +169,7 @@ def report_section(
         "units": units,
         "threshold": threshold,
         "leave_out": leave_out(study),
+        "compare": more_models(contenders(study, prior)),
         "seed": current_seed(),
     } | validation_options()
     request = content_key(_report, (study, prior), options)
