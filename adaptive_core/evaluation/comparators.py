@@ -89,7 +89,7 @@ def recipes(study: Study) -> dict[str, Recipe]:
 def main_rivals(study: Study) -> list[str]:
     """Each old model, their recalibration, and the two ridges that a statistician tries first."""
     offered = recipes(study)
-    ridges = [key for key in (OFFSET_REVISED, EXTENDED, REVISED) if key in offered]
+    ridges = [key for key in (OFFSET_EXTENDED, EXTENDED, OFFSET_REVISED, REVISED) if key in offered]
     olds = [next(iter(ways)) for ways in _each_history_alone(study)]
     return [*olds, RECALIBRATED, *ridges[:2]] if olds else list(offered)
 

@@ -1,0 +1,1 @@
+"""Predictions on real cohorts, for every prior and every classical update."""
