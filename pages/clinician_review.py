@@ -7,6 +7,7 @@ from adaptive_core.ui.state.comparison import session_comparison, show_verdict
 from adaptive_core.ui.state.prior import current_prior
 from adaptive_core.ui.state.study import current_inputs, current_study, study_caption
 from adaptive_core.ui.views import review as sections
+from adaptive_core.ui.views.calculator import calculator
 
 start_page("Clinician review", "Is the updated model better, and what does it mean for a patient?")
 st.caption(f":material/info: {DISCLAIMER}")
@@ -23,7 +24,7 @@ if fit is not None:
         sections.summary(study, prior, fit, validation)
     with st.container():
         units = sections.effect_section(study, fit)
-    sections.calculator(study, fit)
+    calculator(study, fit)
     with st.container():
         threshold = sections.threshold_section(study, validation)
     sections.report_section(study, prior, units, threshold)

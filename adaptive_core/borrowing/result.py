@@ -70,7 +70,13 @@ class BorrowingFit(Fit):
     @property
     def shrinkage(self) -> pd.DataFrame:
         values = np.column_stack([self.kappa.mean(axis=(0, 1)), self.shares])
-        return pd.DataFrame(values, pd.Index(self.terms, name="term"), ["kappa", *SHARES])
+        table = pd.DataFrame(values, pd.Index(self.terms, name="term"), ["kappa", *SHARES])
+        return table[self.encoder.design.is_predictor]
+
+    @property
+    def predictor_kappa(self) -> Array:
+        """`kappa` without any centres, whose prior is another."""
+        return self.kappa[..., self.encoder.design.is_predictor]
 
     @property
     def patients_borrowed(self) -> float:

@@ -45,7 +45,7 @@ def command(
         fitted = fit(study, prior, **run)
         exports.write(fitted, files, asdict(prior) | run)
         effects = effect_sizes(study, fitted, units)
-    tell((), fitted.diagnostics.problem)
+    tell([fitted.words.population], fitted.diagnostics.problem)
     family = fitted.family
     shown = effect_table(effects, "Prior alone" if prior_only else "Updated model")
     tables = {
@@ -55,6 +55,7 @@ def command(
         "Cautions": effects.cautions,
         f"{family.coefficient.capitalize()}s, for one unit of each term": fitted.summary(),
         "Their Monte Carlo errors": fitted.errors(),
+        f"The centres' intercepts, in {family.scale}": fitted.centres(),
         "Hyperparameters": fitted.hyperparameter_summary(),
         "Checks": fitted.diagnostics.verdict,
     }

@@ -9,15 +9,7 @@ from adaptive_core.cli.bundles import data_options
 from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
 from adaptive_core.cli.prior_options import FixedPriorOptions, prior_option
 from adaptive_core.cli.study_options import StudyFiles
-from adaptive_core.cli.units import PerOption, units_from
-from adaptive_core.errors import InputError
-
-
-def _numbers(text: str | None, option: str) -> list[float] | None:
-    try:
-        return None if text is None else [float(item) for item in text.split(",")]
-    except ValueError:
-        raise InputError(f"{option} takes numbers separated by commas, not {text!r}.") from None
+from adaptive_core.cli.units import PerOption, numbers_from, units_from
 
 
 @data_options
@@ -49,7 +41,7 @@ def command(
     with reporting():
         lists = {"phi_mean": phi_mean, "phi_sd": phi_sd, "c": c, "d": d}
         axes: dict[str, Any] = {
-            name: _numbers(text, f"--{name.replace('_', '-')}") for name, text in lists.items()
+            name: numbers_from(text, f"--{name.replace('_', '-')}") for name, text in lists.items()
         }
         prior = options.prior().with_settings(**{k: v[0] for k, v in axes.items() if v})
         study = files.load()

@@ -1,4 +1,4 @@
-"""The option that sets the step of an effect."""
+"""Options whose text holds numbers: the step of an effect, and comma lists."""
 
 from typing import Annotated
 
@@ -11,6 +11,13 @@ PerOption = Annotated[
     list[str] | None,
     typer.Option(metavar="COL=STEP", help="An effect's step: 'age=10 years'. Repeatable."),
 ]
+
+
+def numbers_from(text: str | None, option: str) -> list[float] | None:
+    try:
+        return None if text is None else [float(item) for item in text.split(",")]
+    except ValueError:
+        raise InputError(f"{option} takes numbers separated by commas, not {text!r}.") from None
 
 
 def units_from(per: list[str] | None) -> dict[str, str]:

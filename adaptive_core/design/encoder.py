@@ -48,7 +48,7 @@ class Encoder:
         matrices, rows = self.matrices_of(values), np.arange(len(values))
         return matrices[rows % len(matrices), rows]
 
-    def _completed(self, values: Array) -> Array:
+    def completed(self, values: Array) -> Array:
         """The imputer has seen no patient of a new centre, who is like those of any other."""
         is_centre = np.array([variable.name == self.design.centre for variable in self.variables])
         is_new = np.outer(self.design.at_new_centre(values), is_centre)
@@ -60,7 +60,7 @@ class Encoder:
         if not gaps.any():
             return matrix[None]
         matrices = np.tile(matrix, (NEW_ROW_IMPUTATIONS, 1, 1))
-        for completed, imputed in zip(matrices, self._completed(values[gaps]), strict=True):
+        for completed, imputed in zip(matrices, self.completed(values[gaps]), strict=True):
             completed[gaps] = self.design.matrix(imputed)
         # An imputed value can leave a term undefined, as in log(a-b): use the defined ones' mean.
         if not np.isfinite(filled := matrices[:, gaps]).all():

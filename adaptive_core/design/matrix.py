@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -106,6 +107,15 @@ class Design:
     @property
     def centre_terms(self) -> tuple[str, ...]:
         return tuple(term.name for term in self.terms if term.columns == (self.centre,))
+
+    @property
+    def is_predictor(self) -> np.ndarray:
+        """For each term, whether it is a predictor's and not a centre's."""
+        return np.array([term.columns != (self.centre,) for term in self.terms])
+
+    @property
+    def predictor_terms(self) -> tuple[str, ...]:
+        return tuple(compress(self.names, self.is_predictor))
 
     def at_new_centre(self, values: Array) -> np.ndarray:
         if not self.centre:

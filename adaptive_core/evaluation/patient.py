@@ -1,24 +1,22 @@
 """One patient's risk under the old and the updated model, and what drives it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from adaptive_core.borrowing.history import historical_fit, historical_model
-from adaptive_core.borrowing.priors.prior import Prior
+from adaptive_core.design.matrix import NEW_CENTRE
 from adaptive_core.design.variables import Variable
 from adaptive_core.errors import InputError
-from adaptive_core.evaluation.comparators import PUBLISHED, Equation
-from adaptive_core.evaluation.contenders import contenders
-from adaptive_core.evaluation.held_out import whole_fit
+from adaptive_core.evaluation.old_risk import OldPrediction, old_prediction
 from adaptive_core.files.tables import Source
 from adaptive_core.numerics.types import Array
+from adaptive_core.results.curves import baseline_of, curve_table, curve_times
 from adaptive_core.results.fit import Fit
 from adaptive_core.results.summary import describe
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.contrasts import is_measurement, round_quantile, typical_values
+from adaptive_core.study.outcome_words import OutcomeWords
 from adaptive_core.study.study import Study
 
 _EXAMPLE_QUANTILE = 0.7
@@ -26,7 +24,7 @@ _EXAMPLE_QUANTILE = 0.7
 
 @dataclass(frozen=True)
 class Risk:
-    """A risk with its 90% interval, which is NaN where the inputs do not give one."""
+    """A risk or an expected value, with a 90% interval that is NaN if the inputs give none."""
 
     mean: float
     q05: float
@@ -40,6 +38,9 @@ class PatientRisk:
     `outside` names the values beyond the range of the current data, and `unknown` those imputed.
     `untested` names the carried terms by which the patient differs from every current one.
     `error` is the Monte Carlo error of the updated risk.
+    For a time to an event, `curves` has the "old" and the "updated" survival by time, and
+    `old_baseline` says where the old one's baseline is from: "rows", "paper" or "refitted".
+    For a measurement, `outcomes` are draws of the patient's own value.
     """
 
     old: Risk
@@ -49,13 +50,24 @@ class PatientRisk:
     unknown: tuple[str, ...]
     untested: tuple[str, ...]
     error: float
+    words: OutcomeWords
+    curves: dict[str, pd.DataFrame] = field(repr=False)
+    old_baseline: str
+    outcomes: Array | None = field(repr=False)
+    is_new_centre: bool
+
+    @property
+    def individual(self) -> Risk | None:
+        """The 90% prediction interval of a measurement."""
+        return None if self.outcomes is None else _risk(self.outcomes)
 
 
 def example_patient(cohort: Cohort) -> pd.DataFrame:
     """An invented patient: common levels, and measurements a little on the side of the events."""
     row: dict[str, float | str] = {}
     for variable, column in zip(cohort.variables, cohort.values.T, strict=True):
-        row[variable.name] = variable.typical
+        is_centre = variable.name == cohort.design.centre
+        row[variable.name] = NEW_CENTRE if is_centre else variable.typical
         if is_measurement(variable):
             rises = np.nansum((column - np.nanmean(column)) * cohort.y) > 0
             share = _EXAMPLE_QUANTILE if rises else 1 - _EXAMPLE_QUANTILE
@@ -71,7 +83,8 @@ def patient_risk(study: Study, fit: Fit, patient: Source) -> PatientRisk:
         fit: A fit of that study.
         patient: One row of predictors. Gaps in it are imputed.
     Returns:
-        The `old` and `updated` risks with intervals, and their `drivers`.
+        The `old` and `updated` risks with intervals, and their `drivers`. A time to an event
+        also has survival `curves`, and a measurement an `individual` prediction interval.
     Example:
         >>> ac.patient_risk(study, fit, study.current.rows.head(1)).updated
     """
@@ -79,16 +92,22 @@ def patient_risk(study: Study, fit: Fit, patient: Source) -> PatientRisk:
     if len(values) != 1:
         raise InputError(f"Give one patient's row, not {len(values)}.")
     matrices = fit.encoder.matrices_of(values)
-    draws = fit.risks_of(matrices)
+    linear, old = fit.linear_of(matrices), old_prediction(study, fit, matrices)
+    draws = fit.family.mean(linear)
     described = list(zip(fit.encoder.variables, values[0], strict=True))
     return PatientRisk(
-        _old_risk(study, matrices, fit.settings["seed"]),
+        _old_risk(old, fit),
         _risk(draws),
         _drivers(study.current, fit, values[0], matrices),
         outside=tuple(v for v, value in described if _is_outside(v, value)),
         unknown=tuple(v.name for v, value in described if np.isnan(value)),
         untested=_untested(study, matrices[0, 0]),
         error=float(fit.monte_carlo_errors(draws)[0, 0]),
+        words=study.current.words,
+        curves=_curves(fit, linear, old),
+        old_baseline=old.baseline,
+        outcomes=fit.family.new_outcomes(draws, fit.hyperparameters),
+        is_new_centre=bool(fit.encoder.design.at_new_centre(values)[0]),
     )
 
 
@@ -107,34 +126,26 @@ def _risk(draws: Array) -> Risk:
     return Risk(*describe(draws).loc[0, ["mean", "q05", "q95"]])
 
 
-def _old_risk(study: Study, matrices: Array, seed: int) -> Risk:
-    """The estimate is the old equation's own; the interval adds what is known of its error."""
-    line, own = contenders(study, Prior()), study.positions(study.histories[0].source.terms)
-    equation = whole_fit(study, line.methods[line.old], seed)
-    assert isinstance(equation, Equation)
-    estimate = float(equation.risks_of(matrices).mean())
-    if (refitted := historical_fit(study, seed=seed)) is not None:
-        spread = _risk(refitted.risks_of(matrices[..., own]))
-        return Risk(estimate, spread.q05, spread.q95)
-    if line.old == PUBLISHED:
-        # A table gives no covariance between the intercept and the coefficients.
-        return Risk(estimate, np.nan, np.nan)
-    # The refitted intercept is independent of the coefficients at the information-weighted mean.
-    x = study.current.completed(seed)[0]
-    weights = study.current.family.slopes(x @ equation.coefficients + equation.intercept)[1]
-    offsets = (matrices[:, 0] - np.average(x, axis=0, weights=weights))[:, own]
-    covariance = historical_model(study, seed=seed).covariance
-    linear = matrices[:, 0] @ equation.coefficients + equation.intercept
-    variance = ((offsets @ covariance) * offsets).sum(axis=1).mean() + 1 / weights.sum()
-    reach = ndtri(0.95) * np.sqrt(variance + linear.var())
-    return Risk(estimate, *equation.family.mean(linear.mean() + reach * np.array([-1, 1])).tolist())
+def _old_risk(old: OldPrediction, fit: Fit) -> Risk:
+    if old.linear is None:
+        return Risk(old.estimate, np.nan, np.nan)
+    return replace(_risk(fit.family.mean(old.linear[:, None])), mean=old.estimate)
+
+
+def _curves(fit: Fit, linear: Array, old: OldPrediction) -> dict[str, pd.DataFrame]:
+    if not fit.words.horizon:
+        return {}
+    times = curve_times(fit)
+    updated = curve_table(linear[:, 0], baseline_of(fit, times), times)
+    return {"old": old.curve(times[-1]), "updated": updated}
 
 
 def _drivers(cohort: Cohort, fit: Fit, values: Array, matrices: Array) -> pd.Series:
     """Set each known value in turn to the typical one, and keep the rest as they are."""
     typical, encoder = typical_values(cohort), fit.encoder
-    completed = encoder.imputer.complete(values[None])[:, 0] if len(matrices) > 1 else values[None]
-    atypical = np.flatnonzero(~np.isnan(values) & (values != typical))
+    completed = encoder.completed(values[None])[:, 0] if len(matrices) > 1 else values[None]
+    is_predictor = np.array([each.name != encoder.design.centre for each in encoder.variables])
+    atypical = np.flatnonzero(~np.isnan(values) & (values != typical) & is_predictor)
     # The first variant is the patient as they are.
     variants = np.repeat(completed[:, None], 1 + len(atypical), axis=1)
     variants[:, 1 + np.arange(len(atypical)), atypical] = typical[atypical]

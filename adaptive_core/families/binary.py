@@ -48,6 +48,9 @@ class Binary(Family):
     ) -> Array:
         return self.log_likelihood(linear - self.shift)
 
+    def intercept_information(self, linear: Array) -> Array:
+        return self.slopes(linear - self.shift)[1]
+
     def intercept(self, intercepts: Array) -> Array:
         return intercepts[..., 0] + self.shift
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from adaptive_core.families.family import Family, with_intercept
 from adaptive_core.families.figures import difference_texts
@@ -24,6 +25,10 @@ class Continuous(Family):
     effect, coefficient, stan_code = "difference", "difference", 3
     scale, subject, formula = "the outcome's units", "the outcome", "score"
     is_risk, has_ratios, null = False, False, 0.0
+    in_methods = (
+        "The errors were normal, with a half-t prior on their SD (sigma). The priors apply to the "
+        "standardized outcome, and results are in its own units."
+    )
     effect_texts = staticmethod(difference_texts)
 
     @staticmethod
@@ -55,6 +60,15 @@ class Continuous(Family):
         self, linear: Array, hyperparameters: Mapping[str, Array], settings: Mapping[str, Any]
     ) -> Array:
         return self.log_likelihood(linear, hyperparameters["sigma"].reshape(-1, 1))
+
+    def intercept_information(self, linear: Array) -> Array:
+        return np.full(len(linear), 1 / max(float(np.var(self.y - linear, ddof=1)), 1e-300))
+
+    @staticmethod
+    def new_outcomes(means: Array, hyperparameters: Mapping[str, Array]) -> Array:
+        # Evenly spread errors in a fixed order add little noise, and need no seed.
+        errors = ndtri((np.random.default_rng(0).permutation(len(means)) + 0.5) / len(means))
+        return means + (hyperparameters["sigma"].ravel() * errors)[:, None]
 
     def laid_out(self, x: Array) -> tuple[Family, Array]:
         """The priors apply to the standardized outcome."""

@@ -67,6 +67,15 @@ class Family(Wording, ABC):
         """`log_likelihood` (draws, patients) under a fit with these draws and settings."""
         return self.log_likelihood(linear)
 
+    def intercept_information(self, linear: Array) -> Array:
+        """What each patient tells of the intercept, if `linear` fits them."""
+        return self.slopes(linear)[1]
+
+    @staticmethod
+    def new_outcomes(means: Array, hyperparameters: Mapping[str, Array]) -> Array | None:
+        """Draws (draws, patients) of the outcome itself, unless its mean already says it all."""
+        return None
+
     def __getitem__(self, rows: IntArray | slice) -> Self:
         return replace(self, **{name: values[rows] for name, values in self._arrays().items()})
 

@@ -8,7 +8,7 @@ _FARTHEST_RATIO = 1e6
 def figure_text(value: float, digits: int = 3) -> str:
     """Written out to so many significant digits, with a real minus sign."""
     text = np.format_float_positional(abs(value), digits, fractional=False, trim="-")
-    return "−" * bool(value < 0) + (f"{float(text):,.{digits * 5}g}" if abs(value) >= 1 else text)
+    return "−" * bool(value < 0) + (f"{float(text):,.15g}" if abs(value) >= 1 else text)
 
 
 def _far_ratio(ratio: float) -> str:

@@ -32,6 +32,11 @@ def cumulative_baseline(
     return _hazards(hyperparameters, settings) @ time_in_intervals(time, starts).T
 
 
+def survival_of(linear: Array, baseline: Array) -> Array:
+    """The chance (draws, times) of no event yet, from draws and their `cumulative_baseline`."""
+    return np.exp(-np.exp(np.minimum(linear, 600))[:, None] * baseline)
+
+
 def _hazards(hyperparameters: Mapping[str, Array], settings: Mapping[str, Any]) -> Array:
     count = len(settings["interval_starts"])
     if count == 1:
@@ -51,6 +56,11 @@ class Survival(Family):
     link, model, scale = "cloglog", "proportional hazards regression", "log hazard"
     effect, coefficient, stan_code = "hazard ratio", "log hazard ratio", 2
     formula = "1 − exp(−exp(score))"
+    in_methods = (
+        f"The baseline hazard was constant within each of up to {_MOST_INTERVALS} intervals, cut "
+        "at quantiles of the event times, with a random-walk prior on its logarithm. It was "
+        "estimated from the current patients alone."
+    )
 
     @staticmethod
     def of(y: Array, time: Array, horizon: float) -> "Survival":
@@ -91,6 +101,15 @@ class Survival(Family):
         hazard = _hazards(hyperparameters, settings)[:, last]
         so_far = cumulative_baseline(self.time, hyperparameters, settings)
         return self.y * (linear + np.log(hazard)) - so_far * np.exp(linear)
+
+    def intercept_information(self, linear: Array) -> Array:
+        """From Breslow's estimate at the horizon, to which later events add nothing."""
+        times, at = np.unique(self.time, return_inverse=True)
+        hazard = np.exp(linear - linear.max())
+        at_risk = np.cumsum(np.bincount(at, hazard)[::-1])[::-1]
+        steps = np.bincount(at, self.y) * (times <= self.horizon) / at_risk
+        variance = np.cumsum(steps / at_risk)
+        return hazard * variance[at] * steps.sum() / variance[-1]
 
     def _interval_starts(self) -> Array:
         """Quantiles of the event times. One is moved to the horizon, where the risk is wanted."""
@@ -142,7 +161,8 @@ class _Intervals(Survival):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"horizon": self.horizon, "interval_starts": list(self.starts)}
+        ends = {"horizon": self.horizon, "last_time": float(self.time.max())}
+        return ends | {"interval_starts": list(self.starts)}
 
     def intercept(self, intercepts: Array) -> Array:
         spans = self.rate * time_in_intervals(np.array([self.horizon]), self.starts)[0]

@@ -17,6 +17,8 @@ class Wording:
     model: ClassVar[str]
     # `mean`, as a reader would work it out from a "score".
     formula: ClassVar[str]
+    # For a report's methods: what the model has besides its coefficients.
+    in_methods: ClassVar[str] = ""
 
     prediction: ClassVar[str] = "risk"
     # What an effect raises or lowers.

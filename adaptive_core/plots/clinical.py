@@ -1,14 +1,16 @@
 """Charts for a clinician: effects, a hundred people, and what drives a risk."""
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from adaptive_core.evaluation.effects import Effects
+from adaptive_core.evaluation.patient import PatientRisk
+from adaptive_core.families.figures import decimals_for
 from adaptive_core.numerics.types import Array
-from adaptive_core.plots.common import with_rows
+from adaptive_core.plots.common import band, density_plot, reference_line, with_rows
 from adaptive_core.plots.posterior import effect_plot
 from adaptive_core.plots.theme import BLUE, GREY, VERMILION, figure, label, translucent
+from adaptive_core.study.outcome_words import OutcomeWords
 
 FOREST_ROWS = 18
 OLD_AND_UPDATED = {"Old": GREY, "Updated": BLUE}
@@ -38,12 +40,12 @@ def _people(places: range) -> tuple[Array, Array]:
     return (columns[:, None] + x).ravel(), (np.r_[y, np.nan] - rows[:, None]).ravel()
 
 
-def icon_array(risk: float, event: str) -> go.Figure:
+def icon_array(risk: float, words: OutcomeWords) -> go.Figure:
     """A hundred people, of whom the expected number with `event` are coloured."""
     count = round(100 * risk)
     about = "fewer than 1" if count == 0 else "nearly all" if count == 100 else f"about {count}"
-    title = f"Of 100 patients like this, {about} would have the event “{label(event)}”"
-    chart = figure(title, height=340)
+    title = f"Of 100 patients like this, {about} would have the event “{words.name}”"
+    chart = figure(label(title + words.by), height=340)
     groups = [
         (f"{count} would", range(count), VERMILION),
         (f"{100 - count} would not", range(count, 100), translucent(GREY, 0.4)),
@@ -62,11 +64,52 @@ def icon_array(risk: float, event: str) -> go.Figure:
     )
 
 
-def driver_plot(drivers: pd.Series) -> go.Figure:
-    points = 100 * drivers.iloc[:_DRIVERS]
+def survival_plot(result: PatientRisk) -> go.Figure:
+    words = result.words
+    title = label(f"This patient's chance of staying free of the event “{words.name}”")
+    axis = f"Time ({words.time_unit})" if words.time_unit else label(words.time_name)
+    chart = figure(title, axis, "Free of the event", height=340)
+    for name, color in OLD_AND_UPDATED.items():
+        curve = result.curves[name.lower()]
+        if curve["q05"].notna().all():
+            chart.add_trace(band(curve.index, curve["q05"], curve["q95"], color))
+        chart.add_scatter(
+            x=curve.index,
+            y=curve["mean"],
+            mode="lines",
+            line={"color": color, "dash": "dash" if name == "Old" else "solid"},
+            name=name,
+            hovertemplate="%{y:.0%} at %{x:,.4~r}",
+        )
+    return chart.update_layout(
+        yaxis={"tickformat": ".0%", "range": [0, 1.02]},
+        shapes=[reference_line(x=words.horizon)],
+        legend_traceorder="normal",
+    )
+
+
+def outcome_plot(result: PatientRisk) -> go.Figure:
+    """Where a measurement may fall. Dotted lines bound the prediction interval."""
+    assert result.outcomes is not None and result.individual is not None
+    name = label(result.words.outcome)
+    chart = density_plot({"Updated": result.outcomes}, f"How {name} varies in such patients", name)
+    ends = [reference_line(x=end) for end in (result.individual.q05, result.individual.q95)]
+    return chart.update_layout(height=340, shapes=ends, showlegend=False, yaxis_visible=False)
+
+
+def picture_of(result: PatientRisk) -> go.Figure:
+    """The updated prediction, among patients like this one."""
+    is_risk = result.words.family.is_risk
+    return icon_array(result.updated.mean, result.words) if is_risk else outcome_plot(result)
+
+
+def driver_plot(result: PatientRisk) -> go.Figure:
+    words, is_risk = result.words, result.words.family.is_risk
+    points = (100 if is_risk else 1) * result.drivers.iloc[:_DRIVERS]
+    decimals = 1 if is_risk else decimals_for(points.abs().max(), 2)
     chart = figure(
-        "What drives this patient's risk",
-        "Percentage points",
+        label(f"What drives this patient's {words.prediction}"),
+        "Percentage points" if is_risk else label(f"Difference in {words.outcome}"),
         height=80 + 44 * len(points),
     )
     chart.add_bar(
@@ -75,7 +118,7 @@ def driver_plot(drivers: pd.Series) -> go.Figure:
         orientation="h",
         width=0.6,
         marker_color=np.where(points > 0, VERMILION, BLUE),
-        texttemplate="%{x:+.1f}",
+        texttemplate=f"%{{x:+,.{decimals}f}}",
         textposition="outside",
         hoverinfo="skip",
         cliponaxis=False,

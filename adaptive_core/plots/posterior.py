@@ -18,13 +18,14 @@ from adaptive_core.plots.common import (
     with_rows,
 )
 from adaptive_core.plots.theme import COLORS, SKY, figure, label
+from adaptive_core.results.fit import Fit
 
 _SHARE_STYLES = {
     "data": ("Current data", COLORS["data"]),
     "history": ("History", COLORS["history"]),
     "zero": ("Pull to zero", SKY),
 }
-_RANK_BINS = 20
+_RANK_BINS, _CENTRES_AT_AN_END = 20, 15
 
 
 def _rows_height(rows: int) -> int:
@@ -41,6 +42,19 @@ def effect_plot(
     """From coefficients by label."""
     axis, ratios = family.effect.capitalize(), family.has_ratios
     return interval_plot(summaries, title, axis, truth=truth, ratios=ratios, colors=colors)
+
+
+def centres_plot(fit: Fit) -> go.Figure:
+    """The centres in order, or with many those at either end; and then a new centre."""
+    table, family = fit.centres(), fit.family
+    known, title = table.iloc[:-1].sort_values("mean"), "Each centre's intercept"
+    if len(known) > 2 * _CENTRES_AT_AN_END:
+        title = f"The intercepts of the {2 * _CENTRES_AT_AN_END} outermost centres of {len(known)}"
+        known = pd.concat([known.head(_CENTRES_AT_AN_END), known.tail(_CENTRES_AT_AN_END)])
+    shown = {"Centres": pd.concat([known, table.iloc[-1:]])}
+    chart = effect_plot(shown, f"{title}, with 90% intervals", family)
+    axis = f"{family.effect.capitalize()} against the average"
+    return chart.update_layout(xaxis_title_text=axis, showlegend=False)
 
 
 def one_effect_plot(side_by_side: SideBySide, effect: str, truth: float | None) -> go.Figure:
@@ -92,7 +106,7 @@ def shares_plot(fit: BorrowingFit) -> go.Figure:
             marker_color=color,
             hovertemplate="%{x:.0%}",
         )
-    return with_rows(chart, fit.terms).update_layout(
+    return with_rows(chart, list(table.index)).update_layout(
         barmode="stack",
         xaxis={"tickformat": ".0%", "range": [0, 1]},
         legend_traceorder="normal",

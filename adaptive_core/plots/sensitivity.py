@@ -193,9 +193,12 @@ def disagreement_plot(found: Conflict) -> go.Figure:
     return with_rows(chart, list(differences.index)).update_layout(shapes=limits)
 
 
-def prior_histogram(drawn: BorrowingFit, values: Array, title: str, x: str) -> go.Figure:
-    """Prior draws of something between 0 and 1."""
-    counts, edges = np.histogram(values, 20, (0, 1))
+def prior_histogram(
+    drawn: BorrowingFit, values: Array, title: str, x: str, is_share: bool = True
+) -> go.Figure:
+    """Prior draws of a share, which is between 0 and 1, or of a measurement."""
+    low, high = (0, 1) if is_share else np.quantile(values, [0.01, 0.99])
+    counts, edges = np.histogram(values, 20, (low, high))
     chart = figure(title, x, "Prior probability", height=300)
     chart.add_bar(
         x=(edges[1:] + edges[:-1]) / 2,

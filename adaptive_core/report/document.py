@@ -32,9 +32,10 @@ from adaptive_core.files.tables import Source
 from adaptive_core.files.writing import check_writable, write_atomically
 from adaptive_core.plots import clinical
 from adaptive_core.plots import validation as validation_plots
+from adaptive_core.plots.posterior import centres_plot
 from adaptive_core.plots.sensitivity import Quantity, curve_plot
 from adaptive_core.plots.theme import COLORS
-from adaptive_core.report import plain_words, reproduce, statistics, tables
+from adaptive_core.report import outcome, patient_words, plain_words, reproduce, statistics, tables
 from adaptive_core.study.contrasts import Units, typed_steps
 from adaptive_core.study.study import Study
 
@@ -202,6 +203,9 @@ def _templates() -> Environment:
     )
     environment.globals.update(
         words=plain_words,
+        patient_words=patient_words,
+        outcome=outcome,
+        centres_plot=centres_plot,
         tables=tables,
         statistics=statistics,
         clinical=clinical,

@@ -8,20 +8,17 @@ import pandas as pd
 from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.borrowing.sensitivity.clearness import (
     BORDERLINE,
-    SURE,
     UNCLEAR,
     clear_words,
 )
 from adaptive_core.borrowing.sensitivity.robustness import Robustness, in_words, untested_sentence
 from adaptive_core.evaluation import drift
 from adaptive_core.evaluation.effects import Effects
-from adaptive_core.evaluation.patient import PatientRisk, Risk
 from adaptive_core.evaluation.reclassification import Reclassification
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.files.names import counted
+from adaptive_core.report import outcome
 from adaptive_core.report.tables import mean_form, percent
-from adaptive_core.results.fit import Fit
-from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.contrasts import Contrast
 from adaptive_core.study.study import Study
 
@@ -31,20 +28,12 @@ UNRELIABLE = (
     "ask a statistician to look at it."
 )
 SOME_UNRELIABLE = "Some of the test calculations failed their own checks; tell a statistician."
-DRIVERS = (
-    "Each bar is how far that value moves the updated risk, compared with a typical value. The "
-    "bars need not add up."
-)
 _CANNOT_BE_JUDGED = "This cannot be judged, because the calculation failed its own checks."
 _CHANGES = {
     drift.REVERSED: "The effect of {} now points the other way.",
     drift.STRONGER: "The effect of {} is now stronger.",
     drift.WEAKER: "The effect of {} is now weaker.",
 }
-
-
-def event_name(cohort: Cohort) -> str:
-    return cohort.words.name
 
 
 def not_causes(effects: Effects) -> str:
@@ -76,10 +65,7 @@ def old_model_note(study: Study) -> str | None:
 
 def who_was_studied(study: Study) -> str:
     new = study.current
-    text = (
-        f"{len(new.y):,} new patients, of whom {new.y.sum():,.0f} ({percent(new.y.mean())}) had "
-        f"the event “{event_name(new)}”."
-    )
+    text = outcome.patients(new)
     text += "".join(f" The old model {old.in_plain_words}." for old in study.histories)
     if gaps := int(np.isnan(new.values).any(axis=1).sum()):
         text += f" Missing values in {counted(gaps, 'patient')} were estimated from the others."
@@ -220,37 +206,6 @@ def dependence_on_prior(found: Robustness) -> str:
     if len(close):
         sentences.append(f"The effect of {in_words(close)} is borderline under at least one.")
     return " ".join(sentences)
-
-
-def risk_range(risk: Risk) -> str:
-    if np.isnan(risk.q05):
-        return "no interval can be had from its table"
-    return f"90% interval: {percent(risk.q05)} to {percent(risk.q95)}"
-
-
-def patient_cautions(result: PatientRisk) -> list[str]:
-    outside = [
-        f"{variable.name} is outside the range in the data ({variable.low:g} to "
-        f"{variable.high:g}). Check the value and its unit; the risk may be far off."
-        for variable in result.outside
-    ]
-    return [*outside, *filter(None, [untested_sentence(result.untested)])]
-
-
-def against_threshold(fit: Fit, result: PatientRisk, threshold: float) -> str:
-    """Which side of the threshold a patient is on; "" if the fit failed its checks."""
-    if not fit.diagnostics.ok:
-        return ""
-    updated, old = (
-        "above" if risk.mean >= threshold else "below" for risk in (result.updated, result.old)
-    )
-    named = f"the threshold of {100 * threshold:g}%"
-    if abs(result.updated.mean - threshold) <= SURE * result.error:
-        return f"The updated risk is too close to {named} to call. The old risk is {old} it."
-    text = f"The updated risk is {updated} {named}"
-    if result.updated.q05 < threshold < result.updated.q95:
-        text += ", but its interval includes the threshold"
-    return f"{text}. The old risk is {old} it{' too' if old == updated else ''}."
 
 
 def at_threshold(validation: Validation, found: Reclassification) -> str:

@@ -26,10 +26,14 @@ def equation(fit: BorrowingFit) -> list[tuple[str, str]]:
 def coefficient_table(study: Study, fit: BorrowingFit) -> pd.DataFrame:
     roles = dict.fromkeys(study.original, "original") | dict.fromkeys(study.carried, "untested")
     table = _draws_table(fit.summary())
-    table.insert(0, "Role", ["", *(roles.get(term, "added") for term in study.terms)])
+    table.insert(0, "Role", ["", *(roles.get(term, "added") for term in table.index[1:])])
     errors = fit.errors()[["mcse_mean", "mcse_q05", "mcse_q95"]].to_numpy()
     table.insert(3, "Monte Carlo error", ["{:.2g} ({:.2g}, {:.2g})".format(*row) for row in errors])
     return table
+
+
+def centres_table(fit: BorrowingFit) -> pd.DataFrame:
+    return _draws_table(fit.centres()).rename_axis("Centre")
 
 
 def hyperparameter_table(fit: BorrowingFit) -> pd.DataFrame:

@@ -28,15 +28,18 @@ def export_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 
 def coefficient_table(fit: Fit) -> pd.DataFrame:
-    """The summary, marked on every row if the fit failed its checks."""
-    problem = fit.diagnostics.problem
-    return fit.summary().assign(warning=problem) if problem else fit.summary()
+    """The summary and any centres, marked on every row if the fit failed its checks."""
+    centres = fit.centres().set_axis(list(fit.encoder.design.centre_terms))
+    table = pd.concat([fit.summary(), centres]).rename_axis("term")
+    return table.assign(warning=problem) if (problem := fit.diagnostics.problem) else table
 
 
 def as_history(fit: Fit) -> HistoricalModel:
-    draws, intercept = fit.flat_coefficients, float(fit.intercept.mean())
-    covariance = np.atleast_2d(np.cov(draws, rowvar=False))
-    return HistoricalModel(fit.terms, draws.mean(axis=0), covariance, intercept, fit.encoder.origin)
+    """Centres are left out, so the intercept is that of the average one."""
+    design, intercept = fit.encoder.design, float(fit.intercept.mean())
+    draws = fit.flat_coefficients.compress(design.is_predictor, axis=1)
+    mean, covariance = draws.mean(axis=0), np.atleast_2d(np.cov(draws, rowvar=False))
+    return HistoricalModel(design.predictor_terms, mean, covariance, intercept, fit.encoder.origin)
 
 
 def historical_model_table(fit: Fit) -> pd.DataFrame:
@@ -45,7 +48,8 @@ def historical_model_table(fit: Fit) -> pd.DataFrame:
         raise InputError("Only a model of a binary outcome can be a historical model.")
     if fit.diagnostics.problem:
         raise InputError(f"It cannot be saved as a historical model. {fit.diagnostics.problem}")
-    return as_history(fit).to_frame(fit.encoder.design.references)
+    model = as_history(fit)
+    return model.to_frame(fit.encoder.design.only(model.terms).references)
 
 
 def export_historical_model(fit: Fit, path: str | os.PathLike[str]) -> None:

@@ -1,5 +1,6 @@
 """A fitted regression: equally weighted draws in the user's own units, and no patient rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,10 +14,16 @@ from adaptive_core.files.names import INTERCEPT
 from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.inference.monte_carlo import ERRORS, Noise
 from adaptive_core.numerics.types import Array
+from adaptive_core.results.curves import survival_curves
 from adaptive_core.results.summary import describe, summarize
 from adaptive_core.study.outcome_words import OutcomeWords
 
 _CELLS_AT_ONCE = 2_000_000
+
+
+def _labels(rows: Any, count: int) -> pd.Index:
+    is_labelled = isinstance(rows, pd.DataFrame) and len(rows) == count
+    return rows.index if is_labelled else pd.RangeIndex(count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +82,29 @@ class Fit:
         """The intercept's draws, then the coefficients'."""
         return np.concatenate([self.intercept[..., None], self.coefficients], axis=-1)
 
+    @property
+    def _equation(self) -> tuple[Array, list[str]]:
+        design = self.encoder.design
+        kept = self.parameters.compress(np.r_[True, design.is_predictor], axis=-1)
+        return kept, [INTERCEPT, *design.predictor_terms]
+
     def summary(self) -> pd.DataFrame:
-        """One row for the intercept and one for each term."""
-        return self._summarize(self.parameters, [INTERCEPT, *self.terms])
+        """One row for the intercept and one for each term, other than those of `centres`."""
+        return self._summarize(*self._equation)
+
+    def centres(self) -> pd.DataFrame:
+        """What each centre adds to the intercept, and last a new one. Empty without centres."""
+        design = self.encoder.design
+        if not design.centre:
+            return self.summary().iloc[:0]
+        names = [term.expression[2] for term in design.terms if term.name in design.centre_terms]
+        draws = self.coefficients.compress(~design.is_predictor, axis=-1)
+        return self._summarize(draws, names).rename_axis("centre")
 
     def errors(self) -> pd.DataFrame:
         """The Monte Carlo standard errors of `summary`'s mean, SD and interval ends."""
-        index = pd.Index([INTERCEPT, *self.terms], name="term")
-        return pd.DataFrame(self.noise.errors(self.parameters), index, list(ERRORS))
+        draws, names = self._equation
+        return pd.DataFrame(self.noise.errors(draws), pd.Index(names, name="term"), list(ERRORS))
 
     def monte_carlo_errors(self, draws: Array) -> Array:
         """`errors` as an array, for any (draws, quantities) computed from this fit's draws."""
@@ -103,32 +125,55 @@ class Fit:
         return self.risks_of(self.encoder.matrices(rows))
 
     def risks_of(self, matrices: Array) -> Array:
-        """`risk_draws` for encoded rows. The draws take the imputations in turn."""
+        """`risk_draws` for encoded rows."""
+        return self.family.mean(self.linear_of(matrices))
+
+    def linear_of(self, matrices: Array) -> Array:
+        """The linear predictor (draws, rows). The draws take the imputations in turn."""
         linear = np.empty((self.intercept.size, matrices.shape[1]))
         for index, matrix in enumerate(matrices):
             turn = slice(index, None, len(matrices))
             linear[turn] = self.flat_coefficients[turn] @ matrix.T
         linear += self.intercept.reshape(-1, 1)
-        return self.family.mean(linear)
+        return linear
+
+    def batches(self, values: Array) -> Iterator[Array]:
+        """The encoded rows, few enough at a time for their draws to fit in memory."""
+        step = max(1, _CELLS_AT_ONCE // self.intercept.size)
+        for start in progress.track(range(0, len(values), step), "Predicting"):
+            yield self.encoder.matrices_of(values[start : start + step])
 
     def predict(self, rows: Any) -> pd.DataFrame:
-        """Each row's mean risk and 90% interval. `rows` is a DataFrame or a file."""
+        """Each row's mean risk and 90% interval. `rows` is a DataFrame or a file.
+
+        For a time to an event that is the risk by the horizon. For a measurement it is the
+        expected value, and `prediction_q05` to `prediction_q95` is where the patient's own may be.
+        """
         values = self.encoder.read(rows)
-        step = max(1, _CELLS_AT_ONCE // self.intercept.size)
-        parts = [
-            describe(self.risks_of(self.encoder.matrices_of(values[start : start + step])))
-            for start in progress.track(range(0, len(values), step), "Predicting")
-        ]
-        risks = pd.concat(parts, ignore_index=True).drop(columns="sd")
-        if isinstance(rows, pd.DataFrame) and len(rows) == len(risks):
-            risks.index = rows.index
-        return risks
+        parts = [self._predictions(matrices) for matrices in self.batches(values)]
+        return pd.concat(parts).set_axis(_labels(rows, len(values)))
+
+    def _predictions(self, matrices: Array) -> pd.DataFrame:
+        means = self.risks_of(matrices)
+        table = describe(means).drop(columns="sd")
+        if (outcomes := self.family.new_outcomes(means, self.hyperparameters)) is None:
+            return table
+        return table.join(describe(outcomes)[["q05", "q95"]].add_prefix("prediction_"))
+
+    def survival(self, rows: Any, times: Any = None) -> pd.DataFrame:
+        """By row and time, the chance of no event yet with its 90% interval.
+
+        The default `times` run from 0 to the end of follow-up.
+        """
+        values = self.encoder.read(rows)
+        return survival_curves(self, values, _labels(rows, len(values)), times)
 
     def to_dict(self) -> dict[str, Any]:
         summary = self.summary()
         return {
             "intercept": summary.iloc[0].to_dict(),
             "coefficients": summary.iloc[1:].to_dict("index"),
+            **({"centres": self.centres().to_dict("index")} if self.encoder.design.centre else {}),
             "hyperparameters": self.hyperparameter_summary().to_dict("index"),
             "monte_carlo_errors": self.errors().to_dict("index"),
             "diagnostics": self.diagnostics.to_dict(),

@@ -102,8 +102,7 @@ class Cohort:
 
     @property
     def words(self) -> OutcomeWords:
-        timing = self.time_name, self.horizon
-        return OutcomeWords(type(self.family), self.outcome, self.event, *timing, self.prevalence)
+        return OutcomeWords.of(type(self.family), vars(self))
 
     @cached_property
     def has_gaps(self) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from adaptive_core.design.steps import Step
@@ -16,25 +16,24 @@ class OutcomeWords:
     """The fields are the `Cohort`'s."""
 
     family: type[Family]
-    outcome: str
+    outcome: str = "outcome"
     event: str | None = None
     time_name: str = "time"
+    time_from: str | None = None
     horizon: float | None = None
     prevalence: float | None = None
 
     @staticmethod
     def of(family: type[Family], settings: Mapping[str, Any]) -> "OutcomeWords":
-        """From a fit's settings."""
-        kept = {
-            k: settings[k] for k in ("event", "time_name", "horizon", "prevalence") if k in settings
-        }
-        return OutcomeWords(family, settings.get("outcome", "the outcome"), **kept)
+        """From a fit's settings, or a cohort's fields."""
+        names = (each.name for each in fields(OutcomeWords)[1:])
+        return OutcomeWords(family, **{name: settings[name] for name in names if name in settings})
 
     @property
     def settings(self) -> dict[str, Any]:
-        timed = {"time_name": self.time_name, "horizon": self.horizon} if self.horizon else {}
-        sampled = {"prevalence": self.prevalence} if self.prevalence else {}
-        return {"outcome": self.outcome, "event": self.event, **timed, **sampled}
+        timed = ("time_name", "time_from", "horizon") if self.horizon else ()
+        sampled = ("prevalence",) if self.prevalence else ()
+        return {name: getattr(self, name) for name in ("outcome", "event", *timed, *sampled)}
 
     @property
     def name(self) -> str:
@@ -42,10 +41,15 @@ class OutcomeWords:
         is_flag = self.event is None or self.event.casefold() in ("1", "yes", "true")
         return self.outcome if is_flag else f"{self.outcome}: {self.event}"
 
+    @property
+    def time_unit(self) -> str:
+        """ "years", say, if the time column's name gives it; and otherwise ""."""
+        named = _TIME_UNIT.search("days" if self.time_from else self.time_name.casefold())
+        return f"{named[1]}s" if named else ""
+
     def when(self, time: float) -> str:
-        """ "5 years" if the time column's name gives its unit, and otherwise "time 5"."""
-        unit = _TIME_UNIT.search(self.time_name.casefold())
-        return str(Step(time, f"{unit[1]}s")) if unit else f"{self.time_name} {time:.10g}"
+        """ "5 years", or "time 5" if the unit is not known."""
+        return str(Step(time, self.time_unit)) if self.time_unit else f"time {time:.10g}"
 
     @property
     def by(self) -> str:
@@ -53,9 +57,14 @@ class OutcomeWords:
         return f" by {self.when(self.horizon)}" if self.horizon else ""
 
     @property
+    def brief(self) -> str:
+        """ "risk" or "expected weight"."""
+        return self.family.prediction.replace("outcome", self.outcome)
+
+    @property
     def prediction(self) -> str:
-        """ "risk", "risk by 5 years" or "expected weight"."""
-        return self.family.prediction.replace("outcome", self.outcome) + self.by
+        """`brief`, or "risk by 5 years"."""
+        return self.brief + self.by
 
     @property
     def title(self) -> str:

@@ -18,7 +18,7 @@ from adaptive_core.families import Binary
 from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.plots.clinical import forest_plot
 from adaptive_core.plots.common import interval_plot
-from adaptive_core.report import plain_words
+from adaptive_core.report import patient_words, plain_words
 from adaptive_core.report.tables import effect_table
 from adaptive_core.study.contrasts import contrasts
 from adaptive_core.study.examples import example_study
@@ -157,7 +157,7 @@ def test_nothing_is_concluded_from_fits_that_failed():
     ]
     assert all(text.startswith("This cannot be judged") for text in texts)
     assert set(effects.conclusions) == {"unknown"}
-    assert not plain_words.against_threshold(fit, risk, 0.1)
+    assert not patient_words.against_threshold(fit, risk, 0.1)
 
 
 def test_the_patient_is_placed_against_the_threshold():
@@ -165,7 +165,7 @@ def test_the_patient_is_placed_against_the_threshold():
     fit = fit_around(study)
     risk = patient_risk(study, fit, example_patient(study.current))
     low, close, near, high = (
-        plain_words.against_threshold(fit, risk, threshold)
+        patient_words.against_threshold(fit, risk, threshold)
         for threshold in (
             0.01,
             *(risk.updated.mean + errors * risk.error for errors in (1, 4)),

@@ -131,7 +131,7 @@ def conflict(
     return Conflict(
         _pooled_evidence(curves),
         disagreement_of(study, [sample.model.problem for sample in samples], history),
-        scaling.drop(list(study.carried), errors="ignore"),
+        scaling.drop([*study.carried, *study.current.design.centre_terms], errors="ignore"),
         tuple(faults),
     )
 

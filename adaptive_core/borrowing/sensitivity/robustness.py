@@ -132,7 +132,7 @@ def robustness(
     prior: Prior = Prior(),
     *,
     patient: Any = None,
-    threshold: float = 0.1,
+    threshold: float | None = 0.1,
     units: Units | None = None,
     seed: int = DEFAULT_SEED,
 ) -> Robustness:
@@ -171,7 +171,7 @@ def robustness(
         ends = _ends(swept.contrasts[:, at, 0])
         per_unit, per_step = map(effects.family.as_effect, (ends / effect.size, ends))
         rows[effect.key] = judge.row(words[..., at], per_unit, effect.label, per_step)
-    if patient is not None and effects.family.is_risk:
+    if patient is not None and threshold is not None and effects.family.is_risk:
         risk = swept.risk[:, 0]
         error = swept.risk_errors[:, 0]
         sides = np.array([side(risk - threshold, error, errors) for errors in (SURE, LIKELY)])

@@ -49,6 +49,7 @@ class Sensitivity:
     phi_errors: Array
     risk_errors: Array
     contrast_errors: Array
+    centre_terms: tuple[str, ...] = ()
 
     def _with_settings(self, values: Array, errors: Array) -> pd.DataFrame:
         columns = zip((*STATISTICS, *ERRORS), (*values.T, *errors.T), strict=True)
@@ -70,14 +71,15 @@ class Sensitivity:
     def summary(self) -> pd.DataFrame:
         """The settings beside each term's posterior mean."""
         means = pd.DataFrame(self.coefficients[..., 0], columns=list(self.terms))
-        return pd.concat([self.points, means], axis=1)
+        return pd.concat([self.points, means.drop(columns=list(self.centre_terms))], axis=1)
 
     def to_dict(self) -> dict[str, Any]:
         def named(values: Array, names: Sequence[str] = STATISTICS) -> dict[str, float]:
             return dict(zip(names, values.tolist(), strict=True))
 
         def by_term(values: Array, names: Sequence[str]) -> dict[str, dict[str, float]]:
-            return {term: named(row, names) for term, row in zip(self.terms, values, strict=True)}
+            rows = zip(self.terms, values, strict=True)
+            return {term: named(row, names) for term, row in rows if term not in self.centre_terms}
 
         points = [
             point
@@ -171,7 +173,8 @@ def sweep(
 
     points, summaries = zip(*parallel_map(evaluate, priors), strict=True)
     values, errors = np.stack(summaries, axis=1)
-    return Sensitivity(study.terms, pd.DataFrame(points), *parts(values), *parts(errors))
+    centres = study.current.design.centre_terms
+    return Sensitivity(study.terms, pd.DataFrame(points), *parts(values), *parts(errors), centres)
 
 
 def axis(setting: str, count: int) -> list[float]:

@@ -11,6 +11,7 @@ from adaptive_core.evaluation.effects import effect_sizes
 from adaptive_core.plots import posterior as plots
 from adaptive_core.plots.common import trace_plot
 from adaptive_core.plots.theme import label
+from adaptive_core.report.outcome import between_centres
 from adaptive_core.report.tables import effect_table
 from adaptive_core.results.summary import describe
 from adaptive_core.study.contrasts import Contrasts
@@ -78,6 +79,9 @@ def coefficients(study: Study, prior: Prior, results: SideBySide) -> None:
     text_table(effect_table(effects, f"Updated model ({name})"))
     if cautions := effects.cautions:
         st.caption(plain(cautions))
+    if study.current.design.centre:
+        chart(plots.centres_plot(results.fits[name]), key="centres")
+        st.caption(between_centres(results.fits[name]))
     # An early answer is not the one that its seed gives elsewhere, so it is not for keeping.
     if not results.is_early:
         table_download(effects.to_frame(), f"{family.effect_key()}s", plural)
@@ -105,7 +109,7 @@ def shrinkage(study: Study, prior: Prior, results: SideBySide) -> None:
     fitted = results.fits[prior.kind.name]
     chart(plots.shares_plot(fitted), key="shares")
     chart(plots.path_plot(results, prior.method), key="path")
-    kappa = describe(fitted.kappa, fitted.terms)
+    kappa = describe(fitted.predictor_kappa, fitted.encoder.design.predictor_terms)
     chart(plots.kappa_plot(fitted, kappa, "The pull to zero (κ), with 90% intervals"), key="kappa")
     st.caption(
         "κ compares the pull to zero with the current data. It knows nothing of the history."

@@ -1,6 +1,5 @@
 """The sections of the Clinician review page."""
 
-import re
 from typing import Any
 
 import streamlit as st
@@ -12,10 +11,8 @@ from adaptive_core.borrowing.result import BorrowingFit
 from adaptive_core.borrowing.sensitivity.posterior import posterior
 from adaptive_core.borrowing.sensitivity.robustness import robustness
 from adaptive_core.engine.jobs import content_key
-from adaptive_core.errors import InputError
 from adaptive_core.evaluation.contenders import contenders
 from adaptive_core.evaluation.effects import effect_sizes
-from adaptive_core.evaluation.patient import patient_risk
 from adaptive_core.evaluation.reclassification import reclassify
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.plots import clinical as plots
@@ -25,14 +22,11 @@ from adaptive_core.report.document import build_report
 from adaptive_core.study.study import Study
 from adaptive_core.ui.page import chart
 from adaptive_core.ui.state.comparison import leave_out, more_models, validation_options
-from adaptive_core.ui.state.file_input import show_problem
 from adaptive_core.ui.state.jobs import compute
 from adaptive_core.ui.state.prior import current_seed
-from adaptive_core.ui.state.tab import keep_state
-from adaptive_core.ui.state.threshold import choose_threshold, current_threshold
+from adaptive_core.ui.state.threshold import choose_threshold
 from adaptive_core.ui.state.units import choose_units, current_units
 from adaptive_core.ui.widgets.downloads import download
-from adaptive_core.ui.widgets.patient_form import patient_form
 from adaptive_core.ui.widgets.tables import text_table
 from adaptive_core.ui.widgets.text import plain
 
@@ -90,44 +84,6 @@ def effect_section(study: Study, fit: BorrowingFit) -> dict[str, str]:
         text_table(tables.effect_table(effects))
         st.caption(words.not_causes(effects))
     return units
-
-
-@st.fragment
-def calculator(study: Study, fit: BorrowingFit) -> None:
-    st.subheader("One patient's risk", anchor=False, divider="gray")
-    st.caption("The starting values are invented. What you type here is not saved or reported.")
-    patient = patient_form(study)
-    keep_state()
-    try:
-        result = patient_risk(study, fit, patient)
-    except InputError as error:
-        show_problem(re.sub(r"^.*?, row 1, column ", "", str(error)))
-        return
-    for caution in words.patient_cautions(result):
-        st.warning(plain(caution), icon=":material/warning:")
-    if fit.family.is_risk and (
-        side := words.against_threshold(fit, result, current_threshold(study))
-    ):
-        st.markdown(f"**{side}** You can set the threshold below.")
-    risks, people, drivers = st.columns([2, 3, 4], gap="medium")
-    with risks:
-        for title, risk in (("Updated risk", result.updated), ("Old risk", result.old)):
-            st.metric(
-                title,
-                tables.percent(risk.mean),
-                border=True,
-                delta_description=words.risk_range(risk),
-            )
-        if result.unknown:
-            st.caption(f"Estimated from the other values: {plain(', '.join(result.unknown))}.")
-    with people:
-        chart(plots.icon_array(result.updated.mean, words.event_name(study.current)), key="people")
-    with drivers:
-        if len(result.drivers):
-            chart(plots.driver_plot(result.drivers), key="drivers")
-            st.caption(words.DRIVERS)
-        else:
-            st.caption("No value differs from the typical one, so nothing sets this patient apart.")
 
 
 def threshold_section(study: Study, validation: Validation | None) -> float | None:

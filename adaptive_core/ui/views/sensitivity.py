@@ -23,7 +23,7 @@ from adaptive_core.borrowing.sensitivity.sweep import (
 )
 from adaptive_core.plots import sensitivity as plots
 from adaptive_core.plots.posterior import effect_plot
-from adaptive_core.plots.theme import COLORS
+from adaptive_core.plots.theme import COLORS, label
 from adaptive_core.report import tables
 from adaptive_core.study.contrasts import Contrasts, contrasts
 from adaptive_core.study.study import Study
@@ -42,7 +42,10 @@ _MOST_PINS = 5
 _SWEEPING = "Trying other priors"
 
 
-def _patient(study: Study) -> tuple[pd.DataFrame, float]:
+def _patient(study: Study) -> tuple[pd.DataFrame, float | None]:
+    if not study.current.family.is_risk:
+        with st.expander("The patient"):
+            return patient_form(study), None
     with st.expander("The patient, and the risk threshold"):
         return patient_form(study), choose_threshold(study)
 
@@ -139,7 +142,8 @@ def heat_map(study: Study, prior: Prior) -> None:
 
 
 def conclusions(study: Study, prior: Prior) -> None:
-    patient, threshold = _patient(study)
+    # Only a risk has a threshold for a patient to cross.
+    patient, threshold = _patient(study) if study.current.family.is_risk else (None, None)
     judged = compute(
         "view",
         robustness,
@@ -225,13 +229,16 @@ def prior_alone(study: Study, prior: Prior) -> None:
     with left:
         chart(
             plots.prior_histogram(
-                drawn, drawn.kappa, "The pull to zero", "κ (1 is shrunk to zero)"
+                drawn, drawn.predictor_kappa, "The pull to zero", "κ (1 is shrunk to zero)"
             ),
             key="prior_kappa",
         )
     with right:
-        chart(plots.prior_histogram(drawn, risks, "Your patients' risks", "Risk"), key="prior_risk")
-    st.caption("Risks pile up near 0 and 1 because the intercept's prior is wide on purpose.")
+        words, is_risk = drawn.words, drawn.family.is_risk
+        title, x = label(f"Your patients' {words.prediction}"), label(words.title)
+        chart(plots.prior_histogram(drawn, risks, title, x, is_risk), key="prior_risk")
+    spread = "Risks pile up near 0 and 1" if is_risk else "The values spread far"
+    st.caption(f"{spread} because the intercept's prior is wide on purpose.")
 
 
 def pinned(study: Study, prior: Prior) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from adaptive_core.design.matrix import NEW_CENTRE
 from adaptive_core.design.variables import Variable
 from adaptive_core.evaluation.patient import example_patient
 from adaptive_core.study.cohort import content_hash
@@ -13,6 +14,7 @@ from adaptive_core.study.study import Study
 from adaptive_core.ui.widgets.text import plain
 
 _UNKNOWN = "not known"
+_CENTRE_HELP = "One of the centres in the data, or a new one that is like them."
 _FIELD_WIDTH = 165
 _FIELDS_WITHOUT_SCROLLING = 28
 
@@ -22,11 +24,14 @@ def patient_form(study: Study) -> pd.DataFrame:
     example = example_patient(study.current).iloc[0]
     height: Any = "content" if len(example) <= _FIELDS_WITHOUT_SCROLLING else 340
     with st.container(horizontal=True, vertical_alignment="bottom", height=height):
-        row = {v.name: _field(v, example[v.name]) for v in study.current.variables}
+        centre = study.current.design.centre
+        row = {
+            v.name: _field(v, example[v.name], v.name == centre) for v in study.current.variables
+        }
     return pd.DataFrame([{name: np.nan if value is None else value for name, value in row.items()}])
 
 
-def _field(variable: Variable, start: float | str) -> object:
+def _field(variable: Variable, start: float | str, is_centre: bool) -> object:
     # The key follows the variable's range, so a value never passes to other data in other units.
     key = f"patient_{content_hash(variable)[:16]}"
     st.session_state.setdefault(key, start if variable.is_category else float(start))
@@ -37,8 +42,8 @@ def _field(variable: Variable, start: float | str) -> object:
             variable.levels or (variable.low, variable.high),
             index=None,
             format_func=str if variable.is_category else "{:g}".format,
-            placeholder=_UNKNOWN,
-            help="Clear the field if it is not known.",
+            placeholder=NEW_CENTRE if is_centre else _UNKNOWN,
+            help=_CENTRE_HELP if is_centre else "Clear the field if it is not known.",
             key=key,
             persist_state="session",
             width=_FIELD_WIDTH,
