@@ -6,7 +6,7 @@ from adaptive_core.ui.page import next_step, start_page, view_switch
 from adaptive_core.ui.state.comparison import (
     choose_scheme,
     more_models_input,
-    offer_better_prior,
+    offer_better_models,
     session_comparison,
     show_verdict,
     validation_file_input,
@@ -26,7 +26,7 @@ more_models_input(study, prior)
 validation = session_comparison(study, prior, essential=False)
 if validation is not None:
     show_verdict(study, validation)
-    offer_better_prior(validation)
+    offer_better_models(validation)
     if validation.problem:
         st.warning(validation.problem, icon=":material/warning:")
     st.caption(

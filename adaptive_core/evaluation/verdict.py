@@ -73,9 +73,9 @@ _WORSE_CALIBRATION = (
     "observed."
 )
 _BETTER_PRIOR = (
-    "Other starting assumptions (the “prior”) would clearly serve this study better: {}."
+    "Other starting assumptions (another “prior”) would clearly serve this study better."
 )
-_BETTER_CLASSICAL = "A model that needs no prior clearly predicts better here: {}."
+_BETTER_CLASSICAL = "A simpler, classical model clearly predicts better here."
 
 
 @dataclass(frozen=True)
@@ -183,13 +183,23 @@ class Verdict:
         sentences = [
             _WORSE_CALIBRATION if self.calibration_worsened else None,
             self.against_recalibrated and _RECALIBRATION.get(self.against_recalibrated),
-            self.better_classical and _BETTER_CLASSICAL.format(self.better_classical),
+            self.better_classical and _BETTER_CLASSICAL,
             self.borrowing and _BORROWING[self.borrowing],
-            self.better_prior and _BETTER_PRIOR.format(self.better_prior),
+            self.better_prior and _BETTER_PRIOR,
             self.under_other_priors if self.disagreeing else None,
             self._sample_size,
         ]
         return [sentence for sentence in sentences if sentence]
+
+    @property
+    def suggestions(self) -> list[str]:
+        """They name models, so they are kept out of the `details` that a clinician reads."""
+        named = {"prior": self.better_prior, "classical model": self.better_classical}
+        return [
+            f"The {kind} “{label}” clearly beats the chosen model."
+            for kind, label in named.items()
+            if label
+        ]
 
     @property
     def under_other_priors(self) -> str:
@@ -221,7 +231,9 @@ class Verdict:
 
     @property
     def text(self) -> str:
-        return " ".join([self.headline, self.advice, *self.warnings, *self.details])
+        return " ".join(
+            [self.headline, self.advice, *self.warnings, *self.details, *self.suggestions]
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {key: own for key, own in asdict(self).items() if key != "size"} | {

@@ -155,6 +155,7 @@ def test_the_verdict_names_a_model_only_if_it_is_clearly_better(key, field):
         label = result.labels[key]
         assert getattr(result.verdict, field) == (label if is_named else None)
         assert (label in result.verdict.text) == is_named
+        assert label not in " ".join(result.verdict.details)
 
 
 @pytest.mark.parametrize("history", [None, POINTS, (WRONG, RIGHT)])

@@ -85,6 +85,7 @@ def test_validate_prints_json_alone():
         ("report --out r.html --per age", "step of 'age'"),
         ("report --out r.html --per weight=5", "no numeric predictor 'weight'"),
         ("validate --subgroup sex", "no predictor 'sex'"),
+        ("validate --compare powr_agnostic", "Did you mean 'power_agnostic'"),
         ("validate --folds 1", "folds must be"),
         ("validate --validation current.csv", "also in the current data"),
         ("validate --validation paper.csv", "died"),
@@ -119,8 +120,10 @@ def shown_text(app):
 def test_the_compare_page_shows_every_view(folder):
     app = opened("pages/compare.py", folder, validation=True)
     assert "separate validation file" in shown_text(app) and "tuned on these" in shown_text(app)
-    assert len(app.table[0].value) == 9
-    views = {"Differences": 1, "Calibration": 1, "ROC and decisions": 2, "Subgroups": 0}
+    assert app.selectbox[1].value == "historical" and len(app.table[0].value) == 6
+    app.multiselect("compare_more_models").select("power_agnostic")
+    assert len(settle(app).table[0].value) == 7 and "Power, agnostic" in shown_text(app)
+    views = {"Scores": 1, "Calibration": 1, "ROC and decisions": 2, "Subgroups": 0}
     for view, charts in views.items():
         app.session_state["compare_view_5"] = view
         assert len(settle(app).get("plotly_chart")) == charts and not app.error

@@ -212,7 +212,9 @@ def show_verdict(study: Study, validation: Validation) -> None:
     box(f"**{verdict.headline} {verdict.advice}**\n\n{details}", icon=f":material/{icon}:")
 
 
-def offer_better_prior(validation: Validation) -> None:
+def offer_better_models(validation: Validation) -> None:
+    if suggestions := validation.verdict.suggestions:
+        st.markdown(" ".join(suggestions))
     if key := validation.clearly_better(has_prior=True):
         better = validation.contenders.methods[key]
         assert better.prior is not None
