@@ -22,6 +22,7 @@ from adaptive_core.evaluation.fold_weights import (
     FOLD_ESS,
     WholeFit,
     checked_weights,
+    new_centre_log_ratio,
     own_log_ratios,
     weighted_risks,
 )
@@ -105,8 +106,11 @@ def fold_risks(split: Split, method: Contender, source: Source | None, seed: int
 def _reweighted(split: Split, prior: Prior | None, source: Source, seed: int) -> FoldRisks | None:
     """From the fit to all patients, or else from a refit that other settings of the prior share."""
     if not split.leaves_a_term_constant:
-        weights = checked_weights(_log_ratios(split, source, seed) + source.log_ratio)
-        if weights is not None:
+        log_ratios = _log_ratios(split, source, seed) + source.log_ratio
+        if prior is not None:
+            slab = prior.d * source.drawn.samples[0].model.problem.rows.unit
+            log_ratios += new_centre_log_ratio(source.drawn.fit, split, slab)
+        if (weights := checked_weights(log_ratios)) is not None:
             risks = weighted_risks(source.drawn.fit, split.test_matrices, weights)
             return FoldRisks(risks, source.drawn.passed)
     if prior is None or source.prior == prior:

@@ -62,6 +62,37 @@ class WholeFit:
         return np.array(wanted) - drawn_from
 
 
+def new_centre_log_ratio(fit: Fit, split: Split, slab: float) -> Array | float:
+    """What to add to the log ratios of a fold that holds out whole centres.
+
+    No weights could widen such a centre's intercept from its posterior to its prior. But nothing
+    uses it, since its patients are predicted as those of a new centre. So it may be given any
+    distribution in place of its prior, and one near its posterior keeps the weights even.
+    """
+    if not split.new_centres:
+        return 0.0
+    prior_precision = fit.hyperparameters["centre_sd"].ravel() ** -2 + slab**-2
+    centres = split.study.positions(split.study.current.design.centre_terms)
+    x = split.test_matrices.mean(axis=0)
+    x[:, centres] = 0
+    total = np.zeros(fit.intercept.size)
+    for at, rows in split.new_centres.items():
+        family, own = (
+            split.study.current.family[split.fold.test[rows]],
+            fit.flat_coefficients[:, at],
+        )
+        middle, step = own.mean(), own.std()
+        low, level, high = (
+            _log_likelihood(fit, family, x[rows], middle + side * step) for side in (-1, 0, 1)
+        )
+        curvature = np.maximum(2 * level - low - high, 0) / step**2
+        precision = prior_precision + curvature
+        mean = (curvature * middle + (high - low) / (2 * step)) / precision
+        total += np.log(precision / prior_precision) / 2
+        total += (prior_precision * own**2 - precision * (own - mean) ** 2) / 2
+    return total
+
+
 def own_log_ratios(fit: Fit) -> Array:
     """`WholeFit.log_ratios` for a fit of the fold itself, where each imputation has its draws."""
     count = fit.settings["imputations"]
@@ -83,12 +114,12 @@ def _with_gaps(patients: Cohort) -> IntArray:
     return np.flatnonzero(np.isnan(patients.values).any(axis=1))
 
 
-def _log_likelihood(fit: Fit, family: Family, x: Array) -> Array:
+def _log_likelihood(fit: Fit, family: Family, x: Array, offset: float = 0.0) -> Array:
     """Each draw's, of all these patients."""
     total = np.zeros(fit.intercept.size)
     for rows in _in_parts(fit, len(x)):
         progress.report()
-        linear = fit.flat_coefficients @ x[rows].T + fit.intercept.reshape(-1, 1)
+        linear = fit.flat_coefficients @ x[rows].T + (fit.intercept.reshape(-1, 1) + offset)
         total += family[rows].log_density(linear, fit.hyperparameters, fit.settings).sum(axis=1)
     return total
 

@@ -1,14 +1,13 @@
 """Risks for patients whose outcomes the model has not seen."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from adaptive_core import progress
-from adaptive_core.borrowing.fit import fit_from, fit_pooled
-from adaptive_core.borrowing.sensitivity.anchors import direct_samples
+from adaptive_core.borrowing.fit import fit_pooled
+from adaptive_core.borrowing.sensitivity.posterior import early_posterior
 from adaptive_core.design.encoder import Encoder
 from adaptive_core.engine.cores import parallel_map
 from adaptive_core.engine.memo import memoized
@@ -87,9 +86,8 @@ def sources_for(study: Study, methods: Sequence[Contender], seed: int) -> dict[s
 def whole_fit(study: Study, method: Contender, seed: int) -> Fit | Equation:
     """The method fitted to all current patients."""
     if method.prior is not None:
-        # These samples are shared with the Posterior page.
-        started = time.perf_counter()
-        return fit_from(study, direct_samples(study, method.prior, seed), seed, started)
+        # The Posterior page shares this fit, whose draws serve the presets too.
+        return early_posterior(study, method.prior, seed)
     if method.is_sampled:
         return fit_pooled(study, seed=seed)
     return classical_update(method.key, study, seed)

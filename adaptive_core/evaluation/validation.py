@@ -57,7 +57,7 @@ class Scheme:
             "cross-validation": folds + how * self.reweighted,
             "validation file": "a separate validation file",
             "leave-centres-out": f"leaving out each centre in turn ({self.folds} folds) and "
-            "predicting it as a new centre",
+            f"predicting it as a new centre{how * self.reweighted}",
         }[self.kind]
 
 
