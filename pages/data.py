@@ -7,6 +7,7 @@ from adaptive_core.errors import InputError
 from adaptive_core.files.columns import Table
 from adaptive_core.files.questions import Question
 from adaptive_core.study.examples import EXAMPLES, example_study, example_tables
+from adaptive_core.study.offers import may_be_sampled
 from adaptive_core.study.published.words import understood
 from adaptive_core.study.rows.outcome import UnknownEvent
 from adaptive_core.study.study import Study
@@ -23,6 +24,7 @@ from adaptive_core.ui.state.study import (
     study_from,
     study_line,
 )
+from adaptive_core.ui.views.follow_up import show_follow_up
 from adaptive_core.ui.views.kept_work import keep_work
 from adaptive_core.ui.views.study_sources import (
     correct_table,
@@ -31,6 +33,7 @@ from adaptive_core.ui.views.study_sources import (
     source_switch,
 )
 from adaptive_core.ui.widgets.column_choices import ChoiceControls, show_notes
+from adaptive_core.ui.widgets.design_choices import design_choices, population_rate
 from adaptive_core.ui.widgets.downloads import table_download
 from adaptive_core.ui.widgets.history_choices import ask_about, history_options
 from adaptive_core.ui.widgets.questions import show_question
@@ -64,7 +67,7 @@ def show_choices(
     is_model = history is not None and history.is_model
     columns, terms, gaps, matching = st.tabs(["Columns", "Terms", "Gaps", "History"])
     with columns:
-        controls.roles(current, cohort)
+        controls.roles(current, cohort, in_study=True)
     with terms:
         controls.terms()
         published = study.current.design.only(study.original).groups if study and is_model else ()
@@ -74,6 +77,8 @@ def show_choices(
             help="Keeps the result from depending on units. Results are in your units either way.",
             **controls.bind("standardize"),
         )
+        if not (study and may_be_sampled(study)):
+            population_rate(controls)
     with gaps:
         controls.gaps(current_inputs().choices.decimal, lambda mark: change_inputs(decimal=mark))
     with matching:
@@ -112,11 +117,15 @@ def own_study(current: Opened | None, history: Opened | None) -> Study | None:
             lambda choices: change_inputs(choices=choices),
         )
         controls.outcome()
+        with st.container():
+            design_choices(controls)
     with st.container():
         result = study_from(current_inputs(), current, history)
         show_verdict(result, [file.table for file in (current, history) if file])
         if controls and isinstance(result, InputError):
             ask_about(result, controls)
+        if controls and isinstance(result, Study) and may_be_sampled(result):
+            population_rate(controls)
         if controls:
             controls.answers()
     study = result if isinstance(result, Study) else None
@@ -132,6 +141,7 @@ def show_table(table: pd.DataFrame) -> None:
 
 
 def show_study(study: Study) -> None:
+    show_follow_up(study)
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Predictors", anchor=False)

@@ -65,7 +65,7 @@ def _margin(variable: Variable, column: Array) -> Margin:
         options = np.linspace(variable.low, variable.high, len(variable.levels) or 2)
         counts = (seen[:, None] == options).sum(axis=0)
         # A level that no row has, kept for the history's sake, must not appear by imputation.
-        counts = np.where(counts > 0, counts + 0.5, 1e-30)
+        counts = np.where(counts > 0, counts + 0.5, 1e-300)
         return Margin(options, shares=counts / counts.sum())
     if not len(seen):
         seen = np.array([variable.typical], float)

@@ -23,7 +23,8 @@ _CONTRADICTIONS = {
     ("continuous", "prevalence"): "A continuous outcome has no event rate",
     ("time", "prevalence"): "The population's rate corrects a yes/no outcome, not a time to event",
 }
-_COMPATIBLE = {("the outcome", "a category"), ("the time", "a number")}
+_COMPATIBLE = {("the outcome", "a category"), ("the outcome", "a number"), ("the time", "a number")}
+_DESIGN_COLUMNS = {"time": "the time", "time_from": "the start", "centre": "the centre"}
 
 
 def _text(value: object) -> str:
@@ -152,7 +153,7 @@ class Choices:
             )
         self._check_design()
         roles: dict[str, str] = {key(self.outcome): "the outcome"}
-        lists = {role: [name] for role, name in self._design_columns.items() if name} | {
+        lists = {_DESIGN_COLUMNS[role]: [name] for role, name in self.design_columns.items()} | {
             "ignored": self.ignore,
             "a category": self.categorical,
             "a number": self.numeric,
@@ -164,8 +165,9 @@ class Choices:
                     raise InputError(f"{quote(name)} cannot be both {earlier} and {role}.")
 
     @property
-    def _design_columns(self) -> dict[str, str | None]:
-        return {"the time": self.time, "the start": self.time_from, "the centre": self.centre}
+    def design_columns(self) -> dict[str, str]:
+        """The columns that are neither the outcome nor predictors, by their options."""
+        return {role: name for role in _DESIGN_COLUMNS if (name := getattr(self, role))}
 
     def _check_design(self) -> None:
         for names, problem in _CONTRADICTIONS.items():
@@ -187,7 +189,7 @@ class Choices:
         return {name: value for name, value in vars(self).items() if value != DEFAULTS[name]}
 
     def with_role(self, column: str, kind: str) -> "Choices":
-        """These choices with `column` "ignored", a "category" or "numeric"."""
+        """These choices with `column` "ignored", a "category", "numeric" or a design column."""
         lists = {"ignore": "ignored", "categorical": "category", "numeric": "numeric"}
         changes: dict[str, Any] = {
             name: [other for other in getattr(self, name) if key(other) != key(column)]
@@ -195,10 +197,15 @@ class Choices:
             for name, role in lists.items()
         }
         references = {c: level for c, level in self.references.items() if key(c) != key(column)}
-        if find(column, filter(None, [self.time, self.time_from])):
-            changes |= {"time": None, "time_from": None, "horizon": None}
-        if self.centre and key(column) == key(self.centre):
-            changes["centre"] = None
+        changes |= {
+            role: None for role, name in self.design_columns.items() if find(name, [column])
+        }
+        if "time" in changes or kind == "time":
+            changes |= {"time_from": None, "horizon": None}
+        if kind == "time":
+            changes |= {"continuous": False, "prevalence": None}
+        if kind in _DESIGN_COLUMNS:
+            changes[kind] = column
         return replace(self, **changes, references=references)
 
     def answered(self, keywords: Mapping[str, Any]) -> "Choices":
@@ -216,7 +223,7 @@ class Choices:
         known = set(map(key, columns))
         named = (*self.ignore, *self.categorical, *self.numeric, *self.references)
         choices = self
-        for name in (*named, *filter(None, self._design_columns.values())):
+        for name in (*named, *self.design_columns.values()):
             if key(name) not in known:
                 choices = choices.with_role(name, "")
         return choices

@@ -32,6 +32,19 @@ def content_hash(*parts: object) -> str:
     return digest.hexdigest()
 
 
+@dataclass(frozen=True)
+class Endings:
+    """The values of a status that has more than two. The `censored` may be competing events."""
+
+    none: str
+    events: tuple[str, ...]
+    censored: tuple[str, ...]
+
+    @property
+    def event(self) -> str:
+        return " or ".join(self.events)
+
+
 @dataclass(frozen=True, eq=False)
 class Cohort:
     """One table of patients, from `load_cohort`. Its arrays are shared: never write to them.
@@ -47,6 +60,7 @@ class Cohort:
         time_name: That column. With `time_from`, both hold dates, and `time` is in days.
         horizon: The time by which the risk of that event is wanted.
         prevalence: The population's event rate, if the patients were sampled by outcome.
+        endings: How a status with more than two values was read.
     Example:
         >>> ac.load_cohort("patients.csv", "died").rows.head()
     """
@@ -69,6 +83,7 @@ class Cohort:
     time_from: str | None = None
     horizon: float | None = None
     prevalence: float | None = None
+    endings: Endings | None = None
     _last_completed: dict[int, tuple[Array, ...]] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -102,7 +117,8 @@ class Cohort:
 
     @property
     def words(self) -> OutcomeWords:
-        return OutcomeWords.of(type(self.family), vars(self))
+        censored = " or ".join(self.endings.censored) if self.endings else ""
+        return OutcomeWords.of(type(self.family), vars(self) | {"censored": censored})
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -125,13 +141,16 @@ class Cohort:
 
     @cached_property
     def encoder(self) -> Encoder:
-        origin = mark_of(self.variables, self.values, self.y, self.builds_on)
+        # Without the centre, which the next update may not have.
+        kept = [at for name, at in self.design.positions.items() if name != self.design.centre]
+        variables = tuple(self.variables[at] for at in kept)
+        origin = mark_of(variables, self.values[:, kept], self.y, self.builds_on)
         return Encoder(self.design, Imputer.fit(self.variables, self.values), origin)
 
     @cached_property
     def fingerprint(self) -> str:
         settings = (self.design, self.outcome, self.event, self.imputations, self.notes, self.name)
-        return content_hash(settings, self.values, self.y, self.time, self.horizon, self.prevalence)
+        return content_hash(settings, self.values, self.y, self.time, self.words)
 
     @cached_property
     def matrix(self) -> Array:

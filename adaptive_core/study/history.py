@@ -8,6 +8,7 @@ from adaptive_core.families.family import Regression
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.checks import cautions
 from adaptive_core.study.checks.origin import mark_of
+from adaptive_core.study.checks.outcome_doubts import unlike_outcomes
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.historical import HistoricalModel
 from adaptive_core.study.published.covariance import reassumed
@@ -102,7 +103,8 @@ class Rows:
         return self.source
 
     def in_other_units(self, current: Cohort) -> Iterator[str]:
-        return cautions.on_other_scales(current, self.source)
+        yield from cautions.on_other_scales(current, self.source)
+        yield from unlike_outcomes(current, self.source)
 
 
 History = Rows | Published

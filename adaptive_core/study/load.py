@@ -19,6 +19,7 @@ from adaptive_core.files.tables import Source, Upload, open_table
 from adaptive_core.study.checks.cautions import opposite_signs
 from adaptive_core.study.checks.event_rate import event_rate_warning
 from adaptive_core.study.checks.leaks import confirm_use, with_follow_up_found, without_leaks
+from adaptive_core.study.checks.outcome_doubts import follow_up_warnings
 from adaptive_core.study.checks.overlap import confirm_unmarked, kept_apart
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.historical import HistoricalModel
@@ -58,7 +59,7 @@ def build_cohort(table: Table, choices: Choices, *, continuous_outcome: bool = F
     _check_names(choices, table)
     if continuous_outcome:
         choices = replace(choices, continuous=True, event=None)
-    patients = read_patients(table, choices)
+    patients = read_patients(table, choices, in_study=False)
     # Data that separate the outcome are what some of the one-table methods are for.
     patients = without_leaks(patients, choices, by_values=False)
     predictors = Predictors.read(patients, predictor_kinds(patients, choices), choices)
@@ -104,7 +105,13 @@ def build_study(current: Table, history: Table | Paper, choices: Choices) -> Stu
         study,
         current=replace(study.current, notes=notes, builds_on=old.marks),
         name=name,
-        warnings=(*doubts, *filter(None, [rate]), *patients.warnings, *study.warnings),
+        warnings=(
+            *doubts,
+            *filter(None, [rate]),
+            *patients.warnings,
+            *study.warnings,
+            *follow_up_warnings(study.current),
+        ),
     )
 
 
@@ -166,6 +173,7 @@ def load_like(cohort: Cohort, source: Source, answers: Mapping[str, Any] | None 
         values=values,
         y=patients.y,
         time=patients.time,
+        endings=patients.endings or cohort.endings,
         name=table.name,
         notes=(*patients.table.notes, *notes),
         rows_without_outcome=patients.rows_without_outcome,

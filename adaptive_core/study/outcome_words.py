@@ -22,6 +22,8 @@ class OutcomeWords:
     time_from: str | None = None
     horizon: float | None = None
     prevalence: float | None = None
+    # Any other endings that were treated as censoring.
+    censored: str = ""
 
     @staticmethod
     def of(family: type[Family], settings: Mapping[str, Any]) -> "OutcomeWords":
@@ -32,8 +34,8 @@ class OutcomeWords:
     @property
     def settings(self) -> dict[str, Any]:
         timed = ("time_name", "time_from", "horizon") if self.horizon else ()
-        sampled = ("prevalence",) if self.prevalence else ()
-        return {name: getattr(self, name) for name in ("outcome", "event", *timed, *sampled)}
+        special = (name for name in ("prevalence", "censored") if getattr(self, name))
+        return {name: getattr(self, name) for name in ("outcome", "event", *timed, *special)}
 
     @property
     def name(self) -> str:
@@ -53,8 +55,9 @@ class OutcomeWords:
 
     @property
     def by(self) -> str:
-        """ " by 5 years", or nothing if there is no horizon."""
-        return f" by {self.when(self.horizon)}" if self.horizon else ""
+        """ " by 5 years", or nothing if there is no horizon. It names any competing event."""
+        caveat = f" (with {self.outcome} {self.censored} as censoring)" if self.censored else ""
+        return f" by {self.when(self.horizon)}{caveat}" if self.horizon else ""
 
     @property
     def brief(self) -> str:

@@ -20,7 +20,7 @@ def _values(column: Column, role: Role) -> str:
     numbers = column.distinct_numbers
     if role.reason not in ("", CHOSEN):
         return f"Looks like {role.reason}" if " " in role.reason else role.reason.capitalize()
-    if len(numbers) > 2 and role.kind != "category":
+    if len(numbers) > 2 and role.kind not in ("category", "centre"):
         return f"{numbers[0]:g} to {numbers[-1]:g}"
     if column.distinct_count > 200:
         return f"{column.distinct_count:,} different values"
@@ -34,7 +34,7 @@ def column_roles(table: Table, choices: Choices, cohort: Cohort | None = None) -
     outcome = table.get(choices.outcome)
     if outcome is not None and recorded(outcome).is_filled.any():
         table = table.take(recorded(outcome).is_filled)
-    used = {variable.name: variable for variable in cohort.variables} if cohort else {}
+    used = {v.name: v for v in cohort.variables if v.name != cohort.design.centre} if cohort else {}
     rows = []
     for column in table.columns:
         role, variable = role_of(column, choices), used.get(column.name)
@@ -58,6 +58,7 @@ def term_table(study: Study) -> pd.DataFrame:
         },
         index=pd.Index(study.terms, name="Term"),
     )
+    table = table.drop(index=list(design.centre_terms))
     effects = contrasts(study)
     if truth := effects.of_truth(study):
         shown = effects.family.as_effect(pd.Series(truth))

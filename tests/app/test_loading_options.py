@@ -35,6 +35,8 @@ def other_value(name):
 def test_an_option_survives_a_command_line_and_a_saved_analysis(name, monkeypatch):
     monkeypatch.chdir(EXAMPLE)
     keywords = {"outcome": "died", name: other_value(name)}
+    if name in ("horizon", "time_from"):
+        keywords["time"] = "days"
     inputs = Inputs.of("current.csv", historical_model="paper.csv", **keywords)
     assert inputs.choices.changed().keys() == keywords.keys()
     app, parsed = typer.Typer(), []

@@ -165,6 +165,8 @@ def _forced_predictors(cohort: Cohort, force: Collection[str]) -> list[str]:
 
 def _designs(cohort: Cohort, forced: Collection[str], seed: int) -> list[SearchSpace]:
     check_whole("seed", seed, 0)
+    if cohort.time is not None or cohort.prevalence or cohort.design.centre:
+        raise InputError("Choosing predictors allows for no time, centre or prevalence.")
     require_within_limits(len(cohort.y), len(cohort.terms))
     rest = cohort.y, cohort.terms, cohort.design.groups, forced
     return [SearchSpace.of(x, *rest) for x in cohort.completed(seed)]

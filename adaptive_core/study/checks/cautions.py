@@ -1,6 +1,7 @@
 """Things about the data that a fit survives, but that its user should know."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -83,6 +84,8 @@ def _separations(cohort: Cohort) -> Iterator[str]:
             overlap = cases.min() <= others.max() and others.min() <= cases.max()
         if not overlap:
             separating.append(variable.name)
+    if cohort.time is not None:  # The times still measure an effect where all have the event.
+        del one_sided["only events"]
     for which, names in one_sided.items():
         if names:
             yield f"{which} at {listing(names)}, so the prior sets the size of that effect."
@@ -106,7 +109,8 @@ def rough_model(cohort: Cohort) -> Regression:
 def implausible_effects(current: Cohort, model: HistoricalModel) -> Iterator[str]:
     own = current.only(model.terms)
     # The terms of a spline or a polynomial may be large and cancel, so take them together.
-    parts, groups = filled_rows(own)[0] * model.mean, np.array(own.design.groups)
+    unit = float(current.y.std()) if current.event is None else 1.0
+    parts, groups = filled_rows(own)[0] * model.mean / unit, np.array(own.design.groups)
     odd = [
         group
         for group in dict.fromkeys(own.design.groups)
@@ -119,20 +123,42 @@ def implausible_effects(current: Cohort, model: HistoricalModel) -> Iterator[str
         )
 
 
+def marks_censoring(cohort: Cohort, slopes: Array) -> bool:
+    """Whether these slopes predict the time to censoring, and not the time to the event.
+
+    That is what a reversed status gives: censoring is unrelated to risk, not opposed to it.
+    """
+    if cohort.time is None:
+        return False
+    x, family = filled_rows(cohort)
+    censoring = replace(cohort, y=1 - cohort.y).family[spaced_rows(len(cohort.y), len(slopes))]
+    score = x @ slopes
+    reversed_z = _slope_z(score, censoring)
+    return reversed_z > 3 and _slope_z(score, family) < min(reversed_z / 3, 2.5)
+
+
 def opposite_signs(current: Cohort, slopes: Array) -> Iterator[str]:
     """The sign of an event coded the other way round. `current` has the old terms alone."""
+    coding = f"in the current data it is {quote(current.outcome)} = {quote(current.event)}."
+    if marks_censoring(current, slopes):
+        yield (
+            "The patients at higher risk by the history are censored sooner but have no more "
+            f"events. The event is probably coded the other way round; {coding}"
+        )
+        return
     x, family = filled_rows(current)
     if _slope_z(x @ slopes, family) >= -1.645:
         return
     old = slopes * x.std(axis=0)
     opposed = old * family.regress(x, _WEAK_SD).slopes < 0
     mostly = np.average(opposed, weights=np.abs(old)) > 0.65 and opposed.mean() >= 0.5
+    cause = f"The event is probably coded the other way round in one of them; {coding}"
+    if current.event is None:
+        cause = f"{quote(current.outcome)} may be scored the other way round in one of them."
     if mostly:
         yield (
             f"The history's signs oppose the current data for {opposed.sum()} of "
-            f"{counted(len(old), 'original term')}. The event is probably coded the other way "
-            f"round in one of them; in the current data it is {quote(current.outcome)} = "
-            f"{quote(current.event)}."
+            f"{counted(len(old), 'original term')}. {cause}"
         )
 
 
@@ -147,6 +173,10 @@ def opposes(current: Cohort, others: Cohort) -> bool:
 
     It is tested both ways, since a large cohort would contradict a small one's mere noise.
     """
+    if current.event is None:
+        return False
+    if current.time is not None:
+        return marks_censoring(others, rough_model(current).slopes)
     rates = np.array([current.y.mean(), others.y.mean()]) - 0.5
     is_mirrored = rates.prod() < 0 and np.abs(rates).min() > 0.15
     limit = -1 if is_mirrored else -2.5

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import gammaln
 
 from adaptive_core import progress
@@ -20,13 +21,14 @@ from adaptive_core.study.rows.roles import FOLLOW_UP, OUTCOME_COPY
 _ROWS_OF_EACH_OUTCOME = 5000
 _FEWEST_OF_EACH_OUTCOME = 10
 _MOST_STATES = 12
+_SAME_ORDER = 0.98
 _BEYOND_CHANCE, _FAR_BEYOND_CHANCE = 1e-3, 1e-6
 _BASELINE = "baseline"
 _KNOWN_AT_BASELINE = "It was known when the prediction would be made: use it"
 
 
 def _some_rows(y: Array) -> np.ndarray:
-    groups = np.flatnonzero(y == 1), np.flatnonzero(y == 0)
+    groups = np.flatnonzero(y == 1), np.flatnonzero(y != 1)
     return np.concatenate([rows[:: 1 + len(rows) // _ROWS_OF_EACH_OUTCOME] for rows in groups])
 
 
@@ -100,15 +102,29 @@ def _as_outcome(column: Column, event: np.ndarray, hint: Hint, by_values: bool) 
     return Hint.POSSIBLE if by_values and is_tied else Hint.NONE
 
 
+def _tracks(column: Column, values: Array) -> bool:
+    """Whether `column` puts the rows in nearly the same order as `values`, or the opposite one."""
+    seen = ~np.isnan(column.numbers)
+    if seen.sum() < 2 * _FEWEST_OF_EACH_OUTCOME or len(column.distinct_numbers) <= 2:
+        return False
+    ranks = pd.DataFrame({"own": column.numbers, "other": values})[seen].rank().to_numpy()
+    return bool(np.ptp(ranks, axis=0).all() and abs(np.corrcoef(ranks.T)[0, 1]) > _SAME_ORDER)
+
+
 def _suspicion(
     patients: Patients, name: str, rows: np.ndarray, by_values: bool
 ) -> tuple[str, Hint]:
     column, event = patients.table[name].take(rows), patients.y[rows] == 1
+    if patients.event is None:
+        return OUTCOME_COPY, Hint.POSSIBLE if _tracks(column, patients.y[rows]) else Hint.NONE
     timed, named = (hint(name, patients.outcome) for hint in (follow_up_hint, outcome_hint))
     # A name such as `death` holds a time only if it has many values.
     is_state = named and timed < Hint.SURE and column.distinct_count <= _MOST_STATES
     if not is_state and (level := _as_follow_up(column, event, timed, by_values)):
         return FOLLOW_UP, level
+    # Among the events only, since the date of entry does decide when the others are censored.
+    if patients.time is not None and _tracks(column.take(event), patients.time[rows][event]):
+        return FOLLOW_UP, Hint.POSSIBLE
     return OUTCOME_COPY, _as_outcome(column, event, named, by_values)
 
 
@@ -137,7 +153,7 @@ def without_leaks(
 
     Without `by_values` an ordinary name is trusted, unless its column is an exact copy.
     """
-    if patients.event is None:
+    if patients.event is None and not by_values:
         return patients
     rows = _some_rows(patients.y)
     chosen = (*settled, *choices.numeric, *choices.categorical, *choices.references)
@@ -183,9 +199,11 @@ def _with_censoring_noted(patients: Patients) -> Patients:
             f" For {counted(short, 'patient')} without the event, follow-up ended while others "
             "were still having it, so the risks belong to no one period."
         )
+    if patients.takes_offers:
+        note += " To allow for that, choose it as the follow-up time (--time)."
     note += (
-        " The outcome should be the event by a fixed time, and be blank for patients who were "
-        "followed for less."
+        " A yes/no outcome should be the event by a fixed time, and be blank for patients who "
+        "were followed for less."
     )
     table = patients.table.with_notes(note)
     return replace(patients, table=table, warnings=table.notes[-1:] if is_censored else ())

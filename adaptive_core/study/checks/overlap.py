@@ -24,21 +24,25 @@ _COMPARED_PAIRS = 5000
 _HARM = "They would count twice, or test a model that has already seen them."
 
 
+def _coarse(ours: Array, theirs: Array) -> tuple[Array, Array]:
+    """One file may have passed through a format with single precision."""
+    with np.errstate(over="ignore"):
+        return ours.astype(np.float32), theirs.astype(np.float32)
+
+
 def _common_columns(first: Cohort, second: Cohort) -> list[tuple[Array, Array]]:
     """The outcome, and each variable of both with its levels numbered alike."""
     columns = [(first.y, second.y)]
     for own, values in zip(first.variables, first.values.T, strict=True):
-        if (at := second.design.positions.get(own.name)) is None:
+        if (at := second.design.positions.get(own.name)) is None or own.name == first.design.centre:
             continue
         others = second.values[:, at]
         if own.is_category:
             codes = {level_key(level): code for code, level in enumerate(own.levels)}
             known = [codes.get(level_key(level), -1) for level in second.variables[at].levels]
             others = np.array([*known, np.nan])[np.nan_to_num(others, nan=-1).astype(int)]
-        # One file may have passed through a format with single precision.
-        with np.errstate(over="ignore"):
-            columns.append((values.astype(np.float32), others.astype(np.float32)))
-    return columns
+        columns.append((values, others))
+    return [_coarse(*pair) for pair in columns]
 
 
 def _lies_within(part: np.ndarray, whole: np.ndarray, columns: list[tuple[Array, Array]]) -> bool:
@@ -148,6 +152,9 @@ def _shared_patients(first: Cohort, second: Cohort) -> tuple[np.ndarray, np.ndar
     if by_values is None:
         alike = [pair for pair in columns if _is_recorded_alike(*pair)]
         by_values = _same_rows(alike) if 2 < len(alike) < len(columns) else None
+    # The times come last, since the same patients may since have been followed for longer.
+    if by_values is None and first.time is not None and second.time is not None:
+        by_values = _same_rows([*columns, _coarse(first.time, second.time)])
     for ours in first.identifiers:
         for theirs in second.identifiers:
             are_people = names_a_person(ours.name) and names_a_person(theirs.name)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from adaptive_core.files.choices import Choices
 from adaptive_core.files.columns import Column, Table
-from adaptive_core.files.names import counted, key, quote
+from adaptive_core.files.names import counted, find, key, quote
 from adaptive_core.files.questions import ask
 from adaptive_core.numerics.types import Array, IntArray
 from adaptive_core.study.checks import coincidence
@@ -106,9 +106,11 @@ def _could_be_clashes(column: Column) -> bool:
     return bool(repeats / 3 < expected < filled / 50)
 
 
-def _repeated_identifier(table: Table) -> tuple[Column, IntArray] | None:
+def _repeated_identifier(table: Table, choices: Choices) -> tuple[Column, IntArray] | None:
     for column in sorted(table.columns, key=lambda column: not names_a_person(column.name)):
         if not _FEWEST_PEOPLE <= column.distinct_count < column.is_filled.sum():
+            continue
+        if find(column.name, choices.design_columns.values()):
             continue
         reason = infer_role(column).reason
         is_label = reason in (IDENTIFIER, FREE_TEXT)
@@ -123,21 +125,28 @@ def _repeated_identifier(table: Table) -> tuple[Column, IntArray] | None:
     return None
 
 
-def _combined(table: Table, first: IntArray, outcome: str, event: np.ndarray) -> Table:
-    """Each patient's first recorded value of each column, and the event if any row has it."""
+def _combined(table: Table, first: IntArray, choices: Choices, event: np.ndarray) -> Table:
+    """Each patient's first recorded value of each column, and the event if any row has it.
+
+    Follow-up runs to the first event, or else to the last row.
+    """
     rows = np.arange(len(first))
     kept = first == rows
 
-    def earliest(wanted: np.ndarray, otherwise: IntArray) -> IntArray:
-        source, backwards = otherwise.copy(), rows[wanted][::-1]
+    def earliest(wanted: np.ndarray, otherwise: IntArray, order: IntArray = rows) -> IntArray:
+        source, backwards = otherwise.copy(), order[wanted[order]][::-1]
         source[first[backwards]] = backwards
         return source
 
     columns = []
     for column in table.columns:
         source = earliest(column.is_filled, rows)
-        if column.name == outcome:
+        if key(column.name) == key(choices.outcome):
             source = earliest(event, source)
+        elif choices.time and key(column.name) == key(choices.time):
+            order = np.argsort(column.numbers, kind="stable")
+            last = earliest(column.is_filled, rows, order[::-1])
+            source = earliest(event & column.is_filled, last, order)
         columns.append(column.take(source[kept]))
     note = f"combined {len(rows):,} rows into one for each of {counted(kept.sum(), 'patient')}."
     return replace(table, columns=tuple(columns), lines=table.lines[kept]).with_notes(note)
@@ -190,7 +199,7 @@ def one_row_each(
 ) -> Table:
     """`part` names the file in the topics of questions. `events` marks the rows with the event."""
     table = _one_imputation(table, choices, part)
-    if found := _repeated_identifier(table):
+    if found := _repeated_identifier(table, choices):
         column, first = found
         is_first = first == np.arange(len(first))
         spans = len(np.unique(first[~is_first]))
@@ -210,5 +219,5 @@ def one_row_each(
             return table
         if answer == "first":
             return _keeping(table, is_first, "each patient's first row")
-        return _combined(table, first, table[choices.outcome].name, events(table))
+        return _combined(table, first, choices, events(table))
     return _without_copies(table, choices, part)

@@ -23,7 +23,7 @@ from adaptive_core.study.study import Study
 
 
 class UnmatchedOutcome(Unmatched):
-    """The current outcome, in `names`, is one of the historical `options`."""
+    """The current outcome or its time, in `names`, is one of the historical `options`."""
 
 
 def _historical_patients(table: Table, current: Patients, choices: Choices) -> Patients:
@@ -33,13 +33,14 @@ def _historical_patients(table: Table, current: Patients, choices: Choices) -> P
         renamed[name].name if renamed.get(name) else new_names[table[name].name]
         for name in choices.drop_historical
     ]
-    if not renamed.get(choices.outcome):
-        raise UnmatchedOutcome(
-            f"{table.name} has no column {quote(current.outcome)}, the outcome. If it has another "
-            f"name there, match the two (--match OLD=NEW). It has {listing(table.names, 12)}.",
-            [current.outcome],
-            table.names,
-        )
+    for what, name in {"outcome": current.outcome, "follow-up time": choices.time}.items():
+        if name and not renamed.get(name):
+            raise UnmatchedOutcome(
+                f"{table.name} has no column {quote(name)}, the {what}. If it has another name "
+                f"there, match the two (--match OLD=NEW). It has {listing(table.names, 12)}.",
+                [name],
+                table.names,
+            )
     kept = [c for c in renamed.columns if c.name not in dropped or c.name == current.outcome]
     old = read_patients(
         replace(renamed, columns=tuple(kept)), choices, like=current, part="historical"
@@ -136,6 +137,11 @@ def study_from_rows(current: Patients, table: Table, choices: Choices) -> Study:
         raise InputError(f"{table.name} and {current.table.name} have no predictor in common.")
     new, varying = new.varying(terms, original)
     added = [term for term in varying if term not in original]
+    if choices.centre and old_patients.table.get(choices.centre):
+        remarks.append(
+            f"The old model is fitted to {table.name} without {quote(choices.centre)}, so its "
+            "effects are averages over its centres. Only the current centres get intercepts."
+        )
     return Study(
         new.cohort([*original, *added]),
         old.cohort(original),

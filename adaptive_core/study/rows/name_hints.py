@@ -92,6 +92,7 @@ def _without_letters(words: str) -> str:
     return re.sub(rf"\b{_LETTER}\b", "days", words)
 
 
+@lru_cache(maxsize=20_000)
 def follow_up_hint(name: str, outcome: str) -> Hint:
     """Whether `name` is that of the time to the outcome, or to the end of follow-up."""
     words, end = _words(name), f"{_END}|{_FOLLOWED}{_own(outcome)}"
@@ -140,5 +141,17 @@ def names_a_person(name: str) -> bool:
     )
 
 
+def names_an_end(name: str, outcome: str) -> bool:
+    """Whether a date of this name may be the one on which follow-up ended."""
+    words = re.sub(r"date|dt\b", " ", _words(name))
+    return _has(words, f"{_END}|{_FOLLOWED}|last|end|exit|stop|lfu|dod{_own(outcome)}")
+
+
+def names_censoring(name: str) -> bool:
+    """Whether 1 may mean censored, as in CDISC's CNSR, though in other files it is the event."""
+    return _has(_words(name), "censor(ed|ing)?|cens|cnsr")
+
+
+@lru_cache(maxsize=20_000)
 def names_a_centre(name: str) -> bool:
     return _consists_of(_words(name), _CENTRE, also=f"{_NUMBERED}|{_CENTRE_KIND}|cd|of")

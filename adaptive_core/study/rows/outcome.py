@@ -1,11 +1,14 @@
 """The outcome, and which of its two values is the event."""
 
 from adaptive_core.errors import InputError
-from adaptive_core.files.categories import Labels, labels_of, level_key, match_level
+from adaptive_core.files.categories import Labels, labels_of, level_key, match_level, yes_level
 from adaptive_core.files.choices import Choices
 from adaptive_core.files.columns import Column, Table
-from adaptive_core.files.measurements import recorded, with_gaps
-from adaptive_core.files.names import counted, key, listing, quote
+from adaptive_core.files.measurements import check_for_gap_codes, numbers_of, recorded, with_gaps
+from adaptive_core.files.names import counted, find, key, listing, quote
+from adaptive_core.files.questions import Question
+from adaptive_core.numerics.types import Array
+from adaptive_core.study.rows.name_hints import names_censoring
 
 _EVENTS = {
     *("1", "yes", "y", "true", "t", "dead", "died", "death", "deceased", "expired", "event"),
@@ -19,6 +22,7 @@ _NON_EVENTS = {
 _LIKELY_NAMES = (
     *("outcome", "y", "died", "death", "dead", "mortality", "event", "status", "response"),
 )
+_FEWEST_MEASURED_VALUES = 7
 
 
 class UnknownEvent(InputError):
@@ -50,8 +54,33 @@ def outcome_labels(table: Table, column: Column) -> Labels:
     return labels
 
 
+def looks_measured(column: Column) -> bool:
+    return len(column.distinct_numbers) >= max(_FEWEST_MEASURED_VALUES, len(column.word_counts))
+
+
+def measured_values(table: Table, column: Column, choices: Choices, part: str) -> Array:
+    """The numbers of an outcome or of a follow-up time, unless one is a code for a gap."""
+    numbers = numbers_of(table, column, choices.detection_limits)
+    try:
+        if not find(column.name, choices.numeric):
+            check_for_gap_codes(table, column)
+    except Question as question:
+        if part != "validation":
+            raise
+        raise InputError(f"{question.text} If so, leave the cell empty.") from None
+    return numbers
+
+
+def non_events(labels: Labels) -> list[str]:
+    """The values that mean no event by common usage."""
+    usual = [level for level in labels.levels if level_key(level) in _NON_EVENTS]
+    return [level for level in usual if level != "0" or not names_censoring(labels.name)]
+
+
 def conventional_event(labels: Labels) -> str | None:
     """The event by common usage. Codes such as 1 and 2 have none: both orders are common."""
+    if names_censoring(labels.name) and yes_level(labels.levels):
+        return None
     by_code = {level: code for code, level in labels.aliases.items()}
     for words in (map(level_key, labels.levels), map(by_code.get, labels.levels)):
         first, second = words
@@ -63,9 +92,9 @@ def conventional_event(labels: Labels) -> str | None:
 
 
 def choose_event(
-    table: Table, name: str, labels: Labels, given: str | None, *, historical: bool = False
+    owner: str, name: str, labels: Labels, given: str | None, *, historical: bool = False
 ) -> str:
-    where = f"the outcome {quote(name)} in {table.name}"
+    where = f"the outcome {quote(name)} in {owner}"
     option = "--historical-event" if historical else "--event"
     if given is None:
         event = conventional_event(labels)
@@ -97,7 +126,7 @@ def historical_event(table: Table, name: str, labels: Labels, current: Labels, e
             labels.levels,
             historical=True,
         )
-    return choose_event(table, name, labels, None, historical=True)
+    return choose_event(table.name, name, labels, None, historical=True)
 
 
 def outcome_values(table: Table, choices: Choices) -> Labels | None:

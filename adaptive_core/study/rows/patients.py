@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from adaptive_core.errors import InputError
-from adaptive_core.files.categories import Labels
+from adaptive_core.files.categories import Labels, labels_of
 from adaptive_core.files.choices import Choices
 from adaptive_core.files.columns import Column, Table
-from adaptive_core.files.measurements import numbers_of, recorded, with_gaps
+from adaptive_core.files.measurements import recorded, with_gaps
 from adaptive_core.files.names import counted, listing, quote
+from adaptive_core.files.questions import Answer, Question
 from adaptive_core.numerics.types import Array
-from adaptive_core.study.checks.horizon import check_horizon
+from adaptive_core.study.checks.horizon import check_horizon, horizon_problem
 from adaptive_core.study.checks.repeats import one_row_each
-from adaptive_core.study.cohort import Cohort
+from adaptive_core.study.cohort import Cohort, Endings
 from adaptive_core.study.rows import outcome as outcomes
-from adaptive_core.study.rows.follow_up import read_times
+from adaptive_core.study.rows.follow_up import read_times, unit_factor
 from adaptive_core.study.rows.roles import (
     CENTRE,
     CHOSEN,
@@ -26,11 +27,15 @@ from adaptive_core.study.rows.roles import (
     infer_role,
     role_of,
 )
+from adaptive_core.study.rows.status import as_two_values, endings_of
 
 
 @dataclass(frozen=True, eq=False)
 class Patients:
-    """`labels` are the outcome's two values, and are None when it is continuous."""
+    """`labels` are the outcome's two values, and are None when it is continuous.
+
+    Only patients `in_study` are offered other designs, which the one-table methods cannot fit.
+    """
 
     table: Table
     y: Array
@@ -41,7 +46,13 @@ class Patients:
     rows_without_outcome: int
     warnings: tuple[str, ...] = ()
     time: Array | None = None
+    endings: Endings | None = None
     part: str = "current"
+    in_study: bool = True
+
+    @property
+    def takes_offers(self) -> bool:
+        return self.in_study and self.part == "current"
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -76,6 +87,9 @@ class Patients:
         for name, kind in kinds.items():
             column = self.table[name]
             keep &= (recorded(column) if kind == "numeric" else column).is_filled
+        for name, role in self.roles.items():
+            if role.kind == "centre" and self.part == "current":
+                keep &= recorded(self.table[name]).is_filled
         return self.keeping(keep, "with a gap (complete cases)")
 
     def ignoring(self, name: str, reason: str) -> "Patients":
@@ -90,10 +104,11 @@ class Patients:
         parts = "; ".join(f"{listing(names, 20)} ({reason})" for reason, names in reasons.items())
         notes = [f"not used as predictors: {parts}."] if parts else []
         if CENTRE in reasons and self.part == "current":
+            repair = "the centre (--centre)" if self.in_study else "a category (--categorical)"
             notes.append(
                 f"a centre's code is not a number to take a slope of, so the model does not allow "
                 f"for differences between centres. To give each its own intercept, make "
-                f"{listing(reasons[CENTRE])} the centre (--centre)."
+                f"{listing(reasons[CENTRE])} {repair}."
             )
         return self.table.with_notes(*notes).notes
 
@@ -103,17 +118,46 @@ def with_declared_gaps(table: Table, choices: Choices) -> Table:
     return replace(table, columns=tuple(columns))
 
 
-def _event(table: Table, choices: Choices, like: Patients | Cohort | None) -> tuple[Labels, str]:
+def _event(
+    table: Table, choices: Choices, like: Patients | Cohort | None, part: str
+) -> tuple[Labels, str, Endings | None]:
     column = recorded(table[choices.outcome])
+    if choices.time and not outcomes.looks_measured(column):
+        labels = labels_of(column)
+        if endings := endings_of(labels, table.name, choices, part, like.endings if like else None):
+            return as_two_values(labels, endings), endings.event, endings
     name, labels = column.name, outcomes.outcome_labels(table, column)
-    if like is None:
-        return labels, outcomes.choose_event(table, name, labels, choices.event)
-    if choices.historical_event is not None:
-        given = choices.historical_event
-        return labels, outcomes.choose_event(table, name, labels, given, historical=True)
+    if like is None or choices.historical_event is not None:
+        given = choices.event if like is None else choices.historical_event
+        event = outcomes.choose_event(table.name, name, labels, given, historical=like is not None)
+        return labels, event, None
     assert like.event is not None
     theirs = like.labels or Labels(np.arange(2), ("0", "1"))
-    return labels, outcomes.historical_event(table, name, labels, theirs, like.event)
+    return labels, outcomes.historical_event(table, name, labels, theirs, like.event), None
+
+
+def _offer_continuous(table: Table, choices: Choices) -> None:
+    column = recorded(table[choices.outcome])
+    is_open = not (choices.continuous or choices.time or choices.prevalence or choices.event)
+    if is_open and outcomes.looks_measured(column):
+        raise Question(
+            f"The outcome {quote(column.name)} in {table.name} has {column.distinct_count:,} "
+            "different values, and a yes/no outcome must have two. Is it a measurement?",
+            [Answer("Yes: predict its value", {"continuous": True})],
+        )
+
+
+def _measured(table: Table, choices: Choices, part: str, in_study: bool) -> Array:
+    column = table[choices.outcome]
+    where, count = (
+        f"The outcome {quote(column.name)} in {table.name}",
+        recorded(column).distinct_count,
+    )
+    if count < 2:
+        raise InputError(f"{where} does not vary.")
+    if count == 2 and in_study:
+        raise InputError(f"{where} has just two values, so it is no measurement (--continuous).")
+    return outcomes.measured_values(table, column, choices, part)
 
 
 def read_patients(
@@ -122,45 +166,54 @@ def read_patients(
     *,
     like: Patients | Cohort | None = None,
     part: str = "current",
+    in_study: bool = True,
 ) -> Patients:
     """`like` is the current data when `table` is another `part` of the study.
 
-    Its event must then correspond to theirs.
+    Its event and its unit of time must then correspond to theirs.
     """
 
     def events(rows: Table) -> np.ndarray:
         if choices.continuous:
             return np.zeros(len(rows), bool)
-        labels, event = _event(rows, choices, like)
+        labels, event, _ = _event(rows, choices, like, part)
         return labels.rows_of([event])
 
-    name = table[choices.outcome].name
-    table = one_row_each(with_declared_gaps(table, choices), choices, part, events)
+    name, table = table[choices.outcome].name, with_declared_gaps(table, choices)
+    if in_study and part == "current":
+        _offer_continuous(table, choices)
+    table = one_row_each(table, choices, part, events)
     has_outcome = recorded(table[name]).is_filled
     dropped = int((~has_outcome).sum())
     if dropped and has_outcome.any():
         table = table.take(has_outcome)
         table = table.with_notes(f"dropped {counted(dropped, 'row')} without an outcome.")
-    labels, event = None, None
+    labels, event, endings = None, None, None
     if choices.continuous:
-        y = numbers_of(table, table[name], choices.detection_limits)
-        if not has_outcome.any() or np.ptp(y) == 0:
-            raise InputError(f"The outcome {quote(name)} in {table.name} does not vary.")
+        y = _measured(table, choices, part, in_study)
     else:
-        labels, event = _event(table, choices, like)
+        labels, event, endings = _event(table, choices, like, part)
         y = labels.rows_of([event]).astype(float)
         if event != "1" or set(labels.levels) != {"0", "1"}:
             table = table.with_notes(f"the event is {quote(name)} = {quote(event)}.")
     roles = {column.name: role_of(column, choices) for column in table.columns}
-    patients = Patients(table, y, name, event, labels, roles, dropped, part=part)
-    return patients if choices.time is None else _followed(patients, choices)
+    patients = Patients(table, y, name, event, labels, roles, dropped)
+    patients = replace(patients, endings=endings, part=part, in_study=in_study)
+    return patients if choices.time is None else _followed(patients, choices, like)
 
 
-def _followed(patients: Patients, choices: Choices) -> Patients:
+def _followed(patients: Patients, choices: Choices, like: Patients | Cohort | None) -> Patients:
     table, time = read_times(patients.table, choices, patients.part)
-    timed = replace(patients, table=table, time=time)
-    timed = timed.keeping(~np.isnan(time), "without a usable follow-up time")
-    if patients.part == "current":
-        name = table[choices.time or ""].name
-        check_horizon(time[~np.isnan(time)], timed.y, choices.horizon, name, table.name)
-    return timed
+    usable = ~np.isnan(time)
+    patients = replace(patients, table=table).keeping(usable, "without a usable follow-up time")
+    table, time, y = patients.table, time[usable], patients.y
+    if like is None or like.time is None:
+        check_horizon(time, y, choices.horizon, table.name)
+        return replace(patients, time=time)
+    factor = unit_factor((time, y), (like.time, like.y), table.name, choices, patients.part)
+    if factor != 1:
+        table = table.with_notes(f"the times were multiplied by {factor:.4g}, to match the unit.")
+    problem = choices.horizon and horizon_problem(factor * time, y, choices.horizon)
+    if problem and patients.part == "validation":
+        raise InputError(f"{table.name} cannot test the risks: {problem}.")
+    return replace(patients, table=table, time=factor * time)

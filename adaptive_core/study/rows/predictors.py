@@ -20,6 +20,7 @@ from adaptive_core.files.measurements import check_for_gap_codes, numbers_of
 from adaptive_core.files.names import find, key, listing, quote
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.checks.cautions import cohort_notes
+from adaptive_core.study.checks.horizon import check_horizon
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.rows.centres import with_centres
 from adaptive_core.study.rows.patients import Patients
@@ -249,6 +250,7 @@ class Predictors:
             time_name=patients.table[choices.time].name if choices.time else "time",
             time_from=choices.time_from,
             horizon=choices.horizon,
+            endings=patients.endings,
             prevalence=choices.prevalence if patients.part == "current" else None,
         )
 
@@ -256,5 +258,8 @@ class Predictors:
         cohort = self.bare_cohort(terms)
         checks = [f"{self.owner}: {note}" for note in cohort_notes(cohort)]
         cohort = replace(cohort, notes=(*self.patients.notes(cohort.design.positions), *checks))
+        if cohort.time is not None and self.patients.part == "current":
+            # Again, since rows may have been dropped since they were read.
+            check_horizon(cohort.time, cohort.y, cohort.horizon, self.owner)
         has_centres = self.choices.centre is not None and self.patients.part == "current"
         return with_centres(cohort, self.patients.table, self.choices) if has_centres else cohort

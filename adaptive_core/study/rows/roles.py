@@ -63,10 +63,9 @@ class Role:
 def role_of(column: Column, choices: Choices) -> Role:
     if key(column.name) == key(choices.outcome):
         return Role("outcome")
-    if find(column.name, filter(None, [choices.time, choices.time_from])):
-        return Role("time")
-    if choices.centre and key(column.name) == key(choices.centre):
-        return Role("centre")
+    for option, name in choices.design_columns.items():
+        if key(column.name) == key(name):
+            return Role("centre" if option == "centre" else "time")
     if find(column.name, choices.ignore):
         return Role("ignored", CHOSEN)
     if find(column.name, choices.categorical) or find(column.name, choices.references):

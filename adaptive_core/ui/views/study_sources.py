@@ -52,7 +52,7 @@ def source_switch() -> None:
         titles,
         format_func=titles.__getitem__,
         required=True,
-        help="Two simulated examples whose truth is known, or your own files.",
+        help="Simulated examples whose truth is known, or your own files.",
         **bound(
             "data_source",
             current_inputs().example or _OWN,

@@ -18,7 +18,7 @@ from adaptive_core.ui.state.jobs import compute
 from adaptive_core.ui.widgets.text import on_page, plain
 
 _ROLES = {"numeric": "Number", "category": "Category", "ignored": "Ignored", "outcome": "Outcome"}
-_ROLES |= {"time": "Follow-up", "centre": "Centre"}
+_DESIGN_ROLES = {"time": "Follow-up", "centre": "Centre"}
 _MOST_REFERENCES = 60
 _OPTIONS = {
     "missing": {"impute": "Impute them", "complete": "Complete cases only"},
@@ -68,7 +68,8 @@ class ChoiceControls:
 
     def _choose_outcome(self, name: str | None) -> None:
         choices = self.latest().with_role(name or "", "")
-        self.save(replace(choices, outcome=name or "", event=None, historical_event=None))
+        unset: dict[str, Any] = {"event": None, "historical_event": None, "prevalence": None}
+        self.save(replace(choices, outcome=name or "", continuous=False, **unset))
 
     def outcome(self, *, continuous: bool = False) -> None:
         choices = self.latest()
@@ -78,10 +79,11 @@ class ChoiceControls:
             self.table.names,
             index=None,
             placeholder="Choose a column",
-            help="The number to explain." if continuous else "What the model predicts: two values.",
+            help="The number to explain." if continuous else "What the model predicts.",
             **bound(f"{self.key}_outcome", choices.outcome or None, self._choose_outcome),
         )
-        labels = outcome_values(self.table, choices) if choices.outcome and not continuous else None
+        has_event = choices.outcome and not (continuous or choices.continuous)
+        labels = outcome_values(self.table, choices) if has_event else None
         if labels is not None:
             event = conventional_event(labels)
             if choices.event is not None:
@@ -95,14 +97,15 @@ class ChoiceControls:
                 **self.bind("event", event),
             )
 
-    def roles(self, file: Opened, cohort: Cohort | None) -> None:
+    def roles(self, file: Opened, cohort: Cohort | None, *, in_study: bool = False) -> None:
+        names = _ROLES | (_DESIGN_ROLES if in_study else {})
         choices = self.latest()
         roles = compute(f"{self.key}_roles", _roles, file, choices, cohort, label="Describing")
         if roles is None:
             return
         # A new key for new choices, so that old edits are not laid over the new table.
         key = f"{self.key}_roles_{content_hash(file.fingerprint, choices)}"
-        kinds = {label: kind for kind, label in _ROLES.items()}
+        kinds = {label: kind for kind, label in names.items()}
 
         def apply_edits() -> None:
             for row, edit in st.session_state[key]["edited_rows"].items():
@@ -114,7 +117,7 @@ class ChoiceControls:
 
         st.caption("Double-click a role to change it.")
         st.data_editor(
-            roles.assign(role=roles["role"].map(_ROLES)),
+            roles.assign(role=roles["role"].map(names)),
             key=key,
             on_change=apply_edits,
             hide_index=True,
@@ -136,7 +139,8 @@ class ChoiceControls:
     def references(self, cohort: Cohort | None, fixed: tuple[str, ...] = ()) -> None:
         """A choice of reference level for each category but the `fixed` ones."""
         references = self.latest().references
-        categories = [v for v in (cohort.variables if cohort else ()) if v.is_category]
+        variables, centre = (cohort.variables, cohort.design.centre) if cohort else ((), "")
+        categories = [v for v in variables if v.is_category and v.name != centre]
         with st.container(horizontal=True):
             for variable in categories[:_MOST_REFERENCES]:
 
@@ -149,9 +153,7 @@ class ChoiceControls:
                     sorted(variable.levels),
                     width=230,
                     disabled=is_fixed,
-                    help="Set by the published model."
-                    if is_fixed
-                    else "Odds ratios are against it.",
+                    help="Set by the published model." if is_fixed else "Effects are against it.",
                     **bound(f"{self.key}_reference_{variable.name}", variable.levels[0], choose),
                 )
         if references and cohort is None:

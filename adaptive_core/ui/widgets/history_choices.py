@@ -42,8 +42,9 @@ def ask_about(problem: InputError, controls: ChoiceControls) -> None:
                     pair = {choice: name} if is_outcome else {name: choice}
                     controls.change(match={**choices.match, **pair})
 
+            what = "Time" if name == controls.latest().time else "Outcome"
             st.selectbox(
-                "Outcome in the history" if is_outcome else f"The historical {plain(name)} is",
+                f"{what} in the history" if is_outcome else f"The historical {plain(name)} is",
                 [*problem.options, *[_DROP] * problem.droppable],
                 index=None,
                 width=320,
