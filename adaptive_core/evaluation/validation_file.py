@@ -68,8 +68,9 @@ def validation_patients(
         raise InputError("Pass the validation patients as a file or a DataFrame.")
     _check_events(patients)
     patients = _with_outcomes_settled(patients, current, choices)
-    for at in range(len(current.variables)):
-        patients = _with_column_settled(patients, current, at, choices)
+    for name, at in current.design.positions.items():
+        if name != current.design.centre:
+            patients = _with_column_settled(patients, current, at, choices)
     patients = _with_coding_settled(patients, current, choices)
     patients = _without_seen(patients, study, choices)
     _check_events(patients)

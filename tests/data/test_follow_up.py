@@ -29,7 +29,7 @@ def test_clean_files_are_read_in_silence(seed):
     for cohort, source in ((study.current, rows), (study.historical, old), (others, new)):
         assert (cohort.time == source["days"]).all() and (cohort.y == source["died"]).all()
         assert cohort.horizon == HORIZON and "days" not in cohort.terms
-    assert not study.notes and not others.notes
+    assert not study.notes and not others.warnings
 
 
 @pytest.mark.parametrize(("fault", "value"), [("zero", 0), ("negative", -3), ("missing", np.nan)])

@@ -155,11 +155,11 @@ def current_study() -> Study:
 
 
 def study_line(study: Study) -> str:
-    added = len(study.added)
+    current = study.current
+    events = "" if current.event is None else f" with {counted(int(current.y.sum()), 'event')}"
     return (
-        f"{counted(len(study.current.y), 'current patient')} with "
-        f"{counted(int(study.current.y.sum()), 'event')}; {study.n_original} original and "
-        f"{counted(added, 'added term')}."
+        f"{counted(len(current.y), 'current patient')}{events}; {study.n_original} original and "
+        f"{counted(len(study.added), 'added term')}."
     )
 
 

@@ -6,7 +6,7 @@ from adaptive_core.plots.follow_up import kaplan_meier_plot
 from adaptive_core.study.case_mix import by_title
 from adaptive_core.study.kaplan_meier import survival_curves
 from adaptive_core.study.study import Study
-from adaptive_core.ui.page import show_chart
+from adaptive_core.ui.page import chart
 from adaptive_core.ui.widgets.text import plain
 
 
@@ -19,6 +19,6 @@ def show_follow_up(study: Study) -> None:
     )
     st.subheader("Follow-up", anchor=False)
     st.caption(f"The dotted line is the horizon: the model gives the {plain(words.prediction)}.")
-    show_chart(kaplan_meier_plot(curves, list(at_risk), words.time_name, current.horizon))
+    chart(kaplan_meier_plot(curves, list(at_risk), words.time_name, current.horizon))
     table = at_risk.rename(columns="{:g}".format).rename_axis("At risk at")
     st.dataframe(table.reset_index(), hide_index=True)
