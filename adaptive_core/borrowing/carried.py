@@ -11,12 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from adaptive_core.numerics.types import Array, IntArray
-from adaptive_core.study.historical import HistoricalModel
+from adaptive_core.study.historical import UNTESTED_SHARE, HistoricalModel
 from adaptive_core.study.study import Study
 
-# For a history with no standard errors: the SD of an untested effect as a share of its size, and
-# that of a tested one for one SD of its predictor.
-_UNTESTED_SHARE, _TESTED_SD = 0.25, 0.07
+# For a history with no standard errors: the SD of a tested effect, for one SD of its predictor.
+_TESTED_SD = 0.07
 
 
 def sampled_terms(study: Study) -> IntArray:
@@ -59,7 +58,7 @@ def _distribution(model: HistoricalModel, x: Array, tested: IntArray) -> tuple[A
     mean, covariance = model.as_prior(x)
     if model.has_uncertainty:
         return mean, covariance
-    sd = _UNTESTED_SHARE * np.hypot(mean, np.sqrt(covariance.diagonal())) + 1e-9
+    sd = UNTESTED_SHARE * np.hypot(mean, np.sqrt(covariance.diagonal())) + 1e-9
     sd[tested] = _TESTED_SD / np.fmax(x[:, tested].std(axis=0), 1e-9)
     return mean, covariance + np.diag(sd**2)
 

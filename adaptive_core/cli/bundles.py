@@ -13,6 +13,8 @@ from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.cli.output import reporting, tell
 
 FILES = ("current", "outcome", "historical", "historical_model")
+# Under this key, the context has the values for a command line with several histories.
+SEVERAL = "several histories"
 _SAVED_SETTINGS = {*(Prior.__dataclass_fields__), "seed", "chains", "draws", "prior_only"}
 
 
@@ -44,6 +46,7 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
         parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
         for name in own
         for parameter in (fields[name].values() if name in bundles else [own[name]])
+        if parameter.name != "histories"
     ]
     parameters.append(
         inspect.Parameter("typer_context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
@@ -60,8 +63,11 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
                 if getattr(typer_context.get_parameter_source(name), "name", "") == "DEFAULT"
             }
             values |= _saved_settings(values["analysis"], unset)
+        if several := typer_context.meta.get(SEVERAL):
+            values |= several | {"historical": None, "historical_model": None}
         for name, bundle in bundles.items():
-            values[name] = bundle(**{option: values.pop(option) for option in fields[name]})
+            given = [option for option in fields[name] if option in values]
+            values[name] = bundle(**{option: values.pop(option) for option in given})
         command(**values)
 
     expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -50,8 +50,7 @@ class ExportOptions:
     def check(self, files: StudyFiles) -> None:
         # Saving an analysis over the one that was opened is ordinary.
         reopened = None if files.analysis == self.out_analysis else files.analysis
-        inputs = files.current, files.historical, files.historical_model, reopened
-        check_outputs(vars(self).values(), inputs)
+        check_outputs(vars(self).values(), [*files.paths, reopened])
 
     def write(self, fit: "Fit", files: StudyFiles, settings: dict[str, Any]) -> None:
         """`settings` are the prior's fields, the seed, and the numbers of chains and draws."""

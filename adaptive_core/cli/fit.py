@@ -28,7 +28,7 @@ def command(
     """Fit the updated model. It prints old and updated effects, then the coefficients."""
     with reporting():
         exports.check(files)
-        prior, study = options.prior(), files.load()
+        study, prior = files.load_with(options.prior())
 
         from adaptive_core.borrowing.fit import fit
         from adaptive_core.evaluation.effects import effect_sizes

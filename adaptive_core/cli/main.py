@@ -11,6 +11,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from adaptive_core.cli.bundles import SEVERAL
+from adaptive_core.cli.history_order import histories_in_order
 from adaptive_core.locations import APP_FOLDER
 
 COMMANDS = (
@@ -37,7 +39,11 @@ class _OneValueEach(TyperCommand):
         collecting.params = [copy(option) for option in self.params]
         for option in collecting.params:
             option.multiple = option.param_type_name == "option"
-        given = collecting.make_parser(ctx).parse_args(list(args))[0]
+        given, _, order = collecting.make_parser(ctx).parse_args(list(args))
+        if sum(len(given.get(name, ())) for name in ("historical", "historical_model")) > 1:
+            histories, shared = histories_in_order(ctx, given, order)
+            ctx.meta[SEVERAL] = shared | {"histories": histories}
+            single = [option for option in single if option.name not in shared]
         for option in single:
             if len(set(given.get(option.name or "", ()))) > 1:
                 ctx.fail(f"{option.opts[0]} is given twice, and takes one value.")

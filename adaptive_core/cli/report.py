@@ -31,9 +31,8 @@ def command(
 ) -> None:
     """Write the whole analysis as one HTML file that opens offline and holds no patient rows."""
     with reporting():
-        history = files.historical, files.historical_model
-        check_outputs([out], [files.current, *history, files.analysis, how.validation])
-        prior, study = options.prior(), files.load()
+        check_outputs([out], [*files.paths, files.analysis, how.validation])
+        study, prior = files.load_with(options.prior())
 
         from adaptive_core.report.document import write_report
 

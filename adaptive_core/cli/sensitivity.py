@@ -44,7 +44,7 @@ def command(
             name: numbers_from(text, f"--{name.replace('_', '-')}") for name, text in lists.items()
         }
         prior = options.prior().with_settings(**{k: v[0] for k, v in axes.items() if v})
-        study = files.load()
+        study, prior = files.load_with(prior)
 
         from adaptive_core.borrowing.sensitivity import conflict as conflicts
         from adaptive_core.borrowing.sensitivity.robustness import robustness

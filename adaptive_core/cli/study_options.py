@@ -5,7 +5,7 @@ that dataclass's fields as options, and calls `.load()` inside `reporting()`.
 """
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, make_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -21,6 +21,7 @@ from adaptive_core.files.names import key
 from adaptive_core.files.options import flag
 
 if TYPE_CHECKING:
+    from adaptive_core.borrowing.priors.prior import Prior
     from adaptive_core.study.cohort import Cohort
     from adaptive_core.study.inputs import Inputs
     from adaptive_core.study.study import Study
@@ -114,16 +115,28 @@ class DataFile(_TableOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class StudyFiles(_StudyOptions):
-    """--current FILE --outcome COL, with --historical FILE or --historical-model FILE."""
+    """--current FILE --outcome COL, with any --historical FILE and --historical-model FILE."""
 
     current: Annotated[Path | None, _option("The current patients, one a row.")] = None
     analysis: Annotated[
         Path | None, _option("A saved analysis, in place of the other data options.")
     ] = None
-    historical: Annotated[Path | None, _option("The historical patients.", HISTORY)] = None
-    historical_model: Annotated[
-        Path | None, _option("The old model: a paper's table, or a covariance.", HISTORY)
+    historical: Annotated[
+        list[Path] | None, _option("The historical patients. Repeatable.", HISTORY)
     ] = None
+    historical_model: Annotated[
+        list[Path] | None,
+        _option("The old model: a table, an equation or a points score. Repeatable.", HISTORY),
+    ] = None
+    # No option: where there are several histories, this holds them in their order.
+    histories: Sequence[dict[str, Any]] = ()
+
+    @property
+    def paths(self) -> list[Path | None]:
+        """The data files, which no output may replace."""
+        several = (each.get("historical") or each["historical_model"] for each in self.histories)
+        histories = (*(self.historical or ()), *(self.historical_model or ()), *several)
+        return [self.current, *map(Path, histories)]
 
     @functools.cached_property
     def inputs(self) -> "Inputs":
@@ -140,9 +153,17 @@ class StudyFiles(_StudyOptions):
     def _answering(self, saved: "Inputs") -> "Inputs":
         """Beside --analysis, options can only answer a question about it."""
         given = _keywords(self)
-        if given.keys() - {"answers"} and (given.keys() & FILES or _loads(saved)):
+        if given.keys() - {"answers"} and (given.keys() & {*FILES, "histories"} or _loads(saved)):
             raise InputError("--analysis holds the data, so it takes no other data options.")
         return saved.answered(given)
+
+    def load_with(self, prior: "Prior") -> tuple["Study", "Prior"]:
+        """The study, and the prior with its method settled."""
+        from adaptive_core.borrowing.priors.choice import prior_for, why_this_method
+
+        study = self.load()
+        tell([why_this_method(study, prior)])
+        return study, prior_for(study, prior)
 
     def load(self) -> "Study":
         from adaptive_core.study.published.words import in_words

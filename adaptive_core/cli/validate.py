@@ -64,7 +64,7 @@ def command(
 ) -> None:
     """Compare the update with the old model and its rivals, out of sample."""
     with reporting():
-        prior, study = options.prior(), files.load()
+        study, prior = files.load_with(options.prior())
 
         from adaptive_core.evaluation.contenders import HORSESHOE
         from adaptive_core.evaluation.subgroups import by_centre, by_subgroup, subgroup_columns

@@ -56,6 +56,9 @@ class Continuous(Family):
     def slopes(self, linear: Array, variance: Array | float = 0.0) -> tuple[Array, Array]:
         return (self.y - linear) / self.sigma**2, np.full_like(linear, self.sigma**-2)
 
+    def information_at(self, linear: Array, event_share: float) -> Array:
+        return np.full(len(linear), 1 / (np.var(self.y - linear) or 1.0))
+
     def log_density(
         self, linear: Array, hyperparameters: Mapping[str, Array], settings: Mapping[str, Any]
     ) -> Array:

@@ -61,6 +61,20 @@ class Family(Wording, ABC):
     def slopes(self, linear: Array, variance: Array | float = 0.0) -> tuple[Array, Array]:
         """Its gradient and minus its curvature, averaged over a normal error in `linear`."""
 
+    def information_at(self, linear: Array, event_share: float) -> Array:
+        """Each patient's, in a study of patients like these with this share of events."""
+        from scipy.optimize import brentq
+
+        def excess(level: float) -> float:
+            return float(self.mean(linear + level).mean() - event_share)
+
+        risk = self.mean(linear + brentq(excess, -linear.max() - 40, -linear.min() + 40))
+        return self._information_of(risk) + 1e-12
+
+    @staticmethod
+    def _information_of(risk: Array) -> Array:
+        return risk * (1 - risk)
+
     def log_density(
         self, linear: Array, hyperparameters: Mapping[str, Array], settings: Mapping[str, Any]
     ) -> Array:

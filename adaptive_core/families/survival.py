@@ -94,6 +94,10 @@ class Survival(Family):
         expected = self.exposure * np.exp(np.minimum(linear + np.minimum(variance, 1) / 2, 30))
         return self.y - expected, expected
 
+    @staticmethod
+    def _information_of(risk: Array) -> Array:
+        return risk
+
     def log_density(
         self, linear: Array, hyperparameters: Mapping[str, Array], settings: Mapping[str, Any]
     ) -> Array:

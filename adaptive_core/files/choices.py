@@ -16,6 +16,10 @@ DEFAULT_IMPUTATIONS, MAX_IMPUTATIONS = 10, 100
 # Where `--help` shows an option. All but the first two need a study, and not just one table.
 DATA, COLUMNS, MODEL, HISTORY = "Data", "Columns and terms", "Model", "History"
 DESIGN = "Outcome and design"
+# The options that each of several histories may have for itself.
+STUDY_SIZE = ("historical_n", "historical_events")
+HOW_READ = ("historical_sheet", "historical_event", "interval_level")
+OF_ONE_HISTORY = (*HOW_READ, *STUDY_SIZE)
 _CONTRADICTIONS = {
     ("continuous", "time"): "A continuous outcome has no follow-up time",
     ("continuous", "event"): "A continuous outcome has no event",
@@ -128,6 +132,12 @@ class Choices:
     drop_historical: Annotated[
         Sequence[str], Option("Columns to leave out of the historical rows only.", "COL", HISTORY)
     ] = ()
+    historical_n: Annotated[
+        int | None, Option("The patients behind an equation with no standard errors.", "N", HISTORY)
+    ] = None
+    historical_events: Annotated[
+        int | None, Option("How many of those patients had the event.", "E", HISTORY)
+    ] = None
     interval_level: Annotated[
         float | None, Option("The level of a paper's intervals, if not 95.", "PERCENT", HISTORY)
     ] = None

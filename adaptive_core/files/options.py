@@ -41,6 +41,9 @@ def command_arguments(options: Mapping[str, Any]) -> list[str]:
         if isinstance(value, bool):
             arguments.append(flag(name if value else f"no_{name}"))
             continue
+        if name == "histories":
+            arguments += [word for history in value for word in command_arguments(history)]
+            continue
         if isinstance(value, Mapping):
             joint = OPTIONS[name].joints[0] if name in OPTIONS else "="
             value = [f"{old}{joint}{new}" for old, new in value.items()]

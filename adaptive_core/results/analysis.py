@@ -6,7 +6,7 @@ import zipfile
 from dataclasses import asdict, dataclass, field, is_dataclass
 from typing import Any
 
-from adaptive_core.files.choices import DEFAULTS
+from adaptive_core.files.choices import DEFAULTS, OF_ONE_HISTORY
 from adaptive_core.files.limits import MAX_BYTES, check_bytes
 from adaptive_core.files.tables import Upload, damage_reported, read_file
 from adaptive_core.files.writing import write_atomically
@@ -17,13 +17,15 @@ from adaptive_core.results.documents import (
     software_versions,
 )
 from adaptive_core.study.examples import EXAMPLES
+from adaptive_core.study.given import MOST_HISTORIES
 from adaptive_core.study.inputs import Inputs
 from adaptive_core.study.study import Study
 
 ANALYSIS_EXTENSION = "abayes"
-_KIND, _VERSION = "analysis", 2
+_KIND, _VERSION = "analysis", 3
 _DOCUMENT = "analysis.json"
 _FILES = ("current", "history")
+_EARLIER = tuple(f"history {number}" for number in range(1, MOST_HISTORIES + 1))
 _RUN_SETTINGS = ("seed", "chains", "draws", "prior_only")
 _Settings = dict[str, str | float | int | bool | None]
 _BESIDE_CHOICES = ("sheet", "historical_sheet", "decimal")
@@ -32,6 +34,7 @@ _FORMAT_1 = {
     *("imputations", "gap_codes", "detection_limits", "historical_event", "match"),
     *("drop_historical", "interval_level", "correlations", "standardize", *_BESIDE_CHOICES),
 }
+_FORMAT_2 = {*_FORMAT_1, "answers"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,8 @@ class Analysis:
     ) -> "Analysis":
         """From the arguments of `load_study`, a `Prior` and a seed."""
         settings = asdict(prior) if is_dataclass(prior) and not isinstance(prior, type) else {}
+        if settings and not prior.names_method:
+            del settings["method"]  # It is settled by the study, when the analysis is fitted.
         return cls(Inputs.of(current, outcome, **keywords), settings | {"seed": seed})
 
     @property
@@ -89,10 +94,15 @@ def analysis_bytes(analysis: Analysis) -> bytes:
         # Files set aside for an example are no part of its analysis, and must not travel with it.
         inputs = Inputs(example=inputs.example)
     files = {role: file for role in _FILES if (file := getattr(inputs, role))}
+    files |= {role: each.source for role, each in zip(_EARLIER, inputs.earlier, strict=False)}
     choices = {k: v for k, v in DEFAULTS.items() if k in _FORMAT_1} | inputs.choices.changed()
     # The oldest format that holds it all, so that a colleague's older release opens what it can.
-    version = 1 if choices.keys() == _FORMAT_1 else _VERSION
-    described = {"example": inputs.example, "is_model": inputs.is_model}
+    version = 1 if choices.keys() == _FORMAT_1 else 2 if choices.keys() <= _FORMAT_2 else _VERSION
+    described: dict[str, Any] = {"example": inputs.example, "is_model": inputs.is_model}
+    if inputs.earlier or inputs.wants_no_history:
+        earlier = [{"is_model": each.is_model, "own": dict(each.own)} for each in inputs.earlier]
+        described |= {"earlier": earlier, "wants_no_history": inputs.wants_no_history}
+        version = _VERSION
     described |= {name: choices.pop(name) for name in _BESIDE_CHOICES}
     body = {
         "settings": analysis.settings,
@@ -140,13 +150,17 @@ def load_analysis(path: str | os.PathLike[str] | Upload) -> Analysis:
     file = read_file(path, 3 * MAX_BYTES)
     with damage_reported(file.name, "a saved analysis"):
         archive = zipfile.ZipFile(io.BytesIO(file.content))
-        names = [name for name in (_DOCUMENT, *_FILES) if name in archive.namelist()]
+        names = [name for name in (_DOCUMENT, *_FILES, *_EARLIER) if name in archive.namelist()]
         for name in names:
             check_bytes(archive.getinfo(name).file_size, file.name, unpacked=True)
         parts = {name: archive.open(name).read(MAX_BYTES) for name in names}
     with parsed_document(parts.get(_DOCUMENT, b""), file.name, _KIND, _VERSION) as document:
         files = {role: Upload(str(name), parts[role]) for role, name in document["files"].items()}
         described = document["inputs"]
+        for role, earlier in zip(_EARLIER, described.get("earlier", ()), strict=False):
+            if earlier["own"].keys() - set(OF_ONE_HISTORY):
+                raise ValueError("a history has an unknown option")
+            earlier["source"] = files.pop(role)
         described["choices"] |= {name: described.pop(name) for name in _BESIDE_CHOICES}
         document["settings"] = checked(_Settings, document["settings"])
         body = {"inputs": described | files} | {k: document[k] for k in ("settings", "software")}

@@ -1,7 +1,7 @@
 """An old model known by its coefficients alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,8 @@ _ASYMMETRY = 0.01
 _SMALLEST_PIVOT = 1e-12
 # The prior SD of the effect of one SD of a points score.
 _SCORE_SD = 2.5
+# With no standard errors, the SD of an effect that no current patient tests, as a share of it.
+UNTESTED_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,7 @@ class HistoricalModel:
         assumed: The terms whose correlations were taken from the current patients.
         name: What it is called beside other histories.
         has_size: False if `mean` holds points, which give the effects only up to a common factor.
+        study_size: The patients and the events from which the covariance was worked out, if it was.
     Example:
         >>> old = ac.HistoricalModel(("age",), [0.05], [[0.0001]])
         >>> study = ac.load_study("current.csv", "died", historical_model=old)
@@ -45,6 +48,7 @@ class HistoricalModel:
     assumed: tuple[str, ...] = ()
     name: str = "the old model"
     has_size: bool = True
+    study_size: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
         mean, covariance = np.asarray(self.mean, float), np.asarray(self.covariance, float)
@@ -68,6 +72,21 @@ class HistoricalModel:
             return self.mean, self.covariance
         variance = _SCORE_SD**2 / (float(np.var(x @ self.mean)) or 1.0)
         return 0 * self.mean, variance * np.outer(self.mean, self.mean)
+
+    def against(self, levels: Sequence[int]) -> "HistoricalModel":
+        """With the first of these `levels` as their reference, and the old one in its place."""
+        change = np.eye(len(self.terms))
+        change[levels, levels[0]] = -1.0
+        return replace(
+            self,
+            mean=change @ self.mean,
+            covariance=change @ self.covariance @ change.T,
+            intercept=None if self.intercept is None else self.intercept + self.mean[levels[0]],
+        )
+
+    def renamed(self, terms: Sequence[str]) -> "HistoricalModel":
+        names = dict(zip(self.terms, terms, strict=True))
+        return replace(self, terms=tuple(terms), assumed=tuple(names[old] for old in self.assumed))
 
     @property
     def standard_errors(self) -> Array:

@@ -11,7 +11,7 @@ from adaptive_core.study.checks.origin import mark_of
 from adaptive_core.study.checks.outcome_doubts import unlike_outcomes
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.historical import HistoricalModel
-from adaptive_core.study.published.covariance import reassumed
+from adaptive_core.study.published.covariance import from_study_size, reassumed
 
 Source = Cohort | HistoricalModel
 
@@ -53,6 +53,8 @@ class Published:
 
     def for_patients(self, current: Cohort, constant: Collection[str]) -> Source:
         """The same history, with nothing in it that came from other current patients."""
+        if self.source.study_size:
+            return from_study_size(self.source, current, self.source.study_size)
         return reassumed(self.source, current, constant) if self.source.assumed else self.source
 
     def in_other_units(self, current: Cohort) -> Iterator[str]:

@@ -1,27 +1,34 @@
 """Everything that defines a study, as files and plain data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from adaptive_core.errors import InputError
-from adaptive_core.files.choices import OPTIONS, Choices
+from adaptive_core.files.choices import HOW_READ, OF_ONE_HISTORY, OPTIONS, Choices
 from adaptive_core.files.tables import Upload, as_upload
 from adaptive_core.study.cohort import content_hash
 from adaptive_core.study.examples import example_study
-from adaptive_core.study.load import check_one_history, load_study
+from adaptive_core.study.given import Given, given_histories, study_options
+from adaptive_core.study.load import load_given
 from adaptive_core.study.study import Study
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Inputs:
-    """The name of an `example`, or else the user's files and choices."""
+    """The name of an `example`, or else the user's files and choices.
+
+    `history` is the last or the only one, and any others are `earlier`. `wants_no_history` tells
+    a study without one from a study that is not finished.
+    """
 
     example: str | None = None
     current: Upload | None = None
     history: Upload | None = None
     is_model: bool = False
+    earlier: tuple[Given, ...] = ()
+    wants_no_history: bool = False
     choices: Choices = field(default_factory=Choices)
 
     @classmethod
@@ -32,32 +39,47 @@ class Inputs:
         *,
         historical: Any = None,
         historical_model: Any = None,
+        histories: Sequence[Mapping[str, Any]] = (),
         **choices: Any,
     ) -> "Inputs":
         """From the arguments of `load_study`."""
-        history = check_one_history(historical, historical_model)
-        return cls(
-            current=as_upload(current, "current"),
-            history=as_upload(history, "historical"),
-            is_model=historical is None,
-            choices=Choices(outcome=outcome, **choices),
-        )
+        chosen = Choices(outcome=outcome, **choices)
+        inputs = cls(current=as_upload(current, "current"), choices=chosen)
+        given = [
+            replace(each, source=as_upload(each.source, "historical"))
+            for each in given_histories(historical, historical_model, histories)
+        ]
+        return inputs.with_histories(given) if given else replace(inputs, wants_no_history=True)
+
+    def with_histories(self, given: Sequence[Given]) -> "Inputs":
+        """The last one's own options go into `choices`, and the others keep theirs."""
+        *others, last = given
+        shared = {name: getattr(self.choices, name) for name in HOW_READ}
+        earlier = tuple(replace(each, own={**shared, **each.own}) for each in others)
+        inputs = replace(self, earlier=earlier, history=last.source, is_model=last.is_model)
+        return inputs.changed(**last.own)
+
+    @property
+    def histories(self) -> tuple[Given, ...]:
+        if self.history is None:
+            return self.earlier
+        own = {name: getattr(self.choices, name) for name in OF_ONE_HISTORY if self.earlier}
+        return (*self.earlier, Given(self.history, self.is_model, own))
 
     @cached_property
     def fingerprint(self) -> str:
-        files = [file and file.fingerprint for file in (self.current, self.history)]
-        return content_hash(repr(self), files)
+        files = (self.current, *(each.source for each in self.histories))
+        return content_hash(repr(self), [file and file.fingerprint for file in files])
 
     @property
     def has_files(self) -> bool:
-        return self.current is not None or self.history is not None
+        return self.current is not None or bool(self.histories)
 
     @property
     def options(self) -> dict[str, Any]:
         """As `Study.options`."""
-        role = "historical_model" if self.is_model else "historical"
-        files = {"current": self.current, role: self.history}
-        return {name: file.name for name, file in files.items() if file} | self.choices.changed()
+        alone: dict[str, Any] = dict.fromkeys(OF_ONE_HISTORY if self.earlier else ())
+        return study_options(self.current, self.histories, replace(self.choices, **alone))
 
     def changed(self, **changes: Any) -> "Inputs":
         """These inputs with other values for their own fields or for those of `choices`."""
@@ -72,11 +94,6 @@ class Inputs:
     def study(self) -> Study:
         if self.example is not None:
             return example_study(self.example)
-        if self.current is None or self.history is None:
+        if self.current is None or not (self.histories or self.wants_no_history):
             raise InputError("The analysis needs the current patients and a history.")
-        return load_study(
-            self.current,
-            historical=None if self.is_model else self.history,
-            historical_model=self.history if self.is_model else None,
-            **vars(self.choices),
-        )
+        return replace(load_given(self.current, self.histories, self.choices), options=self.options)

@@ -9,7 +9,7 @@ STUDY = ["fit", "--current", "new.csv", "--outcome", "died", "--historical", "ol
 @pytest.mark.parametrize(
     "more",
     [
-        ["--historical", "older.csv"],
+        ["--interval-level=90", "--interval-level=80", "--historical", "older.csv"],
         ["--outcome=relapse"],
         ["--seed", "1", "--seed", "2"],
         ["--standardize", "--no-standardize"],

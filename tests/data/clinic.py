@@ -74,7 +74,7 @@ def text(content, name="table.csv"):
 
 
 def workbook(**sheets):
-    with pd.ExcelWriter(buffer := io.BytesIO()) as writer:
+    with pd.ExcelWriter(buffer := io.BytesIO(), engine="openpyxl") as writer:
         for title, frame in sheets.items():
             frame.to_excel(writer, sheet_name=title, index=False, startrow=2, startcol=1)
             writer.sheets[title]["A1"] = "Cardiology audit, exported on Monday"

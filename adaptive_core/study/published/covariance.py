@@ -1,4 +1,4 @@
-"""The covariance of a published model whose table gives standard errors alone."""
+"""The covariance of a published model that gives standard errors alone, or its study's size."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -8,13 +8,18 @@ import numpy as np
 from adaptive_core.design.matrix import Design, Term
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.cohort import Cohort
-from adaptive_core.study.historical import HistoricalModel
-from adaptive_core.study.published.correlations import estimate_correlations
+from adaptive_core.study.historical import UNTESTED_SHARE, HistoricalModel
+from adaptive_core.study.published.correlations import (
+    completed_rows,
+    estimate_correlations,
+    weighted_products,
+)
 
 _ASSUMED = (
     "Assumption: the published estimates are correlated as they would be in patients like the "
     "current ones. The published standard errors are kept."
 )
+_RIDGE = 1e-5
 _DIAGONAL = "Assumption: the published estimates are uncorrelated."
 
 
@@ -56,6 +61,22 @@ def reassumed(
         from_current=True,
     )
     return replace(history, covariance=covariance)
+
+
+def from_study_size(
+    history: HistoricalModel, cohort: Cohort, size: tuple[int, int]
+) -> HistoricalModel:
+    """`history` with the covariance of a study of that size, in patients like these."""
+    (patients, events), own = size, cohort.only(history.terms)
+    x, family = completed_rows(own)
+    varies = np.ptp(x, axis=0) > 0
+    weights = family.information_at(x @ history.mean, events / patients)
+    information = patients * weighted_products(x[:, varies], weights) / len(x)
+    # The ridge only keeps terms that these patients cannot tell apart from having no inverse.
+    information += np.diag(_RIDGE * information.diagonal())
+    covariance = np.diag((UNTESTED_SHARE * history.mean) ** 2 + 1e-18)
+    covariance[np.ix_(varies, varies)] = np.linalg.inv(information)
+    return replace(history, covariance=covariance, study_size=size)
 
 
 def with_shared_reference(covariance: Array, levels: Sequence[int]) -> Array:

@@ -91,7 +91,7 @@ def _history(
         remarks.append(assumption)
     intercept = None if model.intercept is None else sign * model.intercept
     names = tuple(term.name for term in terms)
-    history = HistoricalModel(names, mean, covariance, intercept, model.origin)
+    history = HistoricalModel(names, mean, covariance, intercept, model.origin, name=model.name)
     for name, levels in unanchored.items():
         old, new = predictors.references[name], terms[levels[0]].expression[2]
         history, terms = against_level(history, terms, levels, old)

@@ -1,9 +1,6 @@
 """Line up a published model's levels and references with the current data's."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-
-import numpy as np
 
 from adaptive_core.design.matrix import Expression, Term
 from adaptive_core.design.term_names import term_of
@@ -111,14 +108,6 @@ def against_level(
 ) -> tuple[HistoricalModel, list[Term]]:
     """The same model with the first of `levels` as their reference, and `reference` as a term."""
     base = levels[0]
-    change = np.eye(len(terms))
-    change[levels, base] = -1.0
     terms = list(terms)
     terms[base] = term_of(("level", terms[base].columns[0], reference))
-    return replace(
-        model,
-        terms=tuple(term.name for term in terms),
-        mean=change @ model.mean,
-        covariance=change @ model.covariance @ change.T,
-        intercept=None if model.intercept is None else model.intercept + model.mean[base],
-    ), terms
+    return model.against(levels).renamed([term.name for term in terms]), terms

@@ -8,9 +8,10 @@ import streamlit as st
 from adaptive_core.errors import InputError
 from adaptive_core.files.columns import Table
 from adaptive_core.files.names import counted
+from adaptive_core.study.build import build_study
 from adaptive_core.study.examples import example_study
+from adaptive_core.study.given import Given
 from adaptive_core.study.inputs import Inputs
-from adaptive_core.study.load import build_study
 from adaptive_core.study.study import Study
 from adaptive_core.ui.navigation import page_file
 from adaptive_core.ui.page import page_link
@@ -97,7 +98,7 @@ def open_history(inputs: Inputs) -> Opened | None:
 def _build(current: Opened, history: Opened, inputs: Inputs) -> Study | InputError:
     assert isinstance(current.table, Table) and not isinstance(history.table, InputError)
     try:
-        study = build_study(current.table, history.table, inputs.choices)
+        study = build_study(current.table, [Given(history.table, history.is_model)], inputs.choices)
     except InputError as error:
         return error.with_traceback(None)
     return replace(study, options=replace(inputs, is_model=history.is_model).options)

@@ -8,9 +8,9 @@ from adaptive_core.errors import InputError
 from adaptive_core.files.choices import Choices
 from adaptive_core.files.columns import Table
 from adaptive_core.files.questions import Question
+from adaptive_core.study.build import build_cohort
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.inputs import Inputs
-from adaptive_core.study.load import build_cohort
 from adaptive_core.ui.state.file_input import (
     FORMATS,
     Opened,
