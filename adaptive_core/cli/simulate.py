@@ -20,7 +20,10 @@ def command(
     ],
     scenarios: Annotated[
         str | None,
-        typer.Option(metavar="b1,b2", help="The paper's scenarios, b1 to b10. By default, all."),
+        typer.Option(
+            metavar="b1,b2",
+            help="The paper's b1 to b10, as by default, or drift-all, drift-one, drift-reversed.",
+        ),
     ] = None,
     n_hist: Annotated[
         str, typer.Option(metavar="N,N", help="Historical sample sizes.")
@@ -28,8 +31,12 @@ def command(
     n_curr: Annotated[str, typer.Option(metavar="N,N", help="Current sample sizes.")] = "100,200",
     replicates: Annotated[int, typer.Option(help="Data sets for each cell.")] = 20,
     projection: Annotated[
-        str, typer.Option(metavar="linear|imputed", help="How SAB gets P.")
+        str, typer.Option(metavar="linear|imputed", help="How P is found.")
     ] = "linear",
+    methods: Annotated[
+        str | None,
+        typer.Option(metavar="sab,drift", help="Priors to set against the horseshoe; default all."),
+    ] = None,
     workers: Annotated[
         int | None, typer.Option(help="Local processes. By default, and at most, one a core.")
     ] = None,
@@ -88,6 +95,7 @@ def command(
             replicates=replicates,
             seed=seed,
             projection=projection,
+            methods=None if methods is None else methods.replace(",", " ").split(),
             workers=workers,
             scheduler=scheduler,
         )

@@ -10,9 +10,9 @@ import pandas as pd
 
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.accuracy import BLOCKS
-from adaptive_core.simulation.grid import KIND
-from adaptive_core.simulation.replicate import ADAPTIVE, HISTORY, HORSESHOE
-from adaptive_core.simulation.scenarios import Scenario
+from adaptive_core.simulation.grid import KIND, Grid
+from adaptive_core.simulation.replicate import ADAPTIVE, HISTORY, HORSESHOE, PAPER_PRIORS
+from adaptive_core.simulation.scenarios import DRIFT_SCENARIOS, Scenario
 from adaptive_core.simulation.scoring import SCORES
 from adaptive_core.simulation.store import RECORDED_FOLDER, Run, load_run
 
@@ -21,10 +21,12 @@ RATIOS = {block: f"log2_rmse_ratio_{block}" for block in BLOCKS}
 METHOD_LABELS = {
     HISTORY: "History alone",
     HORSESHOE: "Horseshoe",
-    "nab_agnostic": "NAB agnostic",
-    "nab_optimist": "NAB optimist",
-    "sab_agnostic": "SAB agnostic",
-    "sab_optimist": "SAB optimist",
+    **{name: f"{prior.kind.name} {name.partition('_')[2]}" for name, prior in ADAPTIVE.items()},
+}
+# The design of each recorded run, by the name of its file.
+RECORDINGS = {
+    "borrowing": Grid.of(methods=PAPER_PRIORS),
+    "drift": Grid.of(["b1", *DRIFT_SCENARIOS], n_hist=1600, n_curr=200),
 }
 _COLUMNS = [*CELL, "replicate", "method", "status", *SCORES, "sampling", "error", "seconds"]
 _AVERAGED = [name for name in SCORES if name.startswith("coverage")]
@@ -146,9 +148,9 @@ def load_simulation(source: str | Path) -> Simulation:
 
 
 @cache
-def recorded_simulation() -> Simulation:
-    """The run of the paper's study that ships with the package."""
-    return load_simulation(RECORDED_FOLDER / "borrowing.json.gz")
+def recorded_simulation(name: str = "borrowing") -> Simulation:
+    """One of the `RECORDINGS`, which ship with the package."""
+    return load_simulation(RECORDED_FOLDER / f"{name}.json.gz")
 
 
 def _as_change(log2_ratio: float) -> str:

@@ -1,8 +1,8 @@
-"""True models to simulate patients from: the paper's ten, and the user's own."""
+"""True models to simulate patients from: the paper's ten, ours with drift, and the user's own."""
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -153,5 +153,15 @@ PAPER_SCENARIOS = {
         Scenario("b10", (1, 1, 1, 0, 0), (0.25,) * 20 + (0,) * 75),
     ]
 }
+# Each is b1 with a history that is out of date: all effects a little, one a lot, or all reversed.
+DRIFT_SCENARIOS = {
+    name: replace(PAPER_SCENARIOS["b1"], name=name, drift=drift)
+    for name, drift in {
+        "drift-all": (0.15, -0.15, 0.15, -0.15),
+        "drift-one": (1.0, 0.0, 0.0, 0.0),
+        "drift-reversed": (-1.0,) * 4,
+    }.items()
+}
+NAMED_SCENARIOS = PAPER_SCENARIOS | DRIFT_SCENARIOS
 PAPER_N_HIST = (100, 400, 1600)
 PAPER_N_CURR = (100, 200)

@@ -48,11 +48,14 @@ def fit_seed(task: Task, *purpose: object) -> int:
 
 
 def score_methods(
-    problem: Problem, priors: Mapping[str, Prior], truth: Truth, seed: int
+    problem: Problem, priors: Mapping[str, Prior], truth: Truth, seed: int, first: int = 0
 ) -> list[Row]:
-    """A prior that differs from the one before only in phi's reuses its draws, if it can."""
+    """A prior that differs from the one before only in phi's reuses its draws, if it can.
+
+    The priors' random numbers depend on their places, which count from `first`.
+    """
     rows, anchor = [], None
-    for index, (method, prior) in enumerate(priors.items()):
+    for index, (method, prior) in enumerate(priors.items(), first):
         started, own_seed = clocks(), seed + 100_000 * index
         outcome = reweight(anchor, prior) if anchor else None
         if outcome is None:

@@ -13,6 +13,7 @@ _TYPICAL, _LEAST, _MOST = 0.07, 0.001, 15.0
 
 class Drift(PriorKind):
     key, name, rank, colour = "drift", "Drift", 3, "red"
+    is_published = False
     help = (
         "Drift (ours) expects each old effect to have moved a little, and learns how far. It never "
         "pulls an old effect to zero, and needs no standard errors."

@@ -19,6 +19,8 @@ class PriorKind:
     key: ClassVar[str]
     name: ClassVar[str]
     rank: ClassVar[int]
+    # Whether it is in the paper of Boonstra and Barbaro, or else ours.
+    is_published: ClassVar[bool] = True
     # A sentence for the control that chooses it, and its words in the report's methods.
     help: ClassVar[str]
     in_report: ClassVar[str]

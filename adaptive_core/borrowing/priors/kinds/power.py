@@ -5,6 +5,7 @@ from adaptive_core.borrowing.priors.kinds.kind import TRUST, PriorKind
 
 class Power(PriorKind):
     key, name, rank, colour, dash = "power", "Power", 4, "yellow", "dash"
+    is_published = False
     help = "Power (our version) counts each old patient as a fraction φ of a new one."
     in_report = (
         "a normalized power prior in its normal approximation. This version is the software's own, "
