@@ -30,6 +30,7 @@ from .errors import SamplingError as SamplingError
 from .errors import SetupError as SetupError
 from .evaluation.effects import effect_sizes as effect_sizes
 from .evaluation.effects import odds_ratios as odds_ratios
+from .evaluation.moves import moved_effects as moved_effects
 from .evaluation.patient import patient_risk as patient_risk
 from .evaluation.reclassification import reclassify as reclassify
 from .evaluation.selection import cross_validate_selection as cross_validate_selection

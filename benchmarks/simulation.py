@@ -21,6 +21,7 @@ from adaptive_core.simulation.experiment import Task
 from adaptive_core.simulation.grid import Grid
 from adaptive_core.simulation.replicate import (
     ADAPTIVE,
+    PAPER_PRIORS,
     current_rows,
     historical_rows,
     run_replicate,
@@ -49,7 +50,10 @@ def baseline_seconds(task: Task) -> float:
     model = historical_model(Study(current, history, standardize=False))
     fits = [(history, Prior("horseshoe")), (current, Prior("horseshoe"))]
     total = 0.0
-    for rows, prior in [*fits, *((current, prior) for prior in ADAPTIVE.values())]:
+    for rows, prior in [
+        *fits,
+        *((current, prior) for prior in ADAPTIVE.values() if prior.kind.is_published),
+    ]:
         started = clocks()
         checks = fit_published(Study(rows, model, standardize=False), prior, chains=1)
         total += (clocks() - started)[1] * MIN_ESS / checks.min_ess_bulk
@@ -62,7 +66,7 @@ def throughput(scenarios: list[str]) -> None:
     print(f"CPU seconds to give all six fits of one data set an ESS of {MIN_ESS}")
     table, times = Table("Scenario", "Baseline", "Ours, with scoring", "Ratio"), []
     for scenario in scenarios:
-        task = Grid.of(scenario, N_HIST, N_CURR).experiment().task(0, 1)
+        task = Grid.of(scenario, N_HIST, N_CURR, methods=PAPER_PRIORS).experiment().task(0, 1)
         rows = run_replicate(task)
         ours = sum(row["cpu_seconds"] * MIN_ESS / row["min_ess_bulk"] for row in rows)
         times.append((baseline_seconds(task), ours))
@@ -81,7 +85,7 @@ def megabytes() -> float:
 
 
 def workers() -> None:
-    experiment = Grid.of("b1", N_HIST, N_CURR).experiment()
+    experiment = Grid.of("b1", N_HIST, N_CURR, methods=PAPER_PRIORS).experiment()
     marks = WORKER_REPLICATES // 4, WORKER_REPLICATES - 1
     print(f"\n{WORKER_REPLICATES} replicates of one cell, start-up included")
     table = Table("Workers", "Wall seconds", "Speed-up", *(f"MB after {mark}" for mark in marks))

@@ -1,27 +1,32 @@
-"""What the recorded run of the borrowing study shows. Given a run's folder, record that first."""
+"""What a recorded run of the borrowing study shows. Given a run's folder, record that first."""
 
 import argparse
 from pathlib import Path
 
 import pandas as pd
 
-from adaptive_core.simulation.grid import Grid
 from adaptive_core.simulation.replicate import ADAPTIVE, HISTORY, HORSESHOE
-from adaptive_core.simulation.results import CELL, METHOD_LABELS, RATIOS, recorded_simulation
+from adaptive_core.simulation.results import (
+    CELL,
+    METHOD_LABELS,
+    RATIOS,
+    RECORDINGS,
+    recorded_simulation,
+)
 from adaptive_core.simulation.store import RECORDED_FOLDER, Run, load_run, pack_run
 from benchmarks.measure import Table
 
 
-def record(folder: Path) -> None:
+def record(folder: Path, name: str) -> None:
     """Keep the replicates that every scenario has finished, under the command that gives them."""
-    run, design = load_run(folder), Grid.of()
+    run, design = load_run(folder), RECORDINGS[name]
     if not design.experiment().description().items() <= run.manifest.items():
-        raise SystemExit(f"{folder} is not a run of the paper's design with the default seed.")
+        raise SystemExit(f"{folder} is not a run of: {design.command(folder, 80)}")
     finished = run.rows.groupby("replicate")["scenario"].nunique() == len(design.scenarios)
     whole = int(finished.cummin().sum())
-    label = {"replicates": whole, "command": design.command("paper", whole)}
+    label = {"replicates": whole, "command": design.command(name, whole)}
     kept = Run(run.manifest | label, run.rows[run.rows["replicate"] <= whole])
-    pack_run(kept, RECORDED_FOLDER / "borrowing.json.gz")
+    pack_run(kept, RECORDED_FOLDER / f"{name}.json.gz")
 
 
 def show(title: str, table: pd.DataFrame) -> None:
@@ -35,9 +40,11 @@ def show(title: str, table: pd.DataFrame) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path)
-    if folder := parser.parse_args().folder:
-        record(folder)
-    recorded = recorded_simulation()
+    parser.add_argument("--study", choices=list(RECORDINGS), default="borrowing")
+    arguments = parser.parse_args()
+    if arguments.folder:
+        record(arguments.folder, arguments.study)
+    recorded = recorded_simulation(arguments.study)
     adaptive, rows = recorded.where(method=list(ADAPTIVE)), recorded.rows
     print(recorded.command, recorded.verdict, sep="\n")
     for block in RATIOS:
@@ -46,6 +53,12 @@ def main() -> None:
     medians = adaptive.summary(("scenario",))[[f"median_{ratio}" for ratio in RATIOS.values()]]
     pairs = medians.apply(lambda row: f"{row.iloc[0]:.2f} / {row.iloc[1]:.2f}", axis=1)
     show("Median log2 RMSE ratio, original / added", pairs.unstack(sort=False))
+    both = recorded.summary(("scenario",))
+    cells = both.apply(
+        lambda row: f"{row['rmse_original']:.2f} ({row['coverage_original']:.0%})", axis=1
+    )
+    show("Mean RMSE (coverage) of the original coefficients", cells.unstack(0, sort=False))
+    show("Mean error of a risk, in points", 100 * both["risk_error"].unstack(0, sort=False))
     by_size = adaptive.summary(("n_hist",))[f"median_{RATIOS['original']}"]
     show("Median log2 RMSE ratio, original", by_size.unstack(sort=False))
     scores = ["coverage_original", "coverage_added", "risk_error", "share_worse", "phi"]

@@ -11,7 +11,8 @@ from adaptive_core.ui.views.calculator import calculator
 
 start_page("Clinician review", "Is the updated model better, and what does it mean for a patient?")
 st.caption(f":material/info: {DISCLAIMER}")
-study, prior = current_study(), current_prior()
+study = current_study()
+prior = current_prior(study)
 study_caption(study)
 wait_for_stan()
 
@@ -24,6 +25,7 @@ if fit is not None:
         sections.summary(study, prior, fit, validation)
     with st.container():
         units = sections.effect_section(study, fit)
+        sections.moves_section(study, fit, units)
     calculator(study, fit)
     with st.container():
         threshold = sections.threshold_section(study, validation)

@@ -16,7 +16,8 @@ from adaptive_core.ui.state.study import current_study, study_caption
 from adaptive_core.ui.views.compare import views_for
 
 start_page("Compare", "Does the update predict better, for patients whom it has not seen?")
-study, prior = current_study(), current_prior()
+study = current_study()
+prior = current_prior(study)
 study_caption(study)
 wait_for_stan()
 validation_file_input()

@@ -7,7 +7,7 @@ from adaptive_core.ui.state.jobs import compute, partial_result
 from adaptive_core.ui.state.prior import current_seed, prepare_sliders, prior_controls
 from adaptive_core.ui.state.study import current_study, study_caption
 from adaptive_core.ui.state.units import current_units
-from adaptive_core.ui.views.posterior import VIEWS, headline
+from adaptive_core.ui.views.posterior import NEED_HISTORY, VIEWS, headline
 
 start_page("Posterior", "Set the prior, and see the updated model beside the old one.")
 study = current_study()
@@ -18,7 +18,8 @@ controls, body = st.columns([1, 3], gap="large")
 with controls:
     prior = prior_controls(study)
 with body:
-    view = view_switch("posterior_view", list(VIEWS))
+    views = [name for name, view in VIEWS.items() if study.histories or view not in NEED_HISTORY]
+    view = view_switch("posterior_view", views)
     results = compute(
         "posterior",
         side_by_side,
@@ -30,7 +31,7 @@ with body:
     )
     results = results or partial_result("posterior")
     if results is not None:
-        headline(results, prior)
+        headline(study, results, prior)
         VIEWS[view](study, prior, results)
         prepare_sliders(study, prior, (prior.method,))
 

@@ -15,7 +15,8 @@ controls, body = st.columns([1, 3], gap="large")
 with controls:
     prior = prior_controls(study)
 with body:
-    VIEWS[view_switch("sensitivity_view", list(VIEWS))](study, prior)
+    views = [name for name in VIEWS if study.histories or name != "Conflict"]
+    VIEWS[view_switch("sensitivity_view", views)](study, prior)
 prepare_sliders(study, prior, (prior.method,))
 
 next_step("compare", "Next: check that the update predicts better")

@@ -32,6 +32,8 @@ def command(
 
         from adaptive_core.borrowing.fit import fit
         from adaptive_core.evaluation.effects import effect_sizes
+        from adaptive_core.evaluation.moves import moved_effects
+        from adaptive_core.report import histories
         from adaptive_core.report.tables import effect_table
         from adaptive_core.study.contrasts import typed_steps
 
@@ -45,18 +47,35 @@ def command(
         fitted = fit(study, prior, **run)
         exports.write(fitted, files, asdict(prior) | run)
         effects = effect_sizes(study, fitted, units)
+        moved = [] if prior_only else moved_effects(study, fitted, units)
     tell([fitted.words.population], fitted.diagnostics.problem)
     family = fitted.family
     shown = effect_table(effects, "Prior alone" if prior_only else "Updated model")
     tables = {
-        f"{family.effect.capitalize()}s (90% intervals)": shown.rename_axis(None).replace(
-            "\u00a0", " ", regex=True
-        ),
+        f"{family.effect.capitalize()}s (90% intervals)": _for_terminal(shown),
         "Cautions": effects.cautions,
+        **{
+            heading: body
+            for title, moves in zip(histories.history_titles(study), moved, strict=False)
+            for heading, body in [
+                (f"{histories.MOVES_TITLE}: {title}", _for_terminal(histories.moves_table(moves))),
+                (f"The score: {title}", histories.score_sentence(moves)),
+            ]
+        },
+        "How to read the moves": histories.moves_guide(study) if moved else "",
+        "Histories": _for_terminal(histories.trust_table(study, fitted)),
         f"{family.coefficient.capitalize()}s, for one unit of each term": fitted.summary(),
         "Their Monte Carlo errors": fitted.errors(),
         f"The centres' intercepts, in {family.scale}": fitted.centres(),
         "Hyperparameters": fitted.hyperparameter_summary(),
         "Checks": fitted.diagnostics.verdict,
     }
-    emit(output_format, fitted.to_dict() | {f"{family.effect_key()}s": effects.to_dict()}, tables)
+    payload = fitted.to_dict() | {
+        f"{family.effect_key()}s": effects.to_dict(),
+        "moved_effects": [moves.to_dict() for moves in moved],
+    }
+    emit(output_format, payload, tables)
+
+
+def _for_terminal(table: Any) -> Any:
+    return table.rename_axis(None).replace("\u00a0", " ", regex=True)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from adaptive_core.borrowing.priors.kinds import KINDS
+from adaptive_core.borrowing.priors.kinds import KINDS, whose_priors
 from adaptive_core.borrowing.priors.prior import Prior
 
 
@@ -18,7 +18,11 @@ class FixedPriorOptions:
     """The settings that have no slider."""
 
     method: Annotated[
-        str, prior_option("By default SAB, or drift for a bare equation.", "|".join(KINDS))
+        str,
+        prior_option(
+            f"{whose_priors()} The default is SAB, or drift if the history has no standard errors.",
+            "|".join(KINDS),
+        ),
     ] = Prior.method
     c_added: Annotated[float | None, prior_option("A separate c for added predictors.")] = None
     c_tilde: Annotated[float, prior_option("NAB's extra shrinkage of them.")] = Prior.c_tilde

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from adaptive_core.cli.bundles import data_options
-from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, warn
+from adaptive_core.cli.output import Format, FormatOption, SeedOption, emit, reporting, tell, warn
 from adaptive_core.cli.prior_options import FixedPriorOptions, prior_option
 from adaptive_core.cli.study_options import StudyFiles
 from adaptive_core.cli.units import PerOption, numbers_from, units_from
@@ -49,6 +49,7 @@ def command(
         from adaptive_core.borrowing.sensitivity import conflict as conflicts
         from adaptive_core.borrowing.sensitivity.robustness import robustness
         from adaptive_core.borrowing.sensitivity.sweep import sensitivity
+        from adaptive_core.report.histories import history_titles
         from adaptive_core.report.tables import conclusions_table, swept_effects
         from adaptive_core.study.contrasts import contrasts
 
@@ -70,12 +71,18 @@ def command(
             payload["conclusions"] = judged.table.to_dict("index")
             tables[judged.sentence] = conclusions_table(judged).rename_axis(None)
         if conflict:
-            found = conflicts.conflict(study, prior, seed=seed)
-            payload["conflict"] = found.to_dict()
-            measures = found.power_scaling.assign(disagreement=found.disagreement)
-            tables["Conflict"] = found.disagreement.to_frame() if found.problem else measures
-            if found.problem:
-                warn(f"Warning: {found.problem}")
+            # With no history, the first call says why there is nothing to measure.
+            titles = history_titles(study) if len(study.histories) > 1 else [""]
+            each = [
+                conflicts.conflict(study, prior, history=at, seed=seed) for at in range(len(titles))
+            ]
+            payload["conflicts"] = [found.to_dict() for found in each]
+            payload["conflict"] = payload["conflicts"][0]
+            for title, found in zip(titles, each, strict=True):
+                measures = found.power_scaling.assign(disagreement=found.disagreement)
+                shown = found.disagreement.to_frame() if found.problem else measures
+                tables[f"Conflict: {title}" if title else "Conflict"] = shown
+                tell((), found.problem)
     if failed := int((~swept.points["ok"]).sum()):
         warn(f"Warning: {failed} fits failed their checks, so their numbers are left out.")
     emit(output_format, payload, tables)

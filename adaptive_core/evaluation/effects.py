@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from adaptive_core.borrowing.history import historical_fit, historical_model
 from adaptive_core.borrowing.sensitivity.clearness import (
     BORDERLINE,
     chances_of_rise,
     conclusions_from,
 )
+from adaptive_core.borrowing.sensitivity.old_effects import is_score, numbered, old_effects
 from adaptive_core.borrowing.sensitivity.robustness import borderline_sentence, untested_sentence
 from adaptive_core.borrowing.sensitivity.side_by_side import summary_of
 from adaptive_core.families import Family
@@ -24,15 +23,20 @@ from adaptive_core.study.study import Study
 class Effects:
     """Coefficients (`mean`, `q05`, `q95`) by label. `old` lacks the added predictors.
 
-    `old` is NaN if the historical rows' fit failed its checks. `conclusions` has a word for each
-    label: raises risk, lowers risk, goes both ways, unclear, borderline, untested or unknown.
-    With a continuous outcome the first two are "raises the outcome" and "lowers the outcome".
+    `histories` has each old model's under a title, and `old` is the first. They are NaN if a fit of
+    historical rows failed its checks, and an equation's have no limits. `conclusions` has a word
+    for each label: raises risk, lowers risk, goes both ways, unclear, borderline, untested or
+    unknown. With a continuous outcome "the outcome" stands in place of "risk".
     """
 
-    old: pd.DataFrame
+    histories: dict[str, pd.DataFrame]
     updated: pd.DataFrame
     conclusions: pd.Series
     contrasts: Contrasts
+
+    @property
+    def old(self) -> pd.DataFrame:
+        return next(iter(self.histories.values()), self.updated.iloc[:0])
 
     @property
     def family(self) -> type[Family]:
@@ -93,9 +97,10 @@ def effect_sizes(study: Study, fit: Fit, units: Units | None = None) -> Effects:
     """
     effects, seed = contrasts(study, units), fit.settings["seed"]
     updated = summary_of(fit, effects).drop(columns="sd")
-    old = effects.of_model(historical_model(study, seed=seed))
-    if (refitted := historical_fit(study, seed=seed)) and not refitted.diagnostics.ok:
-        old *= np.nan
+    old = {
+        title + " (points, rescaled)" * is_score(study, at): old_effects(study, effects, at, seed)
+        for at, title in enumerate(numbered("Old model", len(study.histories)))
+    }
     words = conclusions_from(chances_of_rise(fit, effects), effects)
     return Effects(old, updated, pd.Series(words, updated.index), effects)
 

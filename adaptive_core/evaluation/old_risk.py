@@ -51,7 +51,7 @@ def old_prediction(study: Study, fit: Fit, matrices: Array) -> OldPrediction:
     equation = whole_fit(study, line.methods[line.old], seed)
     assert isinstance(equation, Equation)
     estimate = float(equation.risks_of(matrices).mean())
-    if (of_rows := historical_fit(study, seed=seed)) is not None:
+    if study.histories and (of_rows := historical_fit(study, seed=seed)) is not None:
         linear = of_rows.linear_of(matrices[..., study.positions(of_rows.terms)])
         return OldPrediction(estimate, linear[:, 0], FROM_ROWS, of_rows)
     if line.old == PUBLISHED:
@@ -67,8 +67,11 @@ def old_prediction(study: Study, fit: Fit, matrices: Array) -> OldPrediction:
 def _refitted_variance(study: Study, equation: Equation, rows: Array, seed: int) -> float:
     """A refitted intercept is independent of the slopes at the information-weighted mean."""
     x, family = study.current.completed(seed)[0], study.current.family
-    score, model = x @ equation.coefficients, historical_model(study, seed=seed)
+    score = x @ equation.coefficients
     weights = family.intercept_information(score + equation.intercept)
+    if not study.histories:
+        return float(1 / weights.sum())
+    model = historical_model(study, seed=seed)
     offsets = rows - np.average(x, axis=0, weights=weights)
     if model.has_size:
         offsets, covariance = offsets[:, study.positions(model.terms)], model.covariance

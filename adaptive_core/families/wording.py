@@ -52,5 +52,7 @@ class Wording:
 
     @classmethod
     def effect_text(cls, mean: float, low: float, high: float) -> str:
-        """An effect with its interval, from their coefficients."""
+        """An effect with its interval, if it has one, from their coefficients."""
+        if np.isnan(low):
+            return cls.effect_texts(mean)[0]
         return with_limits(*cls.effect_texts(mean, low, high))

@@ -3,11 +3,13 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from adaptive_core.borrowing.sensitivity.old_effects import numbered
 from adaptive_core.evaluation.effects import Effects
+from adaptive_core.evaluation.moves import Moves
 from adaptive_core.evaluation.patient import PatientRisk
 from adaptive_core.families.figures import decimals_for
 from adaptive_core.numerics.types import Array
-from adaptive_core.plots.common import band, density_plot, reference_line, with_rows
+from adaptive_core.plots.common import band, density_plot, interval_plot, reference_line, with_rows
 from adaptive_core.plots.posterior import effect_plot
 from adaptive_core.plots.theme import BLUE, GREY, VERMILION, figure, label, translucent
 from adaptive_core.study.outcome_words import OutcomeWords
@@ -23,12 +25,26 @@ def forest_plot(effects: Effects) -> go.Figure:
     clearness = (updated["mean"].abs() / (updated["q95"] - updated["q05"])).fillna(0)
     shown = updated.index[updated.index.isin(clearness.nlargest(FOREST_ROWS).index)]
     part = f" (the clearest {len(shown)} of {len(updated)})" if len(shown) < len(updated) else ""
-    tables = {"Old": effects.old.reindex(shown).dropna(), "Updated": updated.loc[shown]}
-    title = f"Old and updated {effects.family.effect}s, with 90% intervals{part}"
-    chart = effect_plot(tables, title, effects.family, colors=OLD_AND_UPDATED)
+    olds = [each.reindex(shown).dropna(subset="mean") for each in effects.histories.values()]
+    tables = dict(zip(numbered("Old", len(olds)), olds, strict=True))
+    colors = dict.fromkeys(tables, GREY) | OLD_AND_UPDATED
+    which = "Old and updated" if olds else "The model's"
+    title = f"{which} {effects.family.effect}s, with 90% intervals{part}"
+    chart = effect_plot(
+        tables | {"Updated": updated.loc[shown]}, title, effects.family, None, colors
+    )
     return chart.update_layout(
         height=max(chart.layout.height, 100 + 42 * len(shown)), xaxis_showgrid=True
     )
+
+
+def moves_plot(moves: Moves) -> go.Figure:
+    family = moves.contrasts.family
+    axis = f"{family.effect.capitalize()} now {'÷' if family.has_ratios else '−'} old"
+    title = "How far each old effect has moved, with 90% intervals"
+    tables = {"Change": moves.change}
+    chart = interval_plot(tables, title, axis, ratios=family.has_ratios, colors={"Change": BLUE})
+    return chart.update_layout(showlegend=False)
 
 
 def _people(places: range) -> tuple[Array, Array]:

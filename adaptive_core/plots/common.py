@@ -141,7 +141,8 @@ def interval_plot(
             marker=marker,
             name=label(name),
             hovertext=[
-                f"{label(term)}: {with_limits(*texts(*row))}"
+                f"{label(term)}: "
+                + (texts(row[0])[0] if np.isnan(row[1]) else with_limits(*texts(*row)))
                 for term, row in zip(table.index, values, strict=True)
             ],
             hoverinfo="text+name",
@@ -181,13 +182,15 @@ def interval_plot(
 
 def _window(intervals: Array, marks: Iterable[float]) -> tuple[float, float]:
     """The log ratios to draw: zero, `marks`, every ordinary interval and part of a huge one."""
-    _, low, high = intervals[~np.isnan(intervals).any(axis=1)].T
+    has_limits = ~np.isnan(intervals).any(axis=1)
+    _, low, high = intervals[has_limits].T
+    bare = intervals[~has_limits & ~np.isnan(intervals[:, 0]), 0]
     width = np.sort(high - low)
     widest = max(_HUGE_IN_MEDIANS * width[: (len(width) + 1) // 2].max(initial=0), _HUGE_LOG_WIDTH)
     is_huge = high - low > widest
     # A huge interval is drawn from its end nearest to 1, far enough to show which way it goes.
     nearest = np.clip(0, low, high)[is_huge]
-    ends = np.r_[0, list(marks), low[~is_huge], high[~is_huge]]
+    ends = np.r_[0, list(marks), bare, low[~is_huge], high[~is_huge]]
     ends = np.r_[
         ends, np.maximum(nearest - 1, low[is_huge]), np.minimum(nearest + 1, high[is_huge])
     ]

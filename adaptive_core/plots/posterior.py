@@ -1,5 +1,7 @@
 """Charts of one posterior under the borrowing priors."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -26,6 +28,7 @@ _SHARE_STYLES = {
     "zero": ("Pull to zero", SKY),
 }
 _RANK_BINS, _CENTRES_AT_AN_END = 20, 15
+_HISTORY_SYMBOLS = ("square", "circle", "cross", "star")
 
 
 def _rows_height(rows: int) -> int:
@@ -61,19 +64,27 @@ def one_effect_plot(side_by_side: SideBySide, effect: str, truth: float | None) 
     axis = side_by_side.effects.family.coefficient.capitalize()
     chart = density_plot(side_by_side.draws_of(effect), f"{label(effect)} under each method", axis)
     chart.update_layout(shapes=[reference_line(x=0)])
+    for name, table in side_by_side.histories.items():
+        if effect in table.index[table["q05"].isna() & table["mean"].notna()]:
+            style = {"color": COLORS["history"], "width": 3, "dash": "dash"}
+            line = reference_line(x=table["mean"][effect]) | {"line": style}
+            chart.add_shape(**line, name=name, showlegend=True)
     if truth is not None:
         line = reference_line(x=truth) | {"line": {"color": COLORS["truth"], "width": 2}}
         chart.add_shape(**line, name="Truth", showlegend=True)
     return chart
 
 
-def phi_plot(side_by_side: SideBySide, phi_mean: float, phi_sd: float) -> go.Figure:
+def phi_plot(side_by_side: SideBySide, history: int, phi_mean: float, phi_sd: float) -> go.Figure:
     draws = {
-        name: fit.hyperparameters["phi"].ravel()
+        name: fit.histories[history].phi
         for name, fit in side_by_side.fits.items()
-        if "phi" in fit.hyperparameters
+        if fit.prior.samples_phi
     }
-    title = "Trust in the history (φ): prior against posterior"
+    which = (
+        list(side_by_side.histories)[history] if len(side_by_side.histories) > 1 else "the history"
+    )
+    title = f"Trust in {which.lower()} (φ): prior against posterior"
     chart = density_plot(
         draws, title, "φ (0 ignores the history, 1 uses it in full)", bounds=(0, 1)
     )
@@ -137,8 +148,9 @@ def path_plot(side_by_side: SideBySide, method: str) -> go.Figure:
         hoverinfo="skip",
     )
     pointing = np.where(means[name] > means["Horseshoe"], "triangle-right", "triangle-left")
-    for key, symbol in {"History": "square", "Horseshoe": "diamond", name: pointing}.items():
-        marker = {"color": COLORS[key.lower()], "symbol": symbol, "size": 11}
+    symbols = dict(zip(side_by_side.histories, cycle(_HISTORY_SYMBOLS), strict=False))
+    for key, symbol in {**symbols, "Horseshoe": "diamond", name: pointing}.items():
+        marker = {"color": COLORS.get(key.lower(), COLORS["history"]), "symbol": symbol, "size": 11}
         chart.add_scatter(
             x=means[key], y=rows, mode="markers", marker=marker, name=key, hoverinfo="x+name"
         )

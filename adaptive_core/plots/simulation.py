@@ -8,18 +8,16 @@ import plotly.graph_objects as go
 from adaptive_core.plots.common import SYMBOLS, band, log_ticks, reference_line
 from adaptive_core.plots.theme import COLORS, figure, label, translucent
 from adaptive_core.simulation.planning import Plan, method_label
+from adaptive_core.simulation.replicate import ADAPTIVE
 from adaptive_core.simulation.results import METHOD_LABELS, RATIOS, Simulation
 
 METHOD_COLORS = {
     "history": COLORS["history"],
     "horseshoe": COLORS["horseshoe"],
-    "nab_agnostic": COLORS["nab"],
-    "nab_optimist": COLORS["nab"],
-    "sab_agnostic": COLORS["sab"],
-    "sab_optimist": COLORS["sab"],
+    **{name: COLORS[prior.method] for name, prior in ADAPTIVE.items()},
 }
 # A method has its colour on every page, so its two presets differ by their fill.
-HOLLOW = ("nab_optimist", "sab_optimist")
+HOLLOW = tuple(name for name in ADAPTIVE if name.endswith("optimist"))
 _GROUP_WIDTH = 0.84
 _ROW_HEIGHT = 185
 

@@ -22,6 +22,7 @@ from adaptive_core.evaluation.contenders import HORSESHOE
 from adaptive_core.evaluation.curves import calibration_curves
 from adaptive_core.evaluation.effects import effect_sizes
 from adaptive_core.evaluation.folds import DEFAULT_FOLDS, DEFAULT_REPEATS
+from adaptive_core.evaluation.moves import moved_effects
 from adaptive_core.evaluation.patient import example_patient, patient_risk
 from adaptive_core.evaluation.reclassification import checked_threshold, reclassify
 from adaptive_core.evaluation.subgroups import by_centre, by_subgroup, subgroup_columns
@@ -35,7 +36,15 @@ from adaptive_core.plots import validation as validation_plots
 from adaptive_core.plots.posterior import centres_plot
 from adaptive_core.plots.sensitivity import Quantity, curve_plot
 from adaptive_core.plots.theme import COLORS
-from adaptive_core.report import outcome, patient_words, plain_words, reproduce, statistics, tables
+from adaptive_core.report import (
+    histories,
+    outcome,
+    patient_words,
+    plain_words,
+    reproduce,
+    statistics,
+    tables,
+)
 from adaptive_core.study.contrasts import Units, typed_steps
 from adaptive_core.study.study import Study
 
@@ -145,6 +154,7 @@ def build_report(
                 validation=compared,
                 judged=judged,
                 effects=effects,
+                moves=moved_effects(study, fit, units),
                 example=example.iloc[0],
                 risk=patient_risk(study, fit, example),
                 moved=threshold and reclassify(compared, threshold, seed=seed),
@@ -207,6 +217,7 @@ def _templates() -> Environment:
         outcome=outcome,
         centres_plot=centres_plot,
         tables=tables,
+        histories=histories,
         statistics=statistics,
         clinical=clinical,
         for_paper=_for_paper,

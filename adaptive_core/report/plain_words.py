@@ -12,12 +12,11 @@ from adaptive_core.borrowing.sensitivity.clearness import (
     clear_words,
 )
 from adaptive_core.borrowing.sensitivity.robustness import Robustness, in_words, untested_sentence
-from adaptive_core.evaluation import drift
 from adaptive_core.evaluation.effects import Effects
 from adaptive_core.evaluation.reclassification import Reclassification
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.files.names import counted
-from adaptive_core.report import outcome
+from adaptive_core.report import histories, outcome
 from adaptive_core.report.tables import mean_form, percent
 from adaptive_core.study.contrasts import Contrast
 from adaptive_core.study.study import Study
@@ -29,11 +28,6 @@ UNRELIABLE = (
 )
 SOME_UNRELIABLE = "Some of the test calculations failed their own checks; tell a statistician."
 _CANNOT_BE_JUDGED = "This cannot be judged, because the calculation failed its own checks."
-_CHANGES = {
-    drift.REVERSED: "The effect of {} now points the other way.",
-    drift.STRONGER: "The effect of {} is now stronger.",
-    drift.WEAKER: "The effect of {} is now weaker.",
-}
 
 
 def not_causes(effects: Effects) -> str:
@@ -65,8 +59,7 @@ def old_model_note(study: Study) -> str | None:
 
 def who_was_studied(study: Study) -> str:
     new = study.current
-    text = outcome.patients(new)
-    text += "".join(f" The old model {old.in_plain_words}." for old in study.histories)
+    text = f"{outcome.patients(new)} {histories.introductions(study)}"
     if gaps := int(np.isnan(new.values).any(axis=1).sum()):
         text += f" Missing values in {counted(gaps, 'patient')} were estimated from the others."
     return text
@@ -75,22 +68,23 @@ def who_was_studied(study: Study) -> str:
 def what_changed(study: Study, fit: BorrowingFit, effects: Effects) -> str:
     if not fit.diagnostics.ok:
         return _CANNOT_BE_JUDGED
-    names = pd.Series(effects.predictors)
     sentences = [
         *_added_effects(effects),
-        *_old_effects(names, drift.changes(study, effects.contrasts, fit.settings["seed"])),
+        *histories.changes_in_words(study, effects, fit.settings["seed"]),
         untested_sentence(effects.contrasts.untested_keys),
-        _borrowed(study, fit),
+        *histories.borrowing_in_words(study, fit),
     ]
     return " ".join(filter(None, sentences))
 
 
 def _added_effects(effects: Effects) -> Iterator[str]:
     each = effects.contrasts.each
-    old = {effect.predictor for effect in each if effect.label in effects.old.index}
+    labels = {label for table in effects.histories.values() for label in table.index}
+    old = {effect.predictor for effect in each if effect.label in labels}
     added = [effect for effect in each if effect.predictor not in old]
     if added:
-        yield f"The update adds {counted(len({each.predictor for each in added}), 'predictor')}."
+        count = counted(len({each.predictor for each in added}), "predictor")
+        yield f"The update adds {count}." if effects.histories else f"The model has {count}."
     told: set[str] = set()
     raises, lowers, varies = clear = clear_words(effects.contrasts)
     subject = effects.family.subject.capitalize()
@@ -116,25 +110,6 @@ def _added_effects(effects: Effects) -> Iterator[str]:
 def _as_change(effect: Contrast) -> str:
     is_slope = effect.change.startswith("per ") or effect.halves
     return f"higher {effect.predictor}" if is_slope else f"{effect.predictor} ({effect.change})"
-
-
-def _old_effects(names: pd.Series, changes: pd.Series) -> Iterator[str]:
-    """`changes` are from `drift.changes`."""
-    for change, words in _CHANGES.items():
-        if (changes == change).any():
-            yield words.format(in_words(names[changes.index[changes == change]]))
-    moved = names[changes.index[changes != drift.SAME]]
-    if not names[changes.index].isin(moved).all():
-        yield f"The {'other ' if len(moved) else ''}old predictors show no clear change."
-
-
-def _borrowed(study: Study, fit: BorrowingFit) -> str:
-    if not fit.prior.borrows:
-        return "By the chosen settings, the update takes nothing from the old model."
-    worth = float(f"{fit.patients_borrowed:.2g}")
-    if worth < 0.1 * len(study.current.y):
-        return "The update takes almost nothing from the old model."
-    return f"What it takes from the old model is worth about {worth:,.0f} more patients."
 
 
 def how_sure(validation: Validation) -> str:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from adaptive_core.borrowing.history import historical_fit
 from adaptive_core.borrowing.result import BorrowingFit
+from adaptive_core.borrowing.sensitivity.old_effects import numbered
 from adaptive_core.evaluation.fold_weights import FOLD_ESS
 from adaptive_core.evaluation.split import FOLD_IMPUTATIONS
 from adaptive_core.evaluation.validation import Validation
@@ -53,7 +54,9 @@ def _draws_table(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def checks_table(study: Study, fit: BorrowingFit, seed: int) -> pd.DataFrame:
-    fits = {"Updated model": fit, "Historical model": historical_fit(study, seed=seed)}
+    titles = numbered("Historical model", len(study.histories))
+    olds = {title: historical_fit(study, at, seed=seed) for at, title in enumerate(titles)}
+    fits = {"Updated model": fit, **olds}
     rows = {
         name: {
             "Divergences": str(checks.divergences),

@@ -11,6 +11,7 @@ from adaptive_core.evaluation.effects import Effects
 from adaptive_core.evaluation.reclassification import Reclassification
 from adaptive_core.evaluation.subgroups import score_columns
 from adaptive_core.evaluation.validation import INTERVAL, Validation
+from adaptive_core.families import Family
 from adaptive_core.families.scores.scorer import Scorer
 from adaptive_core.study.contrasts import Contrasts
 
@@ -153,15 +154,19 @@ def coefficient_error_table(errors: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, pd.Index(names, name="Model"))
 
 
+def effect_texts(table: pd.DataFrame, family: type[Family]) -> pd.Series:
+    """From the coefficients' `mean`, `q05` and `q95`."""
+    each = [NOTHING if np.isnan(row[0]) else family.effect_text(*row) for row in table.to_numpy()]
+    return pd.Series(each, table.index, dtype=object)
+
+
 def effect_table(effects: Effects, updated: str = "Updated model") -> pd.DataFrame:
     family = effects.family
-
-    def texts(table: pd.DataFrame) -> pd.Series:
-        each = [NOTHING if np.isnan(r[0]) else family.effect_text(*r) for r in table.to_numpy()]
-        return pd.Series(each, table.index, dtype=object)
-
-    old = texts(effects.old).reindex(effects.updated.index, fill_value="not in it")
-    table = pd.DataFrame({"Old model": old, updated: texts(effects.updated)})
+    old = {
+        title: effect_texts(each, family).reindex(effects.updated.index, fill_value="not in it")
+        for title, each in effects.histories.items()
+    }
+    table = pd.DataFrame(old | {updated: effect_texts(effects.updated, family)})
     return table.rename_axis(f"{family.effect.capitalize()} (90% interval)")
 
 

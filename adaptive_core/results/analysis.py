@@ -3,7 +3,7 @@
 import io
 import os
 import zipfile
-from dataclasses import asdict, dataclass, field, is_dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from adaptive_core.files.choices import DEFAULTS, OF_ONE_HISTORY
@@ -59,9 +59,7 @@ class Analysis:
         cls, current: Any, outcome: str, *, prior: Any = None, seed: int = 1, **keywords: Any
     ) -> "Analysis":
         """From the arguments of `load_study`, a `Prior` and a seed."""
-        settings = asdict(prior) if is_dataclass(prior) and not isinstance(prior, type) else {}
-        if settings and not prior.names_method:
-            del settings["method"]  # It is settled by the study, when the analysis is fitted.
+        settings = {} if prior is None else prior.to_dict()
         return cls(Inputs.of(current, outcome, **keywords), settings | {"seed": seed})
 
     @property

@@ -4,8 +4,8 @@ The truth is a fit's posterior mean. Patients are simulated from the correlation
 standardized terms, so no task and no stored file holds a real patient's row.
 """
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,9 @@ from scipy.optimize import brentq
 from scipy.special import expit, ndtri, stdtrit
 
 from adaptive_core.borrowing.history import historical_model
-from adaptive_core.borrowing.priors.choice import default_method, prior_for
+from adaptive_core.borrowing.priors.choice import prior_for
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, METHOD_NAMES, Prior
-from adaptive_core.borrowing.problem import Problem
+from adaptive_core.borrowing.problem import Aligned, Problem
 from adaptive_core.errors import InputError, check_whole
 from adaptive_core.evaluation.accuracy import BLOCKS
 from adaptive_core.families import Binary
@@ -32,7 +32,6 @@ from adaptive_core.simulation.runner import run_experiment
 from adaptive_core.simulation.scenarios import MAX_PREDICTORS, Patients, correlated_normals
 from adaptive_core.simulation.scoring import NEW_ROWS, SCORES, Truth, fit_seed, score_methods
 from adaptive_core.simulation.store import Run, load_run
-from adaptive_core.study.historical import HistoricalModel
 from adaptive_core.study.study import Study
 
 KIND = "plan"
@@ -49,6 +48,40 @@ def default_sizes(study: Study) -> tuple[int, ...]:
     return tuple(sorted({min(max(size, FEWEST_ROWS), MOST_ROWS) for size in sizes}))
 
 
+def check_can_simulate(study: Study) -> None:
+    rows = study.current
+    if not isinstance(rows.family, Binary):
+        raise InputError(
+            f"A plan simulates a yes/no outcome, and this study is a {rows.family.model}. To plan "
+            "roughly, load it again with a yes/no outcome."
+        )
+    if rows.design.centre_terms:
+        raise InputError("A plan cannot simulate centres. Load the study again with no centre.")
+    if rows.family.shift:
+        raise InputError(
+            "A plan cannot simulate a sample drawn by outcome. Load the study again without the "
+            "population's rate, and plan for the coefficients, not for the risks."
+        )
+
+
+def _histories(study: Study, x: Array, seed: int) -> dict[str, Any]:
+    """As plain data, for the standardized columns of `x`. The first history has the first ones."""
+    found = []
+    for index in range(len(study.histories)):
+        model = historical_model(study, index, seed=seed)
+        columns = [study.original.index(term) for term in model.terms]
+        (old,) = Problem.of(x[:, columns], study.current.family, model).histories
+        found.append([columns, old.m.tolist(), old.S.tolist()])
+    (_, mean, covariance), *later = found or [[[], [], []]]
+    first = {"history_mean": mean, "history_covariance": covariance}
+    return first | ({"later_histories": later} if later else {})
+
+
+def _original_terms(settings: Mapping[str, Any]) -> int:
+    later = (max(columns) + 1 for columns, _, _ in settings.get("later_histories", ()))
+    return int(max([len(settings["history_mean"]), *later]))
+
+
 def planning_experiment(
     study: Study, fitted: Fit, prior: Prior, sizes: Iterable[int] | None, seed: int
 ) -> Experiment:
@@ -58,24 +91,22 @@ def planning_experiment(
         raise InputError(f"A plan may have at most {MAX_PREDICTORS} terms.")
     if fitted.diagnostics.problem:
         raise InputError(f"A plan needs a sound fit. {fitted.diagnostics.problem}")
+    check_can_simulate(study)
     seed, rows = check_whole("seed", seed, 0), study.current
-    problem = Problem.of(rows.completed(seed)[0], rows.family, historical_model(study, seed=seed))
+    order = study.positions([*study.original, *study.added])
+    x = rows.completed(seed)[0][:, order]
+    problem = Problem.of(x, rows.family)
     correlations = problem.x.T @ problem.x / (problem.n - 1)
     np.fill_diagonal(correlations, 1 + _JITTER)
-    truth = fitted.flat_coefficients.mean(axis=0) * problem.scale
+    truth = fitted.flat_coefficients.mean(axis=0)[order] * problem.scale
     log_odds = np.sqrt(truth @ correlations @ truth) * _NORMAL_GRID
     event_rate = (rows.y.sum() + 0.5) / (problem.n + 1)
-    borrowing = (
-        prior_for(study, prior)
-        if prior.borrows
-        else prior.with_settings(method=default_method(study))
-    )
+    borrowing = prior_for(study, prior if prior.borrows else prior.with_settings(method=""))
     settings = {
         "truth": truth.tolist(),
         "intercept": brentq(lambda at: expit(at + log_odds).mean() - event_rate, -1e3, 1e3),
         "correlations": correlations.tolist(),
-        "history_mean": problem.histories[0].m.tolist(),
-        "history_covariance": problem.histories[0].S.tolist(),
+        **_histories(study, x, seed),
         "priors": {p.method: asdict(p) for p in (borrowing.for_method(HORSESHOE), borrowing)},
         "patients_now": problem.n,
     }
@@ -93,13 +124,17 @@ def planned_patients(task: Task, count: int, purpose: str) -> Patients:
 
 def plan_replicate(task: Task) -> list[Row]:
     """The history is the user's own, so it is the same in every replicate."""
-    settings, p = task.settings, len(task.settings["history_mean"])
-    history = HistoricalModel(
-        tuple(map(str, range(p))), settings["history_mean"], settings["history_covariance"]
+    settings, p = task.settings, _original_terms(task.settings)
+    first = settings["history_mean"], settings["history_covariance"]
+    given = [(range(len(first[0])), *first), *settings.get("later_histories", ())] if p else []
+    histories = tuple(
+        Aligned(np.array(columns), np.arange(len(m)), np.array(m), np.array(S))
+        for columns, m, S in given
     )
     rows = planned_patients(task, task.cell["n_curr"], "current")
+    problem = Problem.of(rows.x, Binary(rows.y), standardize=False)
     return score_methods(
-        Problem.of(rows.x, Binary(rows.y), history, standardize=False),
+        replace(problem, p=p, histories=histories),
         {method: Prior(**prior) for method, prior in settings["priors"].items()},
         Truth(np.array(settings["truth"]), p, planned_patients(task, NEW_ROWS, "new")),
         fit_seed(task, task.cell),
@@ -124,7 +159,7 @@ class Plan(ScoredFits):
 
     @property
     def _terms(self) -> dict[str, int]:
-        p, total = len(self.settings["history_mean"]), len(self.settings["truth"])
+        p, total = _original_terms(self.settings), len(self.settings["truth"])
         return dict(zip(BLOCKS, (p, total - p, total), strict=True))
 
     @property

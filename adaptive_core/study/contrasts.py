@@ -1,6 +1,6 @@
 """The effects that every page, table and command shows: one for each measurement and level."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
@@ -78,11 +78,19 @@ class Contrasts:
         """`matrix`, followed by the halves of each curved effect in turn."""
         return np.vstack([self.matrix, *(half for each in self.each for half in each.halves)])
 
+    def weights(self, terms: Sequence[str]) -> pd.DataFrame:
+        """The columns of `matrix` for some of the terms, by label."""
+        return pd.DataFrame(self.matrix[:, [self.terms.index(t) for t in terms]], self.labels)
+
     def of_model(self, model: HistoricalModel) -> pd.DataFrame:
-        """Coefficients (`mean`, `q05`, `q95`) by label, for the effects that `model` has."""
-        original = self.matrix[:, [self.terms.index(term) for term in model.terms]]
+        """Coefficients (`mean`, `q05`, `q95`) by label, for the effects that `model` has.
+
+        A bare equation's limits are NaN.
+        """
+        original = self.weights(model.terms).to_numpy()
         mean = original @ model.mean
         reach = ndtri(0.95) * np.sqrt(((original @ model.covariance) * original).sum(1))
+        reach *= 1 if model.has_uncertainty else np.nan
         columns = {"mean": mean, "q05": mean - reach, "q95": mean + reach}
         return pd.DataFrame(columns, pd.Index(self.labels, name="term"))[original.any(axis=1)]
 

@@ -58,6 +58,8 @@ def chart(figure: go.Figure, *, key: str | None = None, **options: Any) -> Any:
 
 def view_switch(key: str, views: Sequence[str]) -> str:
     """Tabs of which only the open one runs, and which stays open across pages."""
+    if st.session_state.get(key, views[0]) not in views:
+        del st.session_state[key]
     return st.segmented_control(
         "View",
         views,

@@ -1,6 +1,6 @@
 """Which priors a study can use, and which it gets if the user names none."""
 
-from adaptive_core.borrowing.priors.kinds import KINDS, PriorKind
+from adaptive_core.borrowing.priors.kinds import KINDS, PriorKind, named
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.errors import InputError
 from adaptive_core.study.study import Study
@@ -8,16 +8,33 @@ from adaptive_core.study.study import Study
 
 def obstacle(kind: PriorKind, study: Study) -> str | None:
     """Why `kind` cannot be used, or None if it can."""
-    bare = [old.source.name for old in study.histories if not old.has_uncertainty]
     if kind.borrows and not study.histories:
         return f"{kind.name} needs a history (--historical or --historical-model)."
-    if kind.borrows and bare and not kind.is_additive:
-        return (
-            f"{kind.name} needs standard errors, and {bare[0]} has none. Give the number of "
-            "patients and of events behind its equation (--historical-n and --historical-events), "
-            "or use the drift prior (--method drift)."
-        )
+    if kind.borrows and not kind.is_additive and (lack := _lack_of_errors(study)):
+        return f"{kind.name} needs {lack} The drift prior needs none (--method drift)."
     return None
+
+
+def _lack_of_errors(study: Study) -> str | None:
+    """The end of a sentence about the first history that has no standard errors."""
+    bare = next((old.table for old in study.histories if not old.has_uncertainty), None)
+    if bare is None:
+        return None
+    if not bare.has_size:
+        return f"standard errors, and {bare.name} is a points score, which has none."
+    return (
+        f"standard errors, and {bare.name} has none. To get them, give the number of patients and "
+        "of events behind its equation (--historical-n and --historical-events)."
+    )
+
+
+def why_missing(study: Study) -> str | None:
+    """Why some of the methods cannot be used, or None if all can."""
+    missing = [key for key, kind in KINDS.items() if obstacle(kind, study)]
+    if not missing:
+        return None
+    lack = _lack_of_errors(study) or "a history."
+    return f"{named(missing)} need {lack}"
 
 
 def usable_methods(study: Study) -> list[str]:

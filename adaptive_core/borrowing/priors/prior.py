@@ -1,7 +1,7 @@
 """The settings of a prior, and the constants that the paper fixes."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -111,6 +111,10 @@ class Prior:
         trust = f" φ {self.phi_mean:g} ± {self.phi_sd:g}," if self.borrows else ""
         c = "auto" if self.c is None else f"{self.c:.2g}"
         return f"{self.kind.name}{trust} c {c}, d {self.d:g}"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The keywords that give this prior again, with a method only if one was named."""
+        return {k: v for k, v in asdict(self).items() if k != "method" or self.names_method}
 
     def with_settings(self, **settings: Any) -> "Prior":
         settings.setdefault("method", self.method if self.names_method else "")

@@ -18,7 +18,7 @@ from adaptive_core.borrowing.sampler.sampling import Sample
 from adaptive_core.borrowing.sensitivity.anchors import Neighbours, evidence_of
 from adaptive_core.borrowing.sensitivity.disagreement import change_limit, disagreement_of
 from adaptive_core.borrowing.sensitivity.posterior import samples_at
-from adaptive_core.errors import InputError
+from adaptive_core.errors import InputError, check_whole
 from adaptive_core.inference.arviz import array_stats
 from adaptive_core.inference.weights import smoothed_weights
 from adaptive_core.numerics.types import Array
@@ -103,10 +103,13 @@ def conflict(
         >>> ac.conflict(study).disagreeing_terms
     """
     prior = prior_for(study, prior)
+    if not study.histories:
+        raise InputError("This study has no history, so there is no conflict to measure.")
     if not prior.borrows:
         raise InputError(
             "The horseshoe uses no history, so it has no conflict. Try another method."
         )
+    check_whole("history", history, 0, len(study.histories) - 1)
     with progress.span(0, 0.3):
         samples, _ = samples_at(study, prior, seed)
     fitted = fit_from(study, samples, seed, time.perf_counter())

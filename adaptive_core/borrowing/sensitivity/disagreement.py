@@ -8,6 +8,7 @@ from scipy.special import chdtrc, ndtri
 
 from adaptive_core.borrowing.carried import sampled_terms
 from adaptive_core.borrowing.problem import Problem
+from adaptive_core.borrowing.sensitivity.old_effects import gap_from_multiple, tested_points
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.study import Study
 
@@ -25,14 +26,16 @@ def disagreement_of(study: Study, problems: Sequence[Problem], history: int = 0)
 
     A category's or a spline's terms are correlated, so they are judged together.
     """
-    gaps, covariances = zip(*(_standardized_gap(each, history) for each in problems), strict=True)
+    table = study.histories[history].table
+    points = tested_points(study, table) if table and not table.has_size else None
+    gaps, covariances = zip(*(_standardized_gap(p, history, points) for p in problems), strict=True)
     gap, covariance = np.mean(gaps, axis=0), np.mean(covariances, axis=0)
     if len(gaps) > 1:
         covariance += (1 + 1 / len(gaps)) * np.cov(gaps, rowvar=False)
     named = pd.DataFrame({"predictor": study.current.design.groups}, list(study.terms))
-    table = named.iloc[sampled_terms(study)[problems[0].histories[history].columns]]
-    by_predictor = table.groupby("predictor").indices
-    tested = table.assign(difference=gap / np.sqrt(np.diag(covariance)))
+    own = named.iloc[sampled_terms(study)[problems[0].histories[history].columns]]
+    by_predictor = own.groupby("predictor").indices
+    tested = own.assign(difference=gap / np.sqrt(np.diag(covariance)))
     tested = tested.drop(list(study.carried), errors="ignore")
 
     def disagrees(predictor: str) -> bool:
@@ -43,9 +46,15 @@ def disagreement_of(study: Study, problems: Sequence[Problem], history: int = 0)
     return tested.assign(disagrees=tested["predictor"].map(disagrees).astype(bool))
 
 
-def _standardized_gap(problem: Problem, history: int) -> tuple[Array, Array]:
-    """The refitted old coefficients less the history's, and the covariance of that."""
+def _standardized_gap(problem: Problem, history: int, points: Array | None) -> tuple[Array, Array]:
+    """The refitted old coefficients less the history's, and the covariance of that.
+
+    A score's coefficients are the best multiple of its `points`.
+    """
     (slopes, uncertainty), old = problem.refits[history], problem.histories[history]
-    covariance = uncertainty + old.S
+    gap, covariance = slopes - old.m, uncertainty + old.S
+    if points is not None:
+        scaled = points[old.rows] * problem.scale[old.columns]
+        gap, covariance = gap_from_multiple(scaled, slopes, uncertainty)
     errors = np.sqrt(np.diag(covariance))
-    return (slopes - old.m) / errors, covariance / np.outer(errors, errors)
+    return gap / errors, covariance / np.outer(errors, errors)

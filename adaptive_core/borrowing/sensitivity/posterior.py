@@ -57,6 +57,13 @@ def early_posterior(study: Study, prior: Prior, seed: int) -> BorrowingFit:
     return fit_from(study, samples, seed, started, reweighted=was_reweighted)
 
 
+def reweighted_default(study: Study, prior: Prior, seed: int) -> BorrowingFit | None:
+    """The default fit alone reweighted to `prior`, or None where that cannot be trusted."""
+    started, near = time.perf_counter(), Neighbours.of(study, prior, seed)
+    samples = _reweighted_samples(replace(near, wants_grid=False), prior)
+    return fit_from(study, samples, seed, started, reweighted=True) if samples else None
+
+
 def samples_at(
     study: Study, prior: Prior, seed: int, *, wants_grid: bool = True
 ) -> tuple[list[Sample], bool]:

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from adaptive_core.borrowing.priors.kinds import KINDS
+from adaptive_core.borrowing.priors.choice import (
+    obstacle,
+    prior_for,
+    usable_methods,
+    why_missing,
+    why_this_method,
+)
+from adaptive_core.borrowing.priors.kinds import KINDS, whose_priors
+from adaptive_core.borrowing.priors.kinds.kind import TRUST
 from adaptive_core.borrowing.priors.prior import (
     DEFAULT_SEED,
     METHOD_NAMES,
@@ -23,24 +31,41 @@ from adaptive_core.plots.sensitivity import SETTING_NAMES
 from adaptive_core.study.study import Study
 from adaptive_core.ui.state.binding import bound
 from adaptive_core.ui.state.jobs import prefetch
+from adaptive_core.ui.widgets.text import on_page
 
 _PRIOR, _SEED = "prior", "seed"
 _STEPS = {"c": (1, 1.5, 2, 3, 5, 7), "d": (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)}
 HELP = {
-    "phi_mean": "Where φ's prior is centred. At φ = 0 the history is ignored; at 1 it is used in "
-    "full. φ is not a percentage.",
+    "phi_mean": "Where φ's prior is centred.",
     "phi_sd": "How far the data may move φ from that centre. 0 fixes φ; from about 1 up, the "
     "prior is flat.",
-    "c": "How hard coefficients are pulled to zero. A smaller c expects fewer real effects.",
-    "d": "How large a coefficient can plausibly be, in log odds per standard deviation.",
+    "d": "How large a coefficient can plausibly be, for one standard deviation of its predictor.",
     "projection": "P says how the added predictors move with the original ones.",
+}
+# The label, lowest value and help of each setting that is typed as a number.
+_TYPED = {
+    "local_df": ("Degrees of freedom of λ", 0.5, "1 is the horseshoe; more thins its tails."),
+    "global_df": ("Degrees of freedom of τ", 0.5, "More holds the global scale closer to c."),
+    "c_tilde": ("NAB's scale for added terms (c̃)", 1e-8, "Smaller shrinks them harder."),
+    "c_added": ("Separate c for added terms", 1e-8, "Empty uses the same c for all terms."),
 }
 PROJECTIONS = {"linear": "Least squares", "imputed": "Imputation, as in the paper"}
 
 
-def current_prior() -> Prior:
+def _as_set() -> Prior:
     prior: Prior = st.session_state.setdefault(_PRIOR, Prior())
     return prior
+
+
+def _as_possible(study: Study) -> Prior:
+    """A method that was chosen for other data is kept for them, and passed over here."""
+    prior = _as_set()
+    return prior.with_settings(method="") if obstacle(prior.kind, study) else prior
+
+
+def current_prior(study: Study) -> Prior:
+    """The session's prior, with a method that this study can use."""
+    return prior_for(study, _as_possible(study))
 
 
 def current_seed() -> int:
@@ -48,12 +73,12 @@ def current_seed() -> int:
 
 
 def change_prior(**settings: Any) -> None:
-    st.session_state[_PRIOR] = current_prior().with_settings(**settings)
+    st.session_state[_PRIOR] = _as_set().with_settings(**settings)
 
 
 def current_settings() -> dict[str, Any]:
     """The prior and the seed as plain data."""
-    return {**asdict(current_prior()), "seed": current_seed()}
+    return {**_as_set().to_dict(), "seed": current_seed()}
 
 
 def restore_settings(settings: Mapping[str, Any]) -> None:
@@ -78,21 +103,36 @@ def _bound(name: str, value: Any) -> dict[str, Any]:
     return bound(f"control_{name}", value, lambda new: change_prior(**{name: new}))
 
 
-def prior_controls(study: Study, methods: tuple[str, ...] = tuple(METHOD_NAMES)) -> Prior:
-    """Draw the controls and return the prior that they show."""
-    prior = current_prior()
-    if prior.method not in methods:
-        prior = prior.with_settings(method=Prior().method)
+def prior_controls(study: Study) -> Prior:
+    """Draw the controls that the chosen method uses, and return the prior that they show."""
+    prior = current_prior(study)
+    _method_control(study, prior)
+    if prior.borrows:
+        _presets(prior)
+        _trust_controls(prior)
+    _scale_controls(study, prior)
+    with st.expander("More settings"):
+        _more_settings(prior)
+    return prior
+
+
+def _method_control(study: Study, prior: Prior) -> None:
+    methods = usable_methods(study)
     st.segmented_control(
         "Method",
         methods,
         format_func=METHOD_NAMES.__getitem__,
         required=True,
+        wrap=True,
         help="\n\n".join(KINDS[key].help for key in methods),
         **_bound("method", prior.method),
     )
-    _presets(prior)
-    for name in ("phi_mean", "phi_sd"):
+    reasons = why_this_method(study, _as_possible(study)), why_missing(study)
+    st.caption(on_page(" ".join(filter(None, [*reasons, whose_priors(methods)]))))
+
+
+def _trust_controls(prior: Prior) -> None:
+    for name in TRUST:
         low, high = SLIDER_RANGES[name]
         value = getattr(prior, name)
         st.slider(
@@ -100,13 +140,9 @@ def prior_controls(study: Study, methods: tuple[str, ...] = tuple(METHOD_NAMES))
             low,
             max(high, value),
             step=0.05,
-            help=HELP[name],
+            help=f"{HELP[name]} {prior.kind.phi_meaning}",
             **_bound(name, value),
         )
-    _scale_controls(study, prior)
-    with st.expander("More settings"):
-        _more_settings(prior)
-    return prior
 
 
 def _presets(prior: Prior) -> None:
@@ -130,16 +166,21 @@ def _scale_controls(study: Study, prior: Prior) -> None:
         SETTING_NAMES["c"],
         log_steps("c", automatic, c),
         format_func=lambda value: np.format_float_positional(value, 3, fractional=False, trim="-"),
-        help=HELP["c"],
+        help=prior.kind.c_meaning,
         **_bound("c", c),
     )
     st.checkbox(
         "Automatic c",
-        help="Expect the cube root of the number of terms, less a half, to be real effects.",
+        help=prior.kind.automatic_c_meaning,
         **bound("control_automatic", prior.c is None, lambda on: change_prior(c=None if on else c)),
     )
     implied, terms = study_parameters(study, prior)
-    st.caption(f"This c expects {implied:.2g} effective parameters among {terms}.")
+    if prior.kind.shrinks_original:
+        st.caption(f"This c expects {implied:.2g} effective parameters among {terms}.")
+    elif terms:
+        st.caption(f"This c expects {implied:.2g} effective parameters among the {terms} added.")
+    else:
+        st.caption("No term was added, so c changes nothing.")
     st.select_slider(
         SETTING_NAMES["d"],
         log_steps("d", prior.d),
@@ -150,24 +191,19 @@ def _scale_controls(study: Study, prior: Prior) -> None:
 
 
 def _more_settings(prior: Prior) -> None:
-    for name, label, low, help_text in [
-        ("local_df", "Degrees of freedom of λ", 0.5, "1 is the horseshoe; more thins its tails."),
-        ("global_df", "Degrees of freedom of τ", 0.5, "More holds the global scale closer to c."),
-        ("c_tilde", "NAB's scale for added terms (c̃)", 1e-8, "Smaller shrinks them harder."),
-        ("c_added", "Separate c for added terms", 1e-8, "Empty uses the same c for all terms."),
-    ]:
-        value = getattr(prior, name)
-        empty: dict[str, Any] = {"value": None} if name == "c_added" else {}
-        st.number_input(
-            label, low, 1e3, format="%g", help=help_text, **empty, **_bound(name, value)
+    for name, (label, low, help_text) in _TYPED.items():
+        if name in prior.kind.settings:
+            empty: dict[str, Any] = {"value": None} if name == "c_added" else {}
+            shown = _bound(name, getattr(prior, name))
+            st.number_input(label, low, 1e3, format="%g", help=help_text, **empty, **shown)
+    if "projection" in prior.kind.settings:
+        st.radio(
+            "How P is found",
+            PROJECTIONS,
+            format_func=PROJECTIONS.__getitem__,
+            help=HELP["projection"],
+            **_bound("projection", prior.projection),
         )
-    st.radio(
-        "How SAB gets P",
-        PROJECTIONS,
-        format_func=PROJECTIONS.__getitem__,
-        help=HELP["projection"],
-        **_bound("projection", prior.projection),
-    )
     st.number_input(
         "Seed",
         min_value=0,

@@ -9,8 +9,9 @@ from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.sensitivity.side_by_side import SideBySide
 from adaptive_core.evaluation.effects import effect_sizes
 from adaptive_core.plots import posterior as plots
-from adaptive_core.plots.common import trace_plot
-from adaptive_core.plots.theme import label
+from adaptive_core.plots.common import series_colors, trace_plot
+from adaptive_core.plots.theme import COLORS, label
+from adaptive_core.report.histories import trust_table
 from adaptive_core.report.outcome import between_centres
 from adaptive_core.report.tables import effect_table
 from adaptive_core.results.summary import describe
@@ -20,6 +21,7 @@ from adaptive_core.ui.page import chart
 from adaptive_core.ui.state.jobs import compute
 from adaptive_core.ui.state.prior import current_seed
 from adaptive_core.ui.state.units import choose_units
+from adaptive_core.ui.views.moves import show_moves
 from adaptive_core.ui.widgets.downloads import fit_downloads, table_download
 from adaptive_core.ui.widgets.fit_status import show_diagnostics
 from adaptive_core.ui.widgets.tables import number_table, text_table
@@ -40,29 +42,33 @@ def choose_effect(effects: Contrasts) -> int:
     return list(labels).index(chosen)
 
 
-def headline(results: SideBySide, prior: Prior) -> None:
+def headline(study: Study, results: SideBySide, prior: Prior) -> None:
     fitted = results.fits[prior.kind.name]
     means = {name: draws.mean() for name, draws in fitted.hyperparameters.items()}
+    trusts = " · ".join(f"{history.phi.mean():.3f}" for history in fitted.histories)
     with st.container(horizontal=True, gap="medium"):
-        st.metric(
-            "Trust (mean φ)",
-            f"{means.get('phi', prior.phi_mean):.3f}" if prior.borrows else "none",
-            help="The posterior mean of φ, from 0 (history ignored) to 1 (used in full).",
-            width="content",
-        )
-        st.metric(
-            "Patients borrowed",
-            f"{fitted.patients_borrowed:,.0f}",
-            help="How many more current patients would tell as much about the original "
-            "coefficients as the history does here.",
-            width="content",
-        )
+        if study.histories:
+            st.metric(
+                "Trust (mean φ)",
+                trusts or "none",
+                help=f"The posterior mean of φ, for each history. {prior.kind.phi_meaning}",
+                width="content",
+            )
+            st.metric(
+                "Patients borrowed",
+                f"{fitted.patients_borrowed:,.0f}",
+                help="How many more current patients would tell as much about the original "
+                "coefficients as the history does here.",
+                width="content",
+            )
         st.metric(
             "Effective parameters",
             f"{means['effective_parameters']:.2f}",
             help="How many coefficients escape the pull to zero: the sum of 1 − κ.",
             width="content",
         )
+    if len(fitted.histories) > 1:
+        text_table(trust_table(study, fitted))
     if results.is_early:
         st.caption("An early answer. The numbers may shift a little when the rest is done.")
     for name, each in results.fits.items():
@@ -74,7 +80,8 @@ def coefficients(study: Study, prior: Prior, results: SideBySide) -> None:
     name, family = prior.kind.name, results.effects.family
     plural, truth = f"{family.effect.capitalize()}s", results.effects.of_truth(study)
     title = f"{plural} with 90% intervals"
-    chart(plots.effect_plot(results.summaries, title, family, truth), key="coefficients")
+    colors = series_colors(list(results.fits)) | dict.fromkeys(results.histories, COLORS["history"])
+    chart(plots.effect_plot(results.summaries, title, family, truth, colors), key="coefficients")
     effects = effect_sizes(study, results.fits[name], choose_units(study))
     text_table(effect_table(effects, f"Updated model ({name})"))
     if cautions := effects.cautions:
@@ -88,6 +95,10 @@ def coefficients(study: Study, prior: Prior, results: SideBySide) -> None:
         fit_downloads(results.fits[name])
 
 
+def what_moved(study: Study, prior: Prior, results: SideBySide) -> None:
+    show_moves(study, results.fits[prior.kind.name], choose_units(study), with_chart=True)
+
+
 def one_coefficient(study: Study, prior: Prior, results: SideBySide) -> None:
     effect = results.effects.labels[choose_effect(results.effects)]
     truth = (results.effects.of_truth(study) or {}).get(effect)
@@ -95,20 +106,26 @@ def one_coefficient(study: Study, prior: Prior, results: SideBySide) -> None:
 
 
 def trust(study: Study, prior: Prior, results: SideBySide) -> None:
+    if not prior.borrows:
+        st.info("The horseshoe uses no history, so it has no φ. Choose another method.")
+        return
     if prior.phi_sd == 0:
         st.info(f"φ is fixed at {prior.phi_mean:g}. Raise phi_sd to let the data move it.")
         return
-    chart(plots.phi_plot(results, prior.phi_mean, prior.phi_sd), key="phi")
+    for at in range(len(study.histories)):
+        chart(plots.phi_plot(results, at, prior.phi_mean, prior.phi_sd), key=f"phi_{at}")
     st.caption(
         "A posterior piled up near 0 means that the current data reject the history. One that "
-        "follows the prior means that they have no quarrel with it."
+        "follows the prior means that they have no quarrel with it. Each method has its own φ, "
+        "so the same value is not the same amount of borrowing."
     )
 
 
 def shrinkage(study: Study, prior: Prior, results: SideBySide) -> None:
     fitted = results.fits[prior.kind.name]
     chart(plots.shares_plot(fitted), key="shares")
-    chart(plots.path_plot(results, prior.method), key="path")
+    if study.histories:
+        chart(plots.path_plot(results, prior.method), key="path")
     kappa = describe(fitted.predictor_kappa, fitted.encoder.design.predictor_terms)
     chart(plots.kappa_plot(fitted, kappa, "The pull to zero (κ), with 90% intervals"), key="kappa")
     st.caption(
@@ -151,8 +168,10 @@ def diagnostics(study: Study, prior: Prior, results: SideBySide) -> None:
 
 VIEWS = {
     "Coefficients": coefficients,
+    "What moved": what_moved,
     "One coefficient": one_coefficient,
     "Trust (φ)": trust,
     "Shrinkage": shrinkage,
     "Diagnostics": diagnostics,
 }
+NEED_HISTORY = (what_moved, trust)

@@ -19,6 +19,7 @@ from adaptive_core.plots import clinical as plots
 from adaptive_core.report import plain_words as words
 from adaptive_core.report import tables
 from adaptive_core.report.document import build_report
+from adaptive_core.report.histories import MOVES_TITLE
 from adaptive_core.study.study import Study
 from adaptive_core.ui.page import chart
 from adaptive_core.ui.state.comparison import leave_out, more_models, validation_options
@@ -26,6 +27,7 @@ from adaptive_core.ui.state.jobs import compute
 from adaptive_core.ui.state.prior import current_seed
 from adaptive_core.ui.state.threshold import choose_threshold
 from adaptive_core.ui.state.units import choose_units, current_units
+from adaptive_core.ui.views.moves import show_moves
 from adaptive_core.ui.widgets.downloads import download
 from adaptive_core.ui.widgets.tables import text_table
 from adaptive_core.ui.widgets.text import plain
@@ -37,9 +39,10 @@ _WAITING = "This appears when the models have been compared."
 def _fit(study: Study, prior: Prior, seed: int) -> BorrowingFit:
     # An outer label hides the sampler's own.
     with progress.span(0, 1, _FITTING):
-        # The page needs the old model even if the update does not borrow from it.
+        # The page needs the old models even if the update does not borrow from them.
         with progress.span(0, 0.3):
-            historical_model(study, seed=seed)
+            for index in progress.track(range(len(study.histories))):
+                historical_model(study, index, seed=seed)
         return posterior(study, prior, seed=seed)
 
 
@@ -84,6 +87,12 @@ def effect_section(study: Study, fit: BorrowingFit) -> dict[str, str]:
         text_table(tables.effect_table(effects))
         st.caption(words.not_causes(effects))
     return units
+
+
+def moves_section(study: Study, fit: BorrowingFit, units: dict[str, str]) -> None:
+    if study.histories:
+        st.subheader(MOVES_TITLE, anchor=False, divider="gray")
+        show_moves(study, fit, units, with_chart=False)
 
 
 def threshold_section(study: Study, validation: Validation | None) -> float | None:

@@ -7,9 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from adaptive_core.borrowing.priors.prior import Prior
-from adaptive_core.borrowing.sensitivity.conflict import conflict
-from adaptive_core.borrowing.sensitivity.posterior import posterior
-from adaptive_core.borrowing.sensitivity.robustness import robustness, untested_sentence
+from adaptive_core.borrowing.sensitivity.robustness import robustness
 from adaptive_core.borrowing.sensitivity.side_by_side import (
     prior_predictive,
     summaries_under,
@@ -32,10 +30,11 @@ from adaptive_core.ui.state.jobs import compute
 from adaptive_core.ui.state.prior import change_prior, current_seed
 from adaptive_core.ui.state.threshold import choose_threshold
 from adaptive_core.ui.state.units import choose_units, current_units
+from adaptive_core.ui.views.conflict import conflict_view
 from adaptive_core.ui.views.posterior import choose_effect
 from adaptive_core.ui.widgets.downloads import table_download
 from adaptive_core.ui.widgets.patient_form import patient_form
-from adaptive_core.ui.widgets.tables import number_table, text_table
+from adaptive_core.ui.widgets.tables import text_table
 from adaptive_core.ui.widgets.text import plain
 
 _MOST_PINS = 5
@@ -70,6 +69,8 @@ def _choose_quantity(study: Study, prior: Prior) -> tuple[plots.Quantity, dict[s
         persist_state="session",
         help="The result to follow as the prior changes.",
     )
+    if kind == "phi" and len(study.histories) > 1:
+        right.caption("This is the first history's φ. The sliders set the prior of every one.")
     if kind == "effect":
         with right:
             row = choose_effect(effects)
@@ -167,54 +168,6 @@ def conclusions(study: Study, prior: Prior) -> None:
     table_download(judged.table, "conclusions")
 
 
-def borrowing(study: Study, prior: Prior) -> None:
-    if not prior.borrows:
-        st.info("The horseshoe uses no history, so it has no conflict with it. Choose NAB or SAB.")
-        return
-    fitted = compute("posterior", posterior, study, prior, seed=current_seed(), label="Fitting")
-    found = compute(
-        "view", conflict, study, prior, seed=current_seed(), label="Weighing the history"
-    )
-    if fitted is None or found is None:
-        return
-    if problem := fitted.diagnostics.problem or found.problem:
-        st.warning(problem, icon=":material/warning:")
-        return
-    low, high = found.favoured_phi
-    disagreeing = plain(", ".join(found.disagreeing_predictors))
-    st.markdown(
-        f"The history is worth **{fitted.patients_borrowed:,.0f} patients** here, beside your "
-        f"{len(study.current.y):,}. The data favour φ from {low:.2g} to {high:.2g}. "
-        + (
-            f"They disagree with the history on {disagreeing}."
-            if disagreeing
-            else "No predictor that the data can test clearly disagrees with the history."
-        )
-        + f" {plain(untested_sentence(study.carried))}"
-    )
-    st.caption(
-        "φ is not a percentage. It scales the history's precision, and so does a second number, η, "
-        "that the data also choose. A small φ on a large old study can be worth many patients."
-    )
-    left, right = st.columns(2)
-    with left:
-        chart(plots.evidence_plot(found, COLORS[prior.method]), key="evidence")
-        st.caption("At the automatic c and the default d.")
-    if len(found.disagreement):
-        with right:
-            chart(plots.disagreement_plot(found), key="disagreement")
-            st.caption(
-                "The lines allow for the number of predictors. The terms of a category or a "
-                "spline are judged together."
-            )
-    st.markdown("**Power-scaling: what each coefficient responds to**")
-    number_table(found.power_scaling.set_axis(["History", "Data", "Reading"], axis=1))
-    st.caption(
-        "How far a posterior shifts as one source is weighted up; 0.05 or more is notable. Large "
-        "values for both suggest that they pull in different directions."
-    )
-
-
 def prior_alone(study: Study, prior: Prior) -> None:
     result = compute("view", prior_predictive, study, prior, current_seed(), label="Drawing")
     if result is None:
@@ -282,7 +235,7 @@ VIEWS = {
     "Curves": curves,
     "Map": heat_map,
     "Conclusions": conclusions,
-    "Conflict": borrowing,
+    "Conflict": conflict_view,
     "Prior alone": prior_alone,
     "Pinned": pinned,
 }

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
+from adaptive_core.borrowing.priors.choice import usable_methods
 from adaptive_core.borrowing.priors.prior import METHOD_NAMES
 from adaptive_core.borrowing.sensitivity.posterior import posterior
 from adaptive_core.borrowing.sensitivity.side_by_side import summary_of
@@ -13,9 +15,9 @@ from adaptive_core.plots.posterior import effect_plot
 from adaptive_core.simulation.experiment import Experiment
 from adaptive_core.simulation.grid import Grid, parse_sizes
 from adaptive_core.simulation.number_lists import listed, parse_numbers
-from adaptive_core.simulation.planning import default_sizes, planning_experiment
+from adaptive_core.simulation.planning import check_can_simulate, default_sizes, planning_experiment
 from adaptive_core.simulation.runner import MAX_REPLICATES
-from adaptive_core.simulation.scenarios import PAPER_SCENARIOS, Scenario
+from adaptive_core.simulation.scenarios import NAMED_SCENARIOS, Scenario
 from adaptive_core.study.contrasts import contrasts
 from adaptive_core.ui.first_run import wait_for_stan
 from adaptive_core.ui.page import chart
@@ -48,17 +50,17 @@ def _own(name: str, help_text: str) -> dict[str, Any]:
     return {"key": f"own_{name}", "persist_state": "session", "help": help_text}
 
 
-def _copy_paper_scenario() -> None:
-    if paper := PAPER_SCENARIOS.get(st.session_state["own_copy"]):
+def _copy_scenario() -> None:
+    if named := NAMED_SCENARIOS.get(st.session_state["own_copy"]):
         st.session_state.update(
-            own_name=f"like {paper.name}",
-            own_original=listed(paper.original, short=True),
-            own_added=listed(paper.added, short=True),
-            own_drift="0",
-            own_correlation=paper.correlation,
-            own_historical_intercept=paper.historical_intercept,
-            own_current_intercept=paper.current_intercept,
-            own_binary=paper.binary,
+            own_name=f"like {named.name}",
+            own_original=listed(named.original, short=True),
+            own_added=listed(named.added, short=True),
+            own_drift=listed(named.drift, short=True) if np.any(named.drift) else "0",
+            own_correlation=named.correlation,
+            own_historical_intercept=named.historical_intercept,
+            own_current_intercept=named.current_intercept,
+            own_binary=named.binary,
         )
 
 
@@ -86,11 +88,11 @@ def scenario_view() -> None:
     with truth:
         st.markdown("**The true model**")
         st.selectbox(
-            "Copy one of the paper's",
-            list(PAPER_SCENARIOS),
+            "Copy a recorded scenario",
+            list(NAMED_SCENARIOS),
             None,
             key="own_copy",
-            on_change=_copy_paper_scenario,
+            on_change=_copy_scenario,
             help="Fills in this form, for you to change.",
         )
         st.text_input(
@@ -154,7 +156,7 @@ def scenario_view() -> None:
             **_own("replicates", "The paper used 80. You can extend the run afterwards."),
         )
         st.radio(
-            "How SAB gets P",
+            "How P is found",
             PROJECTIONS,
             format_func=PROJECTIONS.__getitem__,
             **_own("projection", HELP["projection"]),
@@ -164,15 +166,17 @@ def scenario_view() -> None:
 
 def plan_view() -> None:
     st.markdown("Suppose that your fit is the truth. How many patients would a precise model need?")
-    study, prior, seed = current_study(), current_prior(), current_seed()
+    study, seed = current_study(), current_seed()
+    prior = current_prior(study)
     study_caption(study)
+    check_can_simulate(study)
     wait_for_stan()
     controls, body = st.columns([1, 2], gap="large")
     sizes_key = f"plan_sizes_{len(study.current.y)}"
     with controls:
         method = st.segmented_control(
             "Take the truth from",
-            list(METHOD_NAMES),
+            usable_methods(study),
             format_func=METHOD_NAMES.__getitem__,
             default=prior.method,
             required=True,
@@ -216,8 +220,9 @@ def plan_view() -> None:
     with controls:
         _start_button("Run the plan", experiment)
         st.caption(
-            "Simulated patients have your terms' correlations and event rate, and borrow from "
-            "your history. No patient row is stored."
+            "Simulated patients have your terms' correlations and event rate. "
+            + "They borrow from your history. " * bool(study.histories)
+            + "No patient row is stored."
         )
 
 

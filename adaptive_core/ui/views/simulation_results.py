@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import streamlit as st
 
+from adaptive_core.borrowing.priors.kinds import whose_priors
 from adaptive_core.plots.simulation import (
     HOLLOW,
     METHOD_COLORS,
@@ -41,6 +42,7 @@ SCORES = {
     "Error of predicted risk": Score("risk_error", "RMS error of risk"),
     "Brier score on new patients": Score("brier", "Brier score"),
     "Coverage of 90% intervals": Score("coverage_all", "Share covered", 0.9),
+    "Coverage of original coefficients": Score("coverage_original", "Share covered", 0.9),
     "Effective parameters": Score("effective_parameters", "Parameters"),
     "Trust in history (φ)": Score("phi", "Posterior mean of φ"),
     "CPU time": Score("cpu_seconds", "Seconds"),
@@ -59,6 +61,7 @@ _SUMMARY_COLUMNS = {
     "replicates": "Data sets",
     **{f"median_{column}": f"log₂ ratio, {block}" for block, column in RATIOS.items()},
     "share_worse": "Share worse",
+    "rmse_all": "RMSE",
     "risk_error": "Risk error",
     "coverage_all": "Coverage",
     "effective_parameters": "Parameters",
@@ -119,7 +122,8 @@ def _filters(simulation: Simulation, run: str) -> tuple[Score, dict[str, list[An
         )
     ]
     # A ratio is to the horseshoe, so the horseshoe's own is always 0.
-    methods = [method for method in METHOD_LABELS if method != HORSESHOE or not score.block]
+    ran = set(simulation.rows["method"]) - ({HORSESHOE} if score.block else set())
+    methods = [method for method in METHOD_LABELS if method in ran]
     allowed = {}
     with right:
         allowed["method"] = pills(
@@ -127,10 +131,10 @@ def _filters(simulation: Simulation, run: str) -> tuple[Score, dict[str, list[An
             "method",
             methods,
             "The agnostic preset lets the data decide how far to trust history. The optimist "
-            "expects to trust it. History alone ignores the current patients.",
+            "expects to trust it. History alone ignores the current patients. " + whose_priors(),
             default=[method for method in methods if method in (*ADAPTIVE, HORSESHOE)],
             format_func=METHOD_LABELS.get,
-            key=f"simulation_methods_{bool(score.block)}",
+            key=f"simulation_methods_{bool(score.block)}_{len(methods)}",
         )
     with st.container(horizontal=True, gap="medium"):
         for column, title, options in [
@@ -240,9 +244,12 @@ def show_plan(plan: Plan, run: str) -> None:
             st.caption(detail)
     with body:
         chart(plan_plot(plan, measure, target, unit), key="plan_curve")
+        flattery = (
+            " A fit that borrowed leans towards the history, which flatters borrowing here: for a "
+            "cautious answer, plan from the horseshoe's fit as well."
+        )
         st.caption(
-            "This holds if the fit was right. A fit that borrowed leans towards the history, which "
-            "flatters borrowing here: for a cautious answer, plan from the horseshoe's fit as well."
+            "This holds if the fit was right." + flattery * (plan.rows["method"].nunique() > 1)
         )
     _show_checks(plan)
     table_download(plan.rows, "plan_fits", "Every fit")

@@ -24,6 +24,10 @@ class Drift(PriorKind):
         "historical value by that value's sampling error and by a normal drift with SD "
         "0.07 (1 − φ)/φ. The added coefficients share one half-Cauchy scale."
     )
+    phi_meaning = (
+        "φ says how far the old effects may have moved, for one SD of a predictor: not at all at "
+        f"1, by about {_TYPICAL:g} at 0.5, and by any amount near 0."
+    )
     settings = (*TRUST, "c", "d", "global_df", "projection")
     projects, shrinks_original, form, is_additive = True, False, 2, True
 

@@ -5,6 +5,6 @@ from adaptive_core.borrowing.priors.kinds.kind import HORSESHOE_SCALES, PriorKin
 
 class Horseshoe(PriorKind):
     key, name, rank, colour = "horseshoe", "Horseshoe", 0, "orange"
-    help = "The horseshoe uses the current data alone."
+    help = "The horseshoe (the paper's baseline) uses the current data alone."
     in_report = "a regularized horseshoe prior [3], which takes nothing from the historical model."
     settings = HORSESHOE_SCALES

@@ -24,6 +24,10 @@ class PriorKind:
     # A sentence for the control that chooses it, and its words in the report's methods.
     help: ClassVar[str]
     in_report: ClassVar[str]
+    # What its phi means, for whatever shows or sets it.
+    phi_meaning: ClassVar[str] = (
+        "At φ = 0 the history is ignored, and at 1 it is used in full. φ is not a percentage."
+    )
     # A colour of `plots.theme`, and a dash for those who cannot tell it from another.
     colour: ClassVar[str]
     dash: ClassVar[str] = "solid"
@@ -48,6 +52,23 @@ class PriorKind:
     @property
     def borrows(self) -> bool:
         return "phi_mean" in self.settings
+
+    @property
+    def c_meaning(self) -> str:
+        if self.shrinks_original:
+            return (
+                "How hard coefficients are pulled to zero. A smaller c expects fewer real effects."
+            )
+        return (
+            "The typical size of an added coefficient, for one SD of its predictor. A smaller c "
+            "pulls them harder to zero, and never pulls the original ones."
+        )
+
+    @property
+    def automatic_c_meaning(self) -> str:
+        if "local_df" in self.settings:
+            return "Expect the cube root of the number of terms, less a half, to be real effects."
+        return "Use 0.5 divided by the square root of the number of added terms."
 
     def automatic_c(self, added_terms: int) -> float | None:
         """None for the horseshoe's. A shared scale expects the added terms' joint SD near 1/2."""

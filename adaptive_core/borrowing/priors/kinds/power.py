@@ -12,5 +12,6 @@ class Power(PriorKind):
         "and is not in [2]. The historical covariance is divided by φ, with SAB's allowance for "
         "the added predictors, whose coefficients share one half-Cauchy scale."
     )
+    phi_meaning = "Each old patient counts as a fraction φ of a new one: none at 0, and one at 1."
     settings = (*TRUST, "c", "d", "global_df", "projection")
     projects, shrinks_original, is_always_shown = True, False, False
