@@ -1,6 +1,8 @@
 """Simulation-based calibration: a truth drawn from the prior has a uniform posterior rank."""
 
 import argparse
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import stats
@@ -20,16 +22,29 @@ ROWS = 60
 HISTORY = ac.HistoricalModel(
     ("a", "b"), np.array([0.8, -0.4]), np.array([[0.04, 0.01], [0.01, 0.05]])
 )
+# Each row's method and histories, which are of the first columns.
+CASES = {
+    **{method: (method, (HISTORY,)) for method in KINDS},
+    "drift-equation": ("drift", (ac.HistoricalModel(HISTORY.terms, HISTORY.mean),)),
+    "drift-score": ("drift", (ac.HistoricalModel(HISTORY.terms, HISTORY.mean, has_size=False),)),
+    "drift-two": ("drift", (HISTORY, ac.HistoricalModel(("a",), np.ones(1), np.eye(1) / 20))),
+}
+Histories = tuple[ac.HistoricalModel, ...]
 
 
-def ranks(prior: ac.Prior, seed: int) -> tuple[np.ndarray, bool]:
+def problem(x: np.ndarray, y: np.ndarray, histories: Histories) -> Problem:
+    each = [Problem.of(x, Binary(y), history) for history in histories]
+    return replace(each[0], histories=tuple(one.histories[0] for one in each))
+
+
+def ranks(prior: ac.Prior, seed: int, histories: Histories = (HISTORY,)) -> tuple[np.ndarray, bool]:
     """The truth's quantile in the posterior for the intercept, each coefficient and phi."""
     rng = np.random.default_rng(seed)
     x = rng.standard_normal((ROWS, 4)) + 0.6 * rng.standard_normal((ROWS, 1))
-    blank = Model.of(Problem.of(x, Binary(np.zeros(ROWS)), HISTORY), prior, seed)
+    blank = Model.of(problem(x, np.zeros(ROWS), histories), prior, seed)
     truth = draw_prior(blank, 1, seed + 10**6)
     y = rng.random(ROWS) < expit(truth.intercepts[0] + blank.problem.x @ truth.beta[0])
-    model = Model.of(Problem.of(x, Binary(1.0 * y), HISTORY), prior, seed)
+    model = Model.of(problem(x, 1.0 * y, histories), prior, seed)
     sample = sample_posterior(model, chains=2, draws=750, seed=seed)
     below = model.monitored(sample.draws) < model.monitored(truth)
     return below.mean(axis=0), sample.diagnostics.ok
@@ -38,18 +53,19 @@ def ranks(prior: ac.Prior, seed: int) -> tuple[np.ndarray, bool]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--replicates", type=int, default=150)
-    seeds = range(parser.parse_args().replicates)
+    parser.add_argument("--only", nargs="+", choices=list(CASES), default=list(CASES))
+    arguments = parser.parse_args()
     table = Table(
         "Method", "Data sets", "Failed checks", "90% coverage", "Smallest KS p", "Quantities"
     )
-    for method in KINDS:
-        prior = ac.Prior(method, c=0.2, d=2)
-        quantiles, ok = map(
-            np.array, zip(*parallel_map(lambda s, p=prior: ranks(p, s), seeds), strict=True)
-        )
+    for name in arguments.only:
+        method, histories = CASES[name]
+        rank = partial(ranks, ac.Prior(method, c=0.2, d=2), histories=histories)
+        found = parallel_map(rank, range(arguments.replicates))
+        quantiles, ok = map(np.array, zip(*found, strict=True))
         coverage = float(np.mean((quantiles > 0.05) & (quantiles < 0.95)))
         smallest = float(stats.kstest(quantiles, "uniform").pvalue.min())
-        table.row(method, len(ok), int((~ok).sum()), coverage, smallest, quantiles.shape[1])
+        table.row(name, len(ok), int((~ok).sum()), coverage, smallest, quantiles.shape[1])
 
 
 if __name__ == "__main__":

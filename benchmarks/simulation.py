@@ -109,7 +109,9 @@ def projections(scenarios: list[str], replicates: int) -> None:
     """The recorded run's data sets again, with the paper's imputed P."""
     cell = {"n_hist": [1600], "n_curr": [100]}
     with tempfile.TemporaryDirectory() as folder:
-        rerun = simulate(folder, scenarios, **cell, replicates=replicates, projection="imputed")
+        rerun = simulate(
+            folder, scenarios, **cell, replicates=replicates, projection="imputed", methods="sab"
+        )
     chosen = {**cell, "method": ["sab_agnostic"], "replicate": range(1, replicates + 1)}
     runs = [
         run.where(**chosen).rows.set_index(["scenario", "replicate"])["log2_rmse_ratio_all"]

@@ -42,7 +42,7 @@ def test_the_page_opens_on_the_recorded_run_and_filters_it(open_page):
     app.toggle(key="simulation_one_scale").set_value(True)
     assert len({tuple(panel["layout"]["yaxis"]["range"]) for panel in panels(settle(app))}) == 1
     app.session_state["simulation_scenario_recorded"] = ["b4"]
-    app.session_state["simulation_methods_True"] = ["sab_optimist"]
+    app.session_state["simulation_methods_True_5"] = ["sab_optimist"]
     (panel,) = panels(settle(app))
     boxes = [trace["name"] for trace in panel["data"] if trace["type"] == "box"]
     assert boxes == ["SAB optimist"] * 2
@@ -51,6 +51,9 @@ def test_the_page_opens_on_the_recorded_run_and_filters_it(open_page):
         assert len(panels(settle(app))) == 1
     app.session_state["simulation_scenario_recorded"] = []
     assert "at least one" in settle(app).info[0].value
+    app.segmented_control(key="simulation_recording").set_value("drift")
+    drifted = panels(settle(app))
+    assert len(drifted) == 4 and "Drift agnostic" in [box["name"] for box in drifted[-1]["data"]]
 
 
 def test_a_run_outlives_its_session_and_can_be_cancelled_resumed_and_deleted(open_page, runs):

@@ -10,11 +10,17 @@ from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.errors import InputError
 from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.results.fit import Fit
-from adaptive_core.simulation.planning import Plan, plan, planned_patients, planning_experiment
+from adaptive_core.simulation.planning import (
+    Plan,
+    plan,
+    plan_replicate,
+    planned_patients,
+    planning_experiment,
+)
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.examples import OUTCOME, TRUTH, example_study, simulate_patients
 from adaptive_core.study.historical import HistoricalModel
-from adaptive_core.study.load import load_cohort
+from adaptive_core.study.load import load_cohort, load_study
 from adaptive_core.study.study import Study
 
 
@@ -56,6 +62,48 @@ def test_a_fit_that_failed_its_checks_is_no_truth():
     with pytest.raises(InputError, match="needs a sound fit"):
         planning_experiment(
             study, replace(fitted, diagnostics=Diagnostics(5, 1.0, 1000)), Prior(), None, 1
+        )
+
+
+def planned_rows(study, truth):
+    fitted = known(study.current, truth, 1, 0.1)[1]
+    task = planning_experiment(study, fitted, Prior(), [150], 1).task(0, 1)
+    return task, {row["method"]: row for row in plan_replicate(task)}
+
+
+def test_a_plan_takes_equations_in_any_order_or_no_history():
+    truth = np.array([0.4, 0.4, -0.6])
+    x = np.random.default_rng(2).normal(size=(2000, 3)) * [1, 2, 1]
+    cohort = Cohort.from_arrays(x, np.arange(2000) % 3 == 0, ["added", "b", "a"])
+    equations = HistoricalModel(["a"], [-0.6]), HistoricalModel(["b", "a"], [0.4, -0.6])
+    task, rows = planned_rows(Study(cohort, equations), truth)
+    assert task.settings["truth"] == pytest.approx([-0.6, 0.8, 0.4], rel=0.05)
+    ((columns, mean, _),) = task.settings["later_histories"]
+    assert mean == pytest.approx(np.array(task.settings["truth"])[columns])
+    assert rows["drift"]["rmse_original"] < 0.6 * rows["horseshoe"]["rmse_original"]
+    _, rows = planned_rows(Study(cohort, None), truth)
+    assert list(rows) == ["horseshoe"] and rows["horseshoe"]["rmse_added"] > 0
+
+
+@pytest.mark.parametrize(
+    ("outcome", "options", "message"),
+    [
+        ("died", {"time": "days", "horizon": 50}, "yes/no outcome"),
+        ("days", {"continuous": True}, "yes/no outcome"),
+        ("died", {"centre": "site"}, "centres"),
+        ("died", {"prevalence": 0.02}, "drawn by outcome"),
+    ],
+)
+def test_a_plan_refuses_what_it_cannot_simulate(outcome, options, message):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"a": rng.normal(size=200), "site": rng.choice(list("ABCDE"), 200)})
+    rows = rows.assign(died=rng.integers(2, size=200), days=rng.uniform(1, 100, 200))
+    study = load_study(
+        rows, outcome, historical=rows.sample(frac=1).assign(a=rng.normal(size=200)), **options
+    )
+    with pytest.raises(InputError, match=message):
+        planning_experiment(
+            study, known(study.current, [0] * len(study.terms), 1, 1)[1], Prior(), None, 1
         )
 
 

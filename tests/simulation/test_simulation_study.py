@@ -20,9 +20,9 @@ from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.simulation import fitting, replicate
 from adaptive_core.simulation.fitting import Outcome
 from adaptive_core.simulation.grid import Grid
-from adaptive_core.simulation.replicate import ADAPTIVE, current_rows, historical_rows
-from adaptive_core.simulation.results import METHOD_LABELS, Simulation, recorded_simulation
-from adaptive_core.simulation.scenarios import PAPER_SCENARIOS, Scenario
+from adaptive_core.simulation.replicate import ADAPTIVE, PAPER_PRIORS, current_rows, historical_rows
+from adaptive_core.simulation.results import RECORDINGS, Simulation, recorded_simulation
+from adaptive_core.simulation.scenarios import Scenario
 from adaptive_core.simulation.scoring import Truth, clocks, score
 from adaptive_core.simulation.store import load_run
 from adaptive_core.study.cohort import Cohort
@@ -87,12 +87,13 @@ def test_a_wrong_history_is_distrusted_and_never_reweighted_to_the_optimist(smal
     assert wrong["rmse_added"].isna().all()
 
 
-def test_a_cell_does_not_depend_on_the_other_cells(small_study):
-    task = Grid.of("b1", [50, 400], 100).experiment().task(0, 2)
+def test_a_cell_does_not_depend_on_the_other_cells_or_methods(small_study):
+    task = Grid.of("b1", [50, 400], 100, methods=["sab", "drift"]).experiment().task(0, 2)
     among_others = [
         row["rmse_all"] for row in replicate.run_replicate(task) if row["n_hist"] == 400
     ]
-    alone = small_study[2].where(scenario=["b1"], replicate=[2]).rows["rmse_all"]
+    rows = small_study[2].where(scenario=["b1"], replicate=[2]).rows
+    alone = rows["rmse_all"][~rows["method"].str.startswith(("nab", "power"))]
     assert among_others == alone.tolist()
 
 
@@ -107,7 +108,8 @@ def test_failed_fits_are_counted_and_taint_what_borrows_from_them(small_study, m
         return Outcome(drawn, "short")
 
     monkeypatch.setattr(fitting, "_sample", sample)
-    rows = replicate.run_replicate(Grid.of("b1", [10, 20, 30], 50).experiment().task(0, 1))
+    grid = Grid.of("b1", [10, 20, 30], 50, methods=PAPER_PRIORS)
+    rows = replicate.run_replicate(grid.experiment().task(0, 1))
     run = load_run(small_study[0])
     table = pd.DataFrame(rows).assign(scenario="b1", replicate=1)
     result = Simulation.of(replace(run, rows=table))
@@ -128,7 +130,7 @@ def test_the_stored_command_resumes_the_run_and_prints_the_cells(small_study):
     assert printed.exit_code == 0, printed.output
     cells = {(c["scenario"], c["method"]): c for c in json.loads(printed.stdout)["cells"]}
     cell, rows = cells["b1", "sab_agnostic"], load_run(folder).rows.query("scenario == 'b1'")
-    assert (len(cells), cell["n_hist"], cell["n_curr"], cell["replicates"]) == (12, 400, 100, 2)
+    assert (len(cells), cell["n_hist"], cell["n_curr"], cell["replicates"]) == (20, 400, 100, 2)
     for block, median in cell["median_log2_rmse_ratio"].items():
         rmse = rows.pivot(index="replicate", columns="method", values=f"rmse_{block}")
         assert median == pytest.approx(np.median(np.log2(rmse["sab_agnostic"] / rmse["horseshoe"])))
@@ -138,7 +140,7 @@ def test_the_stored_command_resumes_the_run_and_prints_the_cells(small_study):
         at = arguments.index(option) + 1
         return CliRunner().invoke(app, [*arguments[:at], value, *arguments[at + 1 :]])
 
-    assert "All 12 fits passed" in rerun_with("--replicates", "1").stdout
+    assert "All 20 fits passed" in rerun_with("--replicates", "1").stdout
     refused = rerun_with("--n-curr", "200")
     assert refused.exit_code == 2 and "different settings (n_curr)" in refused.stderr
     assert {path: path.stat().st_mtime_ns for path in folder.rglob("*.json")} == before
@@ -151,6 +153,8 @@ def test_the_stored_command_resumes_the_run_and_prints_the_cells(small_study):
         (["--n-hist", "many"], "--n-hist"),
         (["--replicates", "0"], "replicates"),
         (["--workers", "0"], "workers"),
+        (["--methods", "sab,ridge"], "ridge"),
+        (["--methods", "horseshoe"], "at least one"),
         (["--drift", "1"], "--original"),
     ],
 )
@@ -160,19 +164,33 @@ def test_bad_options_exit_2_and_write_nothing(tmp_path, options, message):
     assert not (tmp_path / "run").exists()
 
 
-def test_the_recorded_run_is_whole():
-    recorded = recorded_simulation()
+@pytest.mark.parametrize(("name", "cells", "replicates"), [("borrowing", 60, 80), ("drift", 4, 40)])
+def test_a_recorded_run_is_whole(name, cells, replicates):
+    recorded, design = recorded_simulation(name), RECORDINGS[name]
     counts = recorded.summary()["replicates"]
-    assert len(counts) == 60 * len(METHOD_LABELS) and (counts == 80).all()
-    assert recorded.scenarios == PAPER_SCENARIOS
-    assert recorded.command == Grid.of().command("paper", counts.iloc[0])
+    assert len(counts) == cells * (2 + 2 * len(design.methods)) and (counts == replicates).all()
+    assert tuple(recorded.scenarios.values()) == design.scenarios
+
+
+def assert_is_as_recorded(fresh, name, count):
+    """Another build draws other chains, so the fits agree only to their Monte Carlo error.
+
+    That of the historical fit is passed on to every fit that borrows from it.
+    """
+    keys = ["scenario", "n_hist", "n_curr", "replicate"]
+    both = fresh.merge(recorded_simulation(name).rows, on=[*keys, "method"])
+    gaps = np.log2(both["rmse_all_x"] / both["rmse_all_y"]).abs()
+    own = np.hypot(both["mcse_log2_rmse_x"], both["mcse_log2_rmse_y"])
+    inherited = own.where(both["method"] == "history").groupby(both["replicate"]).transform("max")
+    assert len(both) == count
+    assert (gaps < 4 * np.hypot(own, inherited * both["method"].isin(ADAPTIVE))).all()
 
 
 def test_the_recorded_run_is_what_this_code_gives(small_study):
-    fresh = small_study[2].where(scenario=["b1"]).rows
-    both = fresh.merge(
-        recorded_simulation().rows, on=["scenario", "n_hist", "n_curr", "replicate", "method"]
-    )
-    gaps = np.log2(both["rmse_all_x"] / both["rmse_all_y"]).abs()
-    assert len(both) == 12
-    assert (gaps < 4 * np.hypot(both["mcse_log2_rmse_x"], both["mcse_log2_rmse_y"])).all()
+    assert_is_as_recorded(small_study[2].where(scenario=["b1"]).rows, "borrowing", 12)
+
+
+def test_the_recorded_run_with_drift_is_what_this_code_gives():
+    task = Grid.of("drift-one", 1600, 200, methods=["drift", "power"]).experiment().task(0, 1)
+    fresh = pd.DataFrame(replicate.run_replicate(task)).assign(scenario="drift-one", replicate=1)
+    assert_is_as_recorded(fresh, "drift", 6)
