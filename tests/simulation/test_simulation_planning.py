@@ -96,11 +96,12 @@ def test_a_plan_takes_equations_in_any_order_or_no_history():
 )
 def test_a_plan_refuses_what_it_cannot_simulate(outcome, options, message):
     rng = np.random.default_rng(0)
-    rows = pd.DataFrame({"a": rng.normal(size=200), "site": rng.choice(list("ABCDE"), 200)})
-    rows = rows.assign(died=rng.integers(2, size=200), days=rng.uniform(1, 100, 200))
-    study = load_study(
-        rows, outcome, historical=rows.sample(frac=1).assign(a=rng.normal(size=200)), **options
-    )
+
+    def patients():
+        rows = pd.DataFrame({"a": rng.normal(size=200), "site": rng.choice(list("ABCDE"), 200)})
+        return rows.assign(died=rng.integers(2, size=200), days=rng.uniform(1, 100, 200))
+
+    study = load_study(patients(), outcome, historical=patients(), **options)
     with pytest.raises(InputError, match=message):
         planning_experiment(
             study, known(study.current, [0] * len(study.terms), 1, 1)[1], Prior(), None, 1
