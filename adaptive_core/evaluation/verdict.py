@@ -192,14 +192,11 @@ class Verdict:
         return [sentence for sentence in sentences if sentence]
 
     @property
-    def suggestions(self) -> list[str]:
-        """They name models, so they are kept out of the `details` that a clinician reads."""
-        named = {"prior": self.better_prior, "classical model": self.better_classical}
-        return [
-            f"The {kind} “{label}” clearly beats the chosen model."
-            for kind, label in named.items()
-            if label
-        ]
+    def suggestion(self) -> str | None:
+        """It names models, so it is kept out of the `details` that a clinician reads."""
+        labels = {"prior": self.better_prior, "classical model": self.better_classical}
+        named = " and ".join(f"the {kind} “{label}”" for kind, label in labels.items() if label)
+        return f"The chosen model is clearly beaten by {named}." if named else None
 
     @property
     def under_other_priors(self) -> str:
@@ -231,9 +228,8 @@ class Verdict:
 
     @property
     def text(self) -> str:
-        return " ".join(
-            [self.headline, self.advice, *self.warnings, *self.details, *self.suggestions]
-        )
+        parts = [self.headline, self.advice, *self.warnings, *self.details, self.suggestion]
+        return " ".join(filter(None, parts))
 
     def to_dict(self) -> dict[str, Any]:
         return {key: own for key, own in asdict(self).items() if key != "size"} | {

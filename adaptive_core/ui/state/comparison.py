@@ -213,8 +213,8 @@ def show_verdict(study: Study, validation: Validation) -> None:
 
 
 def offer_better_models(validation: Validation) -> None:
-    if suggestions := validation.verdict.suggestions:
-        st.markdown(" ".join(suggestions))
+    if suggestion := validation.verdict.suggestion:
+        st.markdown(suggestion)
     if key := validation.clearly_better(has_prior=True):
         better = validation.contenders.methods[key]
         assert better.prior is not None

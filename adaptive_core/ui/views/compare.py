@@ -82,7 +82,7 @@ def differences(study: Study, prior: Prior, validation: Validation) -> None:
     st.caption(
         "Both models are scored on the same resampled patients, with 95% intervals. One that "
         "includes 0 leaves the order of the two open. The verdict above uses the "
-        f"{tables.loss_name(scorer)}. {tables.RIVALS_GUIDE}"
+        f"{tables.loss_name(scorer)}. {tables.RIVALS_GUIDE if line.borrowing else ''}"
     )
     table_download(validation.differences(reference), "differences")
 
