@@ -27,6 +27,7 @@ from adaptive_core.evaluation.fold_weights import (
     weighted_risks,
 )
 from adaptive_core.evaluation.split import Split, with_fold_imputations
+from adaptive_core.evaluation.spreads import posterior_spreads, residual_spreads
 from adaptive_core.inference.driver import Standard
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
@@ -42,6 +43,7 @@ class FoldRisks(NamedTuple):
     risks: Array
     passed: bool = True
     refitted: bool = False
+    spreads: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,12 +97,19 @@ def fold_risks(split: Split, method: Contender, source: Source | None, seed: int
     """Without a `source` the method is refitted."""
     if not method.is_sampled:
         equation = classical_update(method.key, split.training, seed)
-        return FoldRisks(equation.risks_of(split.test_matrices).mean(axis=0), refitted=True)
+        risks = equation.risks_of(split.test_matrices).mean(axis=0)
+        spreads = residual_spreads(equation, split.training.current, len(risks))
+        return FoldRisks(risks, refitted=True, spreads=spreads)
     if source and (found := _reweighted(split, method.prior, source, seed)):
         return found
     own = _refitted(split, method.prior, seed)
     equal = np.full(own.fit.intercept.size, 1 / own.fit.intercept.size)
-    return FoldRisks(weighted_risks(own.fit, split.test_matrices, equal), own.passed, True)
+    return _predicted(own.fit, split, equal)._replace(passed=own.passed, refitted=True)
+
+
+def _predicted(fit: Fit, split: Split, weights: Array) -> FoldRisks:
+    given = fit, split.test_matrices, weights
+    return FoldRisks(weighted_risks(*given), spreads=posterior_spreads(*given))
 
 
 def _reweighted(split: Split, prior: Prior | None, source: Source, seed: int) -> FoldRisks | None:
@@ -111,8 +120,7 @@ def _reweighted(split: Split, prior: Prior | None, source: Source, seed: int) ->
             slab = prior.d * source.drawn.samples[0].model.problem.rows.unit
             log_ratios += new_centre_log_ratio(source.drawn.fit, split, slab)
         if (weights := checked_weights(log_ratios)) is not None:
-            risks = weighted_risks(source.drawn.fit, split.test_matrices, weights)
-            return FoldRisks(risks, source.drawn.passed)
+            return _predicted(source.drawn.fit, split, weights)._replace(passed=source.drawn.passed)
     if prior is None or source.prior == prior:
         return None
     shared = _refitted(split, source.prior, seed)
@@ -120,7 +128,7 @@ def _reweighted(split: Split, prior: Prior | None, source: Source, seed: int) ->
         return None
     if (weights := checked_weights(own_log_ratios(shared.fit) + to_prior)) is None:
         return None
-    return FoldRisks(weighted_risks(shared.fit, split.test_matrices, weights), refitted=True)
+    return _predicted(shared.fit, split, weights)._replace(refitted=True)
 
 
 @memoized

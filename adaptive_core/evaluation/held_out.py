@@ -17,6 +17,7 @@ from adaptive_core.evaluation.contenders import Contender
 from adaptive_core.evaluation.fold_risks import FoldRisks, Source, fold_risks, source_of
 from adaptive_core.evaluation.folds import Fold
 from adaptive_core.evaluation.split import Split
+from adaptive_core.evaluation.spreads import posterior_spreads, residual_spreads
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.fit import Fit
 from adaptive_core.study.cohort import Cohort, content_hash
@@ -42,10 +43,11 @@ class HeldOut:
 @dataclass(frozen=True, eq=False)
 class _Risks:
     values: Array
+    spreads: Array | None
 
     @property
     def fingerprint(self) -> str:
-        return content_hash(self.values)
+        return content_hash(self.values, self.spreads)
 
 
 def cross_validated(
@@ -69,8 +71,9 @@ def cross_validated(
     order = np.argsort(np.concatenate([fold.test for fold in folds]))
     results = {}
     for method, outcomes in zip(methods, by_method, strict=True):
-        risks, passed, refitted = zip(*outcomes, strict=True)
-        scored = _scored(study.current, np.concatenate(risks)[order], passed, seed)
+        risks, passed, refitted, spreads = zip(*outcomes, strict=True)
+        sds = None if spreads[0] is None else np.concatenate(spreads)[order]
+        scored = _scored(study.current, _Risks(np.concatenate(risks)[order], sds), passed, seed)
         results[method.key] = replace(scored, reweighted=refitted.count(False))
     return results
 
@@ -97,7 +100,17 @@ def on_new_patients(study: Study, method: Contender, patients: Cohort, seed: int
     with progress.span(0, 0.8):
         model = whole_fit(study, method, seed)
     risks = mean_risks(model, study.current.encoder, patients.values)
-    return _scored(patients, risks, [_passed(model)], seed)
+    return _scored(
+        patients, _Risks(risks, _spreads(model, study, patients)), [_passed(model)], seed
+    )
+
+
+def _spreads(model: Fit | Equation, study: Study, patients: Cohort) -> Array | None:
+    if isinstance(model, Equation):
+        return residual_spreads(model, study.current, len(patients.y))
+    if model.family.is_risk:
+        return None
+    return posterior_spreads(model, study.current.encoder.matrices_of(patients.values))
 
 
 def mean_risks(model: Fit | Equation, encoder: Encoder, values: Array) -> Array:
@@ -114,11 +127,11 @@ def _passed(model: Fit | Equation) -> bool:
     return not isinstance(model, Fit) or model.diagnostics.ok
 
 
-def _scored(patients: Cohort, risks: Array, passed: Sequence[bool], seed: int) -> HeldOut:
-    replicates = _replicates(patients, _Risks(risks), seed)
-    return HeldOut(risks, replicates, len(passed), len(passed) - sum(passed))
+def _scored(patients: Cohort, risks: _Risks, passed: Sequence[bool], seed: int) -> HeldOut:
+    replicates = _replicates(patients, risks, seed)
+    return HeldOut(risks.values, replicates, len(passed), len(passed) - sum(passed))
 
 
 @memoized
 def _replicates(patients: Cohort, risks: _Risks, seed: int) -> Array:
-    return bootstrap_scores(patients.family.scorer, risks.values, seed)
+    return bootstrap_scores(patients.family.scorer, risks.values, seed, spreads=risks.spreads)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from adaptive_core.design.variables import Variable
+from adaptive_core.design.variables import Variable, numeric_variable
 from adaptive_core.errors import InputError
 from adaptive_core.evaluation.folds import check_size
 from adaptive_core.files.choices import Choices
@@ -27,6 +27,8 @@ _MANY_BLANK_OUTCOMES = 0.28
 _MORE_THAN_CURRENT = 0.1
 _MORE_GAPS_THAN_CURRENT = 0.4
 _FEWEST_TO_COMPARE = 20
+# The nearest common units of time, weeks and months, differ by a little more.
+_OTHER_UNIT_OF_TIME = 4.0
 _NOW = "in the current data"
 
 
@@ -66,6 +68,7 @@ def validation_patients(
         patients = load_like(current, table, answers=given)
     if patients.design.variables != current.design.variables:
         raise InputError("Pass the validation patients as a file or a DataFrame.")
+    patients = _with_scale_settled(patients, current, choices)
     _check_events(patients)
     patients = _with_outcomes_settled(patients, current, choices)
     for name, at in current.design.positions.items():
@@ -137,6 +140,35 @@ def _unlike(variable: Variable, ours: Array, theirs: Array) -> str | None:
     if is_odd or (is_large and (in_other_units(ours, theirs, 3.0) or np.ptp(theirs) == 0)):
         return f"is mostly {_spread(theirs)}, against {_spread(ours)} {_NOW}"
     return None
+
+
+def _unlike_outcome(patients: Cohort, current: Cohort) -> tuple[str, str] | None:
+    """A measurement or a time that other units would explain: its name, and how it differs."""
+    if current.event is None:
+        variable = numeric_variable(current.outcome, current.y)
+        unlike = _unlike(variable, current.y, patients.y)
+        return (current.outcome, unlike) if unlike else None
+    if current.time is None or patients.time is None:
+        return None
+    # Shorter follow-up alone changes the times, but not the time for each event.
+    ours, theirs = current.time / max(current.y.sum(), 1), patients.time / max(patients.y.sum(), 1)
+    ratios = np.array([theirs.sum() / ours.sum(), patients.time.max() / current.time.max()])
+    if ratios.min() > _OTHER_UNIT_OF_TIME or ratios.max() < 1 / _OTHER_UNIT_OF_TIME:
+        spreads = _spread(patients.time), _spread(current.time)
+        return current.time_name, f"is mostly {spreads[0]}, against {spreads[1]} {_NOW}"
+    return None
+
+
+def _with_scale_settled(patients: Cohort, current: Cohort, choices: Choices) -> Cohort:
+    if not (found := _unlike_outcome(patients, current)):
+        return patients
+    how = f"{quote(found[0])} {found[1]}."
+    text = (
+        f"In {patients.name}, {how} If its units differ, the verdict would be wrong: convert the "
+        "column. Are they the same in both files?"
+    )
+    ask(choices, "validation-outcome-units", text, {"same": "They are the same: use it as it is"})
+    return _warned(patients, how)
 
 
 def _with_column_settled(patients: Cohort, current: Cohort, at: int, choices: Choices) -> Cohort:

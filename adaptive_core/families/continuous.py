@@ -72,6 +72,9 @@ class Continuous(Family):
         # Evenly spread errors in a fixed order add little noise, and need no seed.
         errors = ndtri((np.random.default_rng(0).permutation(len(means)) + 0.5) / len(means))
         return means + (hyperparameters["sigma"].ravel() * errors)[:, None]
+    @staticmethod
+    def error_variance(hyperparameters: Mapping[str, Array]) -> Array:
+        return hyperparameters["sigma"].ravel() ** 2
 
     def laid_out(self, x: Array) -> tuple[Family, Array]:
         """The priors apply to the standardized outcome."""

@@ -90,6 +90,11 @@ class Family(Wording, ABC):
         """Draws (draws, patients) of the outcome itself, unless its mean already says it all."""
         return None
 
+    @staticmethod
+    def error_variance(hyperparameters: Mapping[str, Array]) -> Array | None:
+        """A fit's draws of an outcome's variance about its mean, unless the mean settles that."""
+        return None
+
     def __getitem__(self, rows: IntArray | slice) -> Self:
         return replace(self, **{name: values[rows] for name, values in self._arrays().items()})
 
