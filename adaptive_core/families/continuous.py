@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, softmax
 
 from adaptive_core.families.family import Family, with_intercept
 from adaptive_core.families.figures import difference_texts
 from adaptive_core.families.scores.measurements import Measurements
 from adaptive_core.numerics.types import Array
+
+# The shares of its prior variance that an imputation's regression may keep, all equally likely.
+_SHRINKAGES = np.geomspace(1e-4, 1, 25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +75,7 @@ class Continuous(Family):
         # Evenly spread errors in a fixed order add little noise, and need no seed.
         errors = ndtri((np.random.default_rng(0).permutation(len(means)) + 0.5) / len(means))
         return means + (hyperparameters["sigma"].ravel() * errors)[:, None]
+
     @staticmethod
     def error_variance(hyperparameters: Mapping[str, Array]) -> Array:
         return hyperparameters["sigma"].ravel() ** 2
@@ -107,7 +111,12 @@ class Continuous(Family):
     def rough_posterior(
         self, design: Array, precision: Array, start: Array | None, random: np.random.Generator
     ) -> tuple[Array, Array, Any]:
-        unscaled, y = np.linalg.inv(design.T @ design + np.diag(precision)), self.y - self.y.mean()
+        y = self.y - self.y.mean()
+        # Under a fixed weak prior, many imputed terms would come to fit pure noise exactly.
+        evidence, _ = _ridge_evidence(design[:, 1:] / np.sqrt(precision[1:]), y, _SHRINKAGES)
+        shrinkage = random.choice(_SHRINKAGES, p=softmax(evidence))
+        precision = np.r_[precision[0], precision[1:] / shrinkage]
+        unscaled = np.linalg.inv(design.T @ design + np.diag(precision))
         mode = unscaled @ (design.T @ y)
         squares = np.sum((y - design @ mode) ** 2) + precision @ mode**2
         sigma = float(np.sqrt(squares / random.chisquare(len(y) - 1)))
@@ -115,11 +124,19 @@ class Continuous(Family):
         return mode, sigma**2 * unscaled, sigma
 
 
-def _likely_sigma(x: Array, y: Array) -> float:
-    """That of the ridge regression with the most evidence. Both arguments are centred."""
+def _ridge_evidence(x: Array, y: Array, variances: Array) -> tuple[Array, Array]:
+    """The log evidence and the sum of squares under each prior variance of the slopes.
+
+    The `variances` are multiples of the errors'. `x` and `y` are centred.
+    """
     axes, sizes, _ = np.linalg.svd(x, full_matrices=False)
     along = (axes.T @ y) ** 2
-    inflation = 1 + np.geomspace(1e-6, 1e10, 65)[:, None] * sizes**2
+    inflation = 1 + variances[:, None] * sizes**2
     squares = max(y @ y - along.sum(), 1e-12) + (along / inflation).sum(axis=1)
-    best = np.argmin((len(y) - 1) * np.log(squares) + np.log(inflation).sum(axis=1))
-    return float(np.sqrt(squares[best] / (len(y) - 1)))
+    return -((len(y) - 1) * np.log(squares) + np.log(inflation).sum(axis=1)) / 2, squares
+
+
+def _likely_sigma(x: Array, y: Array) -> float:
+    """That of the ridge regression with the most evidence. Both arguments are centred."""
+    evidence, squares = _ridge_evidence(x, y, np.geomspace(1e-6, 1e10, 65))
+    return float(np.sqrt(squares[evidence.argmax()] / (len(y) - 1)))

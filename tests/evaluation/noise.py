@@ -29,12 +29,8 @@ def noise_study(seed, n=150, predictors=30, original=3, gaps=0.3, kind="yes/no")
 
 
 def auc_after_leaky_imputation(study):
-    """Impute once with everyone's outcomes, and only then cross-validate. A measurement gets R²."""
-    current, values = study.current, study.current.values.copy()
-    for name, column in zip(current.terms, current.completed(1)[-1].T, strict=True):
-        if name in current.design.positions:
-            values[:, current.design.positions[name]] = column
-    leaked = replace(study, current=replace(current, values=values))
+    """Impute once with everyone's outcomes, and only then cross-validate."""
+    leaked = replace(study, current=replace(study.current, values=study.current.completed(1)[-1]))
     method = contenders(study, Prior()).methods[RIDGE]
     folds = folds_for(study.current, repeats=1)
     return cross_validated(leaked, [method], folds, 1)[RIDGE].replicates[0, 0]

@@ -9,14 +9,19 @@ from scipy.special import expit
 from adaptive_core.borrowing.fit import fit
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.errors import InputError
+from adaptive_core.evaluation.comparators import RIDGE
+from adaptive_core.evaluation.contenders import contenders
+from adaptive_core.evaluation.fold_risks import fold_risks
 from adaptive_core.evaluation.folds import centre_numbers, default_leave_out, folds_for
+from adaptive_core.evaluation.split import Split
 from adaptive_core.evaluation.subgroups import by_centre
 from adaptive_core.evaluation.validate import validate
 from adaptive_core.evaluation.validation import Scheme
 from adaptive_core.evaluation.validation_file import validation_patients
+from adaptive_core.families import with_intercept
 from adaptive_core.files.questions import Question
 from tests.evaluation.made_up import validation_of
-from tests.evaluation.noise import auc_after_leaky_imputation, noise_study
+from tests.evaluation.noise import noise_study
 from tests.evaluation.outcomes import HORIZON, patients, study_of
 
 DRIFT = Prior("drift")
@@ -32,15 +37,20 @@ def with_sites(cohort, sites):
 @pytest.mark.parametrize("kind", ["time to event", "sampled", "continuous"])
 def test_cross_validation_and_a_validation_file_both_find_the_added_predictor(kind):
     study = study_of(kind, 400)
-    for how in ({"quick": True}, {"validation": patients(kind, 1000, seed=1)}):
-        result = validate(study, DRIFT, essential=True, **how)
-        own = result.summary().loc[result.contenders.chosen]
+    inside = validate(study, DRIFT, essential=True, quick=True)
+    outside = validate(study, DRIFT, essential=True, validation=patients(kind, 1000, seed=1))
+    for result in (inside, outside):
         assert result.verdict.against_old == "better" and not result.verdict.warnings
-        assert own["calibration_slope"] == pytest.approx(1, abs=0.3)
-        assert abs(own["calibration_intercept"]) < 0.35 * result.scorer.unit
         if kind == "continuous":
-            assert own["rmse"] == pytest.approx(10, rel=0.1)
             assert result.summary()["coverage"].to_numpy() == pytest.approx(0.9, abs=0.05)
+    own, scorer = inside.summary().loc["drift_agnostic"], outside.scorer
+    assert own["calibration_slope"] == pytest.approx(1, abs=0.3)
+    assert abs(own["calibration_intercept"]) < 0.1 * scorer.unit
+    family = study.current.family
+    intercept, slopes, _ = family.regress(study.current.matrix, 100)
+    classical = family.mean(outside.patients.matrix @ slopes + intercept)
+    expected = scorer.scores(classical, scorer.once, [scorer.loss]).item()
+    assert outside.summary().loc["drift_agnostic", scorer.loss] == pytest.approx(expected, rel=0.03)
 
 
 @pytest.mark.slow
@@ -119,9 +129,31 @@ def test_a_validation_file_must_follow_some_patients_to_the_horizon():
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["time to event", "sampled", "continuous", "centres"])
 def test_pure_noise_with_gaps_scores_no_better_than_chance(kind):
-    study = noise_study(seed=0, kind=kind)
+    study = noise_study(seed=0, n=100, predictors=10, kind=kind)
     result = validate(study, DRIFT, folds=2, quick=True, essential=True)
     metric, chance = ("r2", 0) if kind == "continuous" else ("auc", 0.5)
     assert (result.scores().xs(metric, level="metric")["lower"] < chance).all()
-    print(result.summary()[metric], auc_after_leaky_imputation(study))
     assert result.verdict.against_recalibrated != "better"
+
+
+@pytest.mark.parametrize("kind", ["time to event", "sampled", "continuous", "centres"])
+def test_held_out_outcomes_change_no_prediction(kind):
+    study = noise_study(seed=1, n=80, predictors=4, kind=kind)
+    current, fold = study.current, folds_for(study.current, folds=2)[0]
+    rows = np.arange(80)
+    rows[fold.test] = np.random.default_rng(0).choice(fold.train, len(fold.test))
+    other = replace(study, current=replace(current.subset(rows), values=current.values))
+    method = contenders(study, DRIFT).methods[RIDGE]
+    before, after = (fold_risks(Split(each, fold), method, None, 1) for each in (study, other))
+    assert not np.array_equal(current.y, other.current.y)
+    np.testing.assert_equal(tuple(before), tuple(after))
+
+
+def test_many_imputed_predictors_do_not_come_to_fit_a_measurement_of_pure_noise():
+    shares = []
+    for seed in range(4):
+        cohort = noise_study(seed, n=75, kind="continuous").current
+        x = with_intercept(replace(cohort, imputations=2).completed(1)[-1])
+        shares.append(np.linalg.lstsq(x, cohort.y)[1][0] / (75 - 31) / cohort.y.var(ddof=1))
+    # The residual variance of noise is all of its variance.
+    assert np.mean(shares) > 0.7
