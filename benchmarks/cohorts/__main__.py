@@ -10,10 +10,9 @@ from platformdirs import user_cache_path
 
 from benchmarks.cohorts import tables
 from benchmarks.cohorts.averages import averages
-from benchmarks.cohorts.protocol import PRIORS, Draw, RealCohort
+from benchmarks.cohorts.protocol import DATA, PRIORS, Draw, RealCohort
 from benchmarks.cohorts.store import Store
 
-_DATA = Path(__file__).parents[3] / "shared" / "data" / "cohorts"
 _RESULTS = user_cache_path("adaptive-bayes-benchmarks") / "cohorts.db"
 
 
@@ -40,7 +39,7 @@ def report(draws: list[Draw], store: Store) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=_DATA, help="a folder for each cohort")
+    parser.add_argument("--data", type=Path, default=DATA, help="a folder for each cohort")
     parser.add_argument("--results", type=Path, default=_RESULTS, help="the file to resume from")
     parser.add_argument("--sizes", type=int, nargs="+", default=[150, 75, 250], metavar="N")
     parser.add_argument("--draws", type=int, default=12, help="from each cohort, at each size")

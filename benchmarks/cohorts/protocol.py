@@ -23,12 +23,13 @@ from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.historical import HistoricalModel
 from adaptive_core.study.study import Study
 
+DATA = Path(__file__).parents[3] / "shared" / "data" / "cohorts"
 FEWEST_EVENTS = 8
 BARE_DRIFT = "drift_bare"
 PRIORS = {key: kind.name for key, kind in KINDS.items()} | {BARE_DRIFT: "Drift, no standard errors"}
 # Only posterior means are scored. A run that fails is made once more, and then kept and counted.
 _CHAINS, _DRAWS = 2, 400
-_STANDARD = Standard(max_rhat=1.05, min_ess=100, attempts=2, largest_thinning=2)
+STANDARD = Standard(max_rhat=1.05, min_ess=100, attempts=2, largest_thinning=2)
 # A prior SD under which a regression is maximum likelihood.
 _FLAT = 100.0
 
@@ -46,25 +47,24 @@ def log_losses(y: Array, risks: Array) -> Array:
     return -np.log(np.where(y == 1, risks, 1 - risks).clip(1e-15))
 
 
-def _read(file: Path) -> Cohort:
-    rows = pd.read_csv(file).dropna(subset="y")
-    x = rows.drop(columns=["y", "time", "event"], errors="ignore")
-    return Cohort.from_arrays(x, rows["y"], list(x))
-
-
 @dataclass(frozen=True, eq=False)
 class RealCohort:
     """A folder with `historical.csv` and `pool.csv`."""
 
     folder: Path
 
+    def read(self, file: str) -> Cohort:
+        rows = pd.read_csv(self.folder / file).dropna(subset="y")
+        x = rows.drop(columns=["y", "time", "event"], errors="ignore")
+        return Cohort.from_arrays(x, rows["y"], list(x))
+
     @cached_property
     def pool(self) -> Cohort:
-        return _read(self.folder / "pool.csv")
+        return self.read("pool.csv")
 
     @cached_property
     def history(self) -> HistoricalModel:
-        old = _read(self.folder / "historical.csv")
+        old = self.read("historical.csv")
         fitted = old.family.regress(old.matrix, _FLAT)
         return HistoricalModel(old.terms, fitted.slopes, fitted.covariance, fitted.intercept)
 
@@ -91,7 +91,7 @@ class Draw:
 
     @cached_property
     def _rows(self) -> list[IntArray]:
-        y, name = self.cohort.pool.y, self.cohort.folder.name
+        y, name = self.cohort.pool.family.scorer.y, self.cohort.folder.name
         random = np.random.default_rng([zlib.crc32(name.encode()), self.size, self.number])
         if self.size >= len(y) or y.sum() < FEWEST_EVENTS:
             raise SystemExit(f"{name} is too small to draw {self.size} patients and test the rest.")
@@ -118,7 +118,7 @@ class Draw:
             return Prediction(model.risks_of(test)[0], np.zeros(0), True)
         model = self._fit(method)
         left_out = leave_one_out(model, self.study.current).risks
-        passed = _STANDARD.is_met(model.diagnostics)
+        passed = STANDARD.is_met(model.diagnostics)
         return Prediction(model.risks_of(test).mean(axis=0), left_out, passed)
 
     def _fit(self, method: str) -> Fit:
@@ -127,7 +127,7 @@ class Draw:
             study, method = replace(study, historical=HistoricalModel(old.terms, old.mean)), "drift"
         prior = Prior(method)
         model = Model.of(problems_of(study, prior, seed)[0], prior, seed)
-        run = sample_posterior(model, chains=_CHAINS, draws=_DRAWS, seed=seed, standard=_STANDARD)
+        run = sample_posterior(model, chains=_CHAINS, draws=_DRAWS, seed=seed, standard=STANDARD)
         return fit_from(study, [run], seed, 0.0)
 
     def excess(self, risks: Array) -> float:
