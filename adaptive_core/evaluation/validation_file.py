@@ -27,8 +27,6 @@ _MANY_BLANK_OUTCOMES = 0.28
 _MORE_THAN_CURRENT = 0.1
 _MORE_GAPS_THAN_CURRENT = 0.4
 _FEWEST_TO_COMPARE = 20
-# The nearest common units of time, weeks and months, differ by a little more.
-_OTHER_UNIT_OF_TIME = 4.0
 _NOW = "in the current data"
 
 
@@ -142,27 +140,12 @@ def _unlike(variable: Variable, ours: Array, theirs: Array) -> str | None:
     return None
 
 
-def _unlike_outcome(patients: Cohort, current: Cohort) -> tuple[str, str] | None:
-    """A measurement or a time that other units would explain: its name, and how it differs."""
-    if current.event is None:
-        variable = numeric_variable(current.outcome, current.y)
-        unlike = _unlike(variable, current.y, patients.y)
-        return (current.outcome, unlike) if unlike else None
-    if current.time is None or patients.time is None:
-        return None
-    # Shorter follow-up alone changes the times, but not the time for each event.
-    ours, theirs = current.time / max(current.y.sum(), 1), patients.time / max(patients.y.sum(), 1)
-    ratios = np.array([theirs.sum() / ours.sum(), patients.time.max() / current.time.max()])
-    if ratios.min() > _OTHER_UNIT_OF_TIME or ratios.max() < 1 / _OTHER_UNIT_OF_TIME:
-        spreads = _spread(patients.time), _spread(current.time)
-        return current.time_name, f"is mostly {spreads[0]}, against {spreads[1]} {_NOW}"
-    return None
-
-
 def _with_scale_settled(patients: Cohort, current: Cohort, choices: Choices) -> Cohort:
-    if not (found := _unlike_outcome(patients, current)):
+    """A measured outcome may be in other units, as a predictor may."""
+    outcome = numeric_variable(current.outcome, current.y)
+    if current.family.is_risk or not (unlike := _unlike(outcome, current.y, patients.y)):
         return patients
-    how = f"{quote(found[0])} {found[1]}."
+    how = f"{quote(current.outcome)} {unlike}."
     text = (
         f"In {patients.name}, {how} If its units differ, the verdict would be wrong: convert the "
         "column. Are they the same in both files?"

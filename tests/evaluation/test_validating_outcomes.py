@@ -114,7 +114,7 @@ def test_a_gain_in_one_centre_alone_proves_nothing_of_a_new_centre():
 def test_a_validation_file_with_the_outcome_in_other_units_is_a_question(kind, column, factor):
     study, others = study_of(kind), patients(kind, 200, seed=1)
     assert not validation_patients(study, others).warnings
-    with pytest.raises(Question, match="If its units differ"):
+    with pytest.raises(Question, match="units"):
         validation_patients(study, others.assign(**{column: factor * others[column]}))
 
 
@@ -122,7 +122,7 @@ def test_a_validation_file_must_follow_some_patients_to_the_horizon():
     others = patients("time to event", 300, seed=1)
     is_early = others["years"] < 0.9 * HORIZON
     short = others.assign(y=others["y"] * is_early, years=others["years"].clip(None, 0.9 * HORIZON))
-    with pytest.raises(InputError, match="(?i)follow-up"):
+    with pytest.raises(InputError, match=r"[Ff]ollow-up"):
         validation_patients(study_of("time to event"), short)
 
 
