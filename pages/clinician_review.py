@@ -29,6 +29,7 @@ if fit is not None:
     calculator(study, fit)
     with st.container():
         threshold = sections.threshold_section(study, validation)
+    sections.model_section(study, fit)
     sections.report_section(study, prior, units, threshold)
 
 is_example = current_inputs().example is not None

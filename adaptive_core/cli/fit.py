@@ -33,6 +33,7 @@ def command(
         from adaptive_core.borrowing.fit import fit
         from adaptive_core.evaluation.effects import effect_sizes
         from adaptive_core.evaluation.moves import moved_effects
+        from adaptive_core.evaluation.old_model import with_old_model
         from adaptive_core.report import histories
         from adaptive_core.report.tables import effect_table
         from adaptive_core.study.contrasts import typed_steps
@@ -45,7 +46,9 @@ def command(
             "prior_only": prior_only,
         }
         fitted = fit(study, prior, **run)
-        exports.write(fitted, files, asdict(prior) | run)
+        exports.write(
+            with_old_model(study, fitted) if exports.out else fitted, files, asdict(prior) | run
+        )
         effects = effect_sizes(study, fitted, units)
         moved = [] if prior_only else moved_effects(study, fitted, units)
     tell([fitted.words.population], fitted.diagnostics.problem)

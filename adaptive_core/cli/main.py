@@ -19,6 +19,7 @@ COMMANDS = (
     "setup",
     "fit",
     "predict",
+    "export",
     "sensitivity",
     "validate",
     "report",

@@ -9,6 +9,7 @@ from adaptive_core.design.variables import Variable
 from adaptive_core.errors import InputError
 from adaptive_core.files.cells import parse_number
 from adaptive_core.files.names import key, quote
+from adaptive_core.numerics.rounding import round_size
 from adaptive_core.numerics.types import Array
 
 _UNIT_IN_NAME = re.compile(r".+[(\[]([^()\[\]]{1,15})[)\]]")
@@ -56,8 +57,7 @@ def round_step(name: str, column: Array) -> Step:
     """A round step near the column's SD, or near a tenth of its value if it has only one."""
     low, high = np.nanmin(column), np.nanmax(column)
     spread = float(np.nanstd(column) if low < high else abs(low) / 10) or 1.0
-    sizes = np.array([1, 2, 5, 10]) * 10.0 ** np.floor(np.log10(spread))
-    size = float(f"{sizes[np.abs(np.log(sizes / spread)).argmin()]:.1g}")
+    size = round_size(spread)
     return Step(size if np.nansum(column % 1) else max(size, 1.0), unit_in(name))
 
 

@@ -11,6 +11,7 @@ from adaptive_core import progress
 from adaptive_core.design.encoder import Encoder
 from adaptive_core.families import FAMILIES, Binary, Family
 from adaptive_core.files.names import INTERCEPT
+from adaptive_core.files.notebook import notebook_html
 from adaptive_core.inference.diagnostics import Diagnostics
 from adaptive_core.inference.monte_carlo import ERRORS, Noise
 from adaptive_core.numerics.types import Array
@@ -36,6 +37,7 @@ class Fit:
         hyperparameters: Their draws, by name.
         diagnostics: Whether the draws are `ok`, and if not, the `problem`.
         settings: How the fit was made.
+        old_equation: The old model's intercept and coefficients, if `with_old_model` added them.
     Example:
         >>> ac.load_fit("model.json").summary()
     """
@@ -47,6 +49,7 @@ class Fit:
     diagnostics: Diagnostics
     settings: dict[str, Any]
     link: str = Binary.link
+    old_equation: Array | None = None
 
     @property
     def family(self) -> type[Family]:
@@ -167,6 +170,13 @@ class Fit:
         """
         values = self.encoder.read(rows)
         return survival_curves(self, values, _labels(rows, len(values)), times)
+
+    def _repr_html_(self) -> str:
+        rows = self.settings.get("rows")
+        title = f"Bayesian {self.family.model}{f' of {rows:,} patients' if rows else ''}"
+        scale = f"{self.family.coefficient.capitalize()}s, for one unit of each term."
+        tables = self.summary(), self.hyperparameter_summary()
+        return notebook_html(title, [self.diagnostics.verdict, scale], *tables)
 
     def to_dict(self) -> dict[str, Any]:
         summary = self.summary()

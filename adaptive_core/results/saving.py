@@ -118,6 +118,7 @@ def _check_parts_agree(fit: Fit) -> None:
     shapes = [
         (fit.coefficients, (chains, draws, len(fit.terms))),
         (imputer.mean, (width,)),
+        *([] if fit.old_equation is None else [(fit.old_equation, (1 + len(fit.terms),))]),
         (np.linalg.cholesky(imputer.covariance), (width, width)),
         *((scale, (chains, draws)) for scale in fit.hyperparameters.values()),
     ]

@@ -13,6 +13,7 @@ from adaptive_core.design.matrix import is_constant
 from adaptive_core.design.steps import Step
 from adaptive_core.errors import InputError
 from adaptive_core.files.names import listing
+from adaptive_core.files.notebook import notebook_html
 from adaptive_core.numerics.types import IntArray
 from adaptive_core.study.case_mix import cohort_table
 from adaptive_core.study.cohort import Cohort, content_hash
@@ -114,6 +115,10 @@ class Study:
 
     def with_histories(self, sources: Sequence[Source]) -> "Study":
         return replace(self, historical=sources[0] if len(sources) == 1 else tuple(sources) or None)
+
+    def _repr_html_(self) -> str:
+        terms = f"Terms: {len(self.original)} original and {len(self.added)} added."
+        return notebook_html(self.name, [terms, *self.notes], self.cohort_table())
 
     def cohort_table(self) -> pd.DataFrame:
         """Rows, events, gaps and case mix as text, historical beside current."""

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from adaptive_core.cli.main import app as commands
 from adaptive_core.evaluation import held_out
 from adaptive_core.files.tables import Upload
+from adaptive_core.report.exports.formats import FORMS
 from adaptive_core.study.inputs import Inputs
 from tests.support import ROOT, settle
 
@@ -157,8 +158,9 @@ def test_the_clinician_page_answers_in_plain_words_and_follows_its_controls(fold
 
 def test_the_report_button_leads_to_a_download_for_these_settings_only(folder):
     app = opened("pages/clinician_review.py", folder, validation=True)
-    assert not app.get("download_button")
+    models = len(app.get("download_button"))
+    assert models == len(FORMS)
     next(button for button in app.button if button.label == "Prepare the report").click()
-    assert len(settle(app).get("download_button")) == 1
+    assert len(settle(app).get("download_button")) == models + 1
     app.number_input[-1].set_value(30.0)
-    assert not settle(app).get("download_button")
+    assert len(settle(app).get("download_button")) == models

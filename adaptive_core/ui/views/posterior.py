@@ -92,7 +92,7 @@ def coefficients(study: Study, prior: Prior, results: SideBySide) -> None:
     # An early answer is not the one that its seed gives elsewhere, so it is not for keeping.
     if not results.is_early:
         table_download(effects.to_frame(), f"{family.effect_key()}s", plural)
-        fit_downloads(results.fits[name])
+        fit_downloads(results.fits[name], study)
 
 
 def what_moved(study: Study, prior: Prior, results: SideBySide) -> None:

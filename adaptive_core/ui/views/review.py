@@ -28,7 +28,7 @@ from adaptive_core.ui.state.prior import current_seed
 from adaptive_core.ui.state.threshold import choose_threshold
 from adaptive_core.ui.state.units import choose_units, current_units
 from adaptive_core.ui.views.moves import show_moves
-from adaptive_core.ui.widgets.downloads import download
+from adaptive_core.ui.widgets.downloads import download, export_downloads
 from adaptive_core.ui.widgets.tables import text_table
 from adaptive_core.ui.widgets.text import plain
 
@@ -116,6 +116,12 @@ def threshold_section(study: Study, validation: Validation | None) -> float | No
             notes = [*words.who_moved(study, found), tables.moves_guide(validation.scorer)]
             st.caption(plain(" ".join(notes)))
     return threshold
+
+
+def model_section(study: Study, fit: BorrowingFit) -> None:
+    st.subheader("Use the model elsewhere", anchor=False, divider="gray")
+    st.markdown("Each of these files works without this software, and holds no patient's data.")
+    export_downloads(fit, study)
 
 
 def _report(study: Study, prior: Prior, **options: Any) -> bytes:
