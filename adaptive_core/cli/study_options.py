@@ -166,13 +166,16 @@ class StudyFiles(_StudyOptions):
         return study, prior_for(study, prior)
 
     def load(self) -> "Study":
-        from adaptive_core.study.published.words import in_words
+        from adaptive_core.study.published.words import figures_heading, in_words
 
         with progress.span(0, _READING_SHARE):
             study = self.inputs.study()
-        if effects := in_words(study):
+        for index, old in enumerate(study.histories):
+            effects = in_words(study, index)
             more = [f"and {len(effects) - _MOST_EFFECTS} more"] * (len(effects) > _MOST_EFFECTS)
-            title = "The old model, as understood (odds ratios with 95% limits):"
-            warn("\n  ".join([title, *effects[:_MOST_EFFECTS], *more]))
+            name = old.source.name if len(study.histories) > 1 else "The old model"
+            title = f"{name}, as understood ({figures_heading(study, index)}):"
+            if effects:
+                warn("\n  ".join([title, *effects[:_MOST_EFFECTS], *more]))
         tell(study.notes, *study.warnings)
         return study

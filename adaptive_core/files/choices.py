@@ -4,6 +4,7 @@ A field of `Choices` is also a keyword of `load_study`, an option of the command
 saved analysis, and part of the command that a report prints.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
@@ -132,6 +133,12 @@ class Choices:
     drop_historical: Annotated[
         Sequence[str], Option("Columns to leave out of the historical rows only.", "COL", HISTORY)
     ] = ()
+    unmeasured: Annotated[
+        Sequence[str],
+        Option(
+            "An old predictor that this site lacks, and a typical value.", "COL[=VALUE]", HISTORY
+        ),
+    ] = ()
     historical_n: Annotated[
         int | None, Option("The patients behind an equation with no standard errors.", "N", HISTORY)
     ] = None
@@ -237,6 +244,13 @@ class Choices:
             if key(name) not in known:
                 choices = choices.with_role(name, "")
         return choices
+
+    @property
+    def unmeasured_values(self) -> dict[str, str]:
+        """Each unmeasured predictor's typical value, or ""."""
+        # The sign of "age>=65" is part of a name.
+        pairs = ([*re.split(r"(?<![<>])=", text, maxsplit=1), ""] for text in self.unmeasured)
+        return {name.strip(): value.strip() for name, value, *_ in pairs}
 
     def gap_codes_of(self, column: str) -> tuple[str, ...]:
         """A code applies to every column, unless it is written `column=code`."""

@@ -3,12 +3,12 @@
 import io
 import json
 import os
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from adaptive_core.errors import InputError
-from adaptive_core.families import Binary
 from adaptive_core.files.writing import csv_bytes, write_atomically
 from adaptive_core.results.documents import software_versions
 from adaptive_core.results.fit import Fit
@@ -39,13 +39,12 @@ def as_history(fit: Fit) -> HistoricalModel:
     design, intercept = fit.encoder.design, float(fit.intercept.mean())
     draws = fit.flat_coefficients.compress(design.is_predictor, axis=1)
     mean, covariance = draws.mean(axis=0), np.atleast_2d(np.cov(draws, rowvar=False))
-    return HistoricalModel(design.predictor_terms, mean, covariance, intercept, fit.encoder.origin)
+    model = HistoricalModel(design.predictor_terms, mean, covariance, intercept, fit.encoder.origin)
+    return replace(model, effect=fit.family.effect, horizon=fit.settings.get("horizon"))
 
 
 def historical_model_table(fit: Fit) -> pd.DataFrame:
     """The posterior's mean and covariance, to be the history of the next update."""
-    if fit.family is not Binary:
-        raise InputError("Only a model of a binary outcome can be a historical model.")
     if fit.diagnostics.problem:
         raise InputError(f"It cannot be saved as a historical model. {fit.diagnostics.problem}")
     model = as_history(fit)

@@ -6,9 +6,11 @@ from dataclasses import replace
 from adaptive_core.errors import InputError
 from adaptive_core.files.choices import OF_ONE_HISTORY, Choices
 from adaptive_core.files.columns import Table
-from adaptive_core.files.names import require
+from adaptive_core.files.measurements import with_gaps
+from adaptive_core.files.names import listing, quote, require
 from adaptive_core.files.options import flag
-from adaptive_core.files.papers.paper import Paper, as_model
+from adaptive_core.files.papers.opening import as_model
+from adaptive_core.files.papers.paper import Paper
 from adaptive_core.study.checks.cautions import opposite_signs
 from adaptive_core.study.checks.event_rate import event_rate_warning
 from adaptive_core.study.checks.independence import apart_from_current, apart_from_each_other
@@ -77,6 +79,31 @@ def _among_several(choices: Choices, own: Table | Paper, rows: list[Table], new:
     return replace(choices, match=match, drop_historical=drops)
 
 
+def _without_unmeasured(current: Table, choices: Choices) -> Table:
+    """An export from a shared form has such a column, but empty."""
+    columns = [column for name in choices.unmeasured_values if (column := current.get(name))]
+    for column in columns:
+        if with_gaps(column, choices.gap_codes_of(column.name)).is_filled.any():
+            raise InputError(
+                f"{current.name} does record {quote(column.name)}, so it is not unmeasured "
+                "(--unmeasured). To do without it, remove that column from the file."
+            )
+    names = {column.name for column in columns}
+    return replace(current, columns=tuple(c for c in current.columns if c.name not in names))
+
+
+def _from_recorded_rows(patients: Patients, rows: Table, choices: Choices) -> Study:
+    """With the rows at hand, the old model can be fitted again without what is not recorded."""
+    names = tuple(name for name in choices.unmeasured_values if rows.get(name))
+    study = study_from_rows(patients, rows, choices.answered({"drop_historical": names}))
+    remarks = [
+        f"On your word, this site does not record {quote(name)}, so the old model is fitted to "
+        f"{rows.name} without it, and needs no typical value."
+        for name in names
+    ]
+    return replace(study, remarks=(*study.remarks, *remarks), unmeasured=names)
+
+
 def _with_histories(patients: Patients, given: Sequence[Given], choices: Choices) -> Study:
     studies, rows = [], [each.source for each in given if not each.is_model]
     for number, each in enumerate(given, 1):
@@ -91,7 +118,7 @@ def _with_histories(patients: Patients, given: Sequence[Given], choices: Choices
                     f"{history.name} holds a model, not patients (--historical-model)."
                 )
             else:
-                studies.append(study_from_rows(patients, history, own))
+                studies.append(_from_recorded_rows(patients, history, own))
     if choices.missing == "complete" and len(studies) > 1:
         # Histories may need different columns, and all must see the same patients.
         kinds = {v.name: v.kind for study in studies for v in study.current.variables}
@@ -102,7 +129,12 @@ def _with_histories(patients: Patients, given: Sequence[Given], choices: Choices
 
 
 def _without_history(patients: Patients, choices: Choices) -> Study:
-    for name in choices.changed().keys() & {*OF_ONE_HISTORY, "match", "drop_historical"}:
+    for name in choices.changed().keys() & {
+        *OF_ONE_HISTORY,
+        "match",
+        "drop_historical",
+        "unmeasured",
+    }:
         raise InputError(
             f"An option is about the history ({flag(name)} ...), but there is none. Give its rows "
             "(--historical) or its model (--historical-model)."
@@ -120,11 +152,13 @@ def _doubts(current: Cohort, old: History) -> list[str]:
 def build_study(current: Table, given: Sequence[Given], choices: Choices) -> Study:
     """The source of each history is open: a `Table` of rows, or a `Paper`."""
     _check_names(choices, current, *(each.source for each in given if not each.is_model))
-    current, given = _named_apart(current, given)
+    current, given = _named_apart(_without_unmeasured(current, choices), given)
     patients = without_leaks(read_patients(current, choices), choices)
     study = (
         _with_histories(patients, given, choices) if given else _without_history(patients, choices)
     )
+    if unknown := [name for name in choices.unmeasured_values if name not in study.unmeasured]:
+        raise InputError(f"No history has {listing(unknown)}, to be unmeasured (--unmeasured).")
     confirm_use(patients, study.current.design.positions, choices)
     for number, each in enumerate(given, 1):
         with asking_about(number, len(given)):

@@ -61,6 +61,12 @@ def _given(entry: Mapping[str, Any]) -> Given:
     is_model = roles == [MODEL] or isinstance(source, HistoricalModel)
     if isinstance(source, HistoricalModel):
         frame, is_named = source.to_frame(), source.name != HistoricalModel.name
+        if source.effect == "odds ratio":
+            frame.columns = [
+                "term",
+                "log_odds_ratio" if source.has_size else "points",
+                *frame.columns[2:],
+            ]
         source = Upload(source.name, frame.to_csv(index=False).encode()) if is_named else frame
     settled = Choices(**own)
     return Given(source, is_model, {name: getattr(settled, name) for name in own})

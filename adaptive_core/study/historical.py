@@ -9,12 +9,15 @@ import pandas as pd
 
 from adaptive_core.errors import InputError
 from adaptive_core.files.names import INTERCEPT, ORIGIN, quote
+from adaptive_core.files.papers.baselines import intercept_label
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.cohort import content_hash
 
 # Printed covariances are rounded, so their halves may differ by this much as correlations.
 _ASYMMETRY = 0.01
 _SMALLEST_PIVOT = 1e-12
+# A file's heading over the coefficients says which kind of model they are from.
+_HEADINGS = {"hazard ratio": "log_hazard_ratio", "difference": "difference"}
 # The prior SD of the effect of one SD of a points score.
 _SCORE_SD = 2.5
 # With no standard errors, the SD of an effect that no current patient tests, as a share of it.
@@ -27,7 +30,7 @@ class HistoricalModel:
 
     Args:
         terms: The terms' names.
-        mean: Their log odds ratios.
+        mean: Their coefficients, such as log odds ratios.
         covariance: The covariance of those. Leave it out for a bare equation.
         intercept: The old intercept, if it is known.
         origin: Lets an exported model recognize the patients that it was fitted to.
@@ -35,6 +38,8 @@ class HistoricalModel:
         name: What it is called beside other histories.
         has_size: False if `mean` holds points, which give the effects only up to a common factor.
         study_size: The patients and the events from which the covariance was worked out, if it was.
+        effect: "odds ratio", "hazard ratio" or "difference", to refuse it for another outcome.
+        horizon: For a time to event, when the intercept is the log of the cumulative hazard.
     Example:
         >>> old = ac.HistoricalModel(("age",), [0.05], [[0.0001]])
         >>> study = ac.load_study("current.csv", "died", historical_model=old)
@@ -49,6 +54,8 @@ class HistoricalModel:
     name: str = "the old model"
     has_size: bool = True
     study_size: tuple[int, int] | None = None
+    effect: str = ""
+    horizon: float | None = None
 
     def __post_init__(self) -> None:
         mean, covariance = np.asarray(self.mean, float), np.asarray(self.covariance, float)
@@ -92,17 +99,29 @@ class HistoricalModel:
     def standard_errors(self) -> Array:
         return np.sqrt(self.covariance.diagonal())
 
+    @property
+    def intercept_name(self) -> str:
+        return INTERCEPT if self.horizon is None else intercept_label(self.horizon)
+
     def to_frame(self, references: Sequence[str] = ()) -> pd.DataFrame:
         """As a historical model file. `references` holds each term's reference level, or ""."""
         rows = [
             [term, mean, *row]
             for term, mean, row in zip(self.terms, self.mean, self.covariance, strict=True)
         ]
-        frame = pd.DataFrame(rows, columns=["term", "estimate", *self.terms])
+        heading = _HEADINGS.get(self.effect, "estimate" if self.has_uncertainty else "coefficient")
+        frame = pd.DataFrame(
+            rows, columns=["term", heading if self.has_size else "points", *self.terms]
+        )
+        frame = frame if self.has_uncertainty and self.has_size else frame.iloc[:, :2].copy()
         if any(references):
             frame.insert(2, "reference", list(references), allow_duplicates=True)
         if self.intercept is not None:
-            frame.loc[len(frame)] = [INTERCEPT, self.intercept, *[np.nan] * (frame.shape[1] - 2)]
+            frame.loc[len(frame)] = [
+                self.intercept_name,
+                self.intercept,
+                *[np.nan] * (frame.shape[1] - 2),
+            ]
         if self.origin:
             frame.insert(frame.shape[1], ORIGIN, [self.origin, *[None] * (len(frame) - 1)])
         return frame

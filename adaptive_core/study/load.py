@@ -10,7 +10,7 @@ from adaptive_core.files.choices import OPTIONS, TABLE_OPTIONS, Choices
 from adaptive_core.files.columns import Table
 from adaptive_core.files.names import quote
 from adaptive_core.files.options import takes_options
-from adaptive_core.files.papers.paper import open_paper
+from adaptive_core.files.papers.opening import open_paper
 from adaptive_core.files.questions import ask
 from adaptive_core.files.tables import Source, open_table
 from adaptive_core.study.build import build_cohort, build_study

@@ -219,6 +219,7 @@ def combined(studies: Sequence[Study]) -> Study:
         historical=tuple(sources),
         remarks=_by_history(studies, [study.remarks for study in studies]),
         warnings=_by_history(studies, [study.warnings for study in studies]),
+        unmeasured=tuple(dict.fromkeys(name for study in studies for name in study.unmeasured)),
         paper_steps={k: step for s in reversed(studies) for k, step in s.paper_steps.items()},
     )
 

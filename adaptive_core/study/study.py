@@ -32,6 +32,7 @@ class Study:
         warnings: The notes that cast doubt on the result.
         options: The keywords with which `load_study` would load it again.
         paper_steps: By column, the step for which a published table prints its effect.
+        unmeasured: The old predictors that the user says the current site does not record.
     Example:
         >>> ac.example_study().cohort_table()
     """
@@ -45,6 +46,7 @@ class Study:
     warnings: tuple[str, ...] = ()
     options: dict[str, Any] = field(default_factory=dict)
     paper_steps: dict[str, Step] = field(default_factory=dict)
+    unmeasured: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if lacking := [term for term in self.original if term not in self.terms]:

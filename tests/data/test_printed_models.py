@@ -339,19 +339,6 @@ def test_another_unit_in_the_data_is_a_question():
         read(HEAD + "CRP, per 10 mg/L\t2 (1-4)", rows)
 
 
-@pytest.mark.parametrize(
-    "equation",
-    [
-        "Intercept,age,sexmale,diabetes\n-4,0.04,0.4,0.7",
-        "term,estimate\n(Intercept),-4\nage,0.04\ndiabetes,0.7",
-        "logit(p) = -4 + 0.04*age + 0.7*diabetes",
-    ],
-)
-def test_a_bare_equation_is_named_as_one(equation):
-    with pytest.raises(InputError, match="equation with no standard errors"):
-        read(equation)
-
-
 @pytest.mark.parametrize("name", ["Term", "Estimate", "Constant", "se", "OR", "reference", "N"])
 def test_an_exported_model_reads_back_whatever_its_predictors_are_called(name):
     rows = ward().rename(columns={"crp": name})

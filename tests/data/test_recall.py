@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from adaptive_core.files.choices import Choices
-from adaptive_core.files.papers.paper import open_paper
+from adaptive_core.files.papers.opening import open_paper
 from adaptive_core.files.tables import open_table
 from adaptive_core.study.inputs import Inputs
 from adaptive_core.study.likeness import paper_marks, rewritten_columns, table_marks

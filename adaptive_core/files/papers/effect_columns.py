@@ -22,10 +22,6 @@ from adaptive_core.files.questions import ask
 _RATIOS = (Holds.ODDS_RATIO, Holds.OTHER_RATIO)
 _BARE_RATIO = re.compile(r"(or|odds ratios?)( ci| c i| confidence interval)*")
 _ONLY_CRUDE = re.compile(r"(?!.*(multi|\badj|\baor\b)).*\b(crude|unadjusted|univari\w+)\b.*")
-_OTHER_MODEL = re.compile(
-    r"hazard ratio|\bcox\b(?! ?(&|and|-) ?snell)|\b(coxph|probit|cloglog|poisson|gaussian|ols)\b"
-    r"|log-binomial|risk ratio|relative risk|linear regression|\blm\(formula"
-)
 
 
 @dataclass
@@ -112,26 +108,3 @@ def choose_columns(
         }
         chosen = models[names.index(ask(choices, "effects", text, labels))]
     return chosen, [column for model in models if model is not chosen for column in model.points]
-
-
-def other_kind_warnings(model: EffectColumns, paper: Paper, choices: Choices) -> list[str]:
-    """Ask before the effects of a Cox or another model pass as odds ratios."""
-    owner = paper.name
-    kinds = {column.kind: column for column in model.points}
-    if Holds.OTHER_RATIO in kinds:
-        sign = f"has the column {quote(kinds[Holds.OTHER_RATIO].title)}"
-    elif re.search(r"\b(a?or|odds)\b", model.words):
-        return []
-    elif mention := _OTHER_MODEL.search(paper.words):
-        sign = f"mentions {quote(mention[0])}"
-    else:
-        return []
-    ask(
-        choices,
-        "kind",
-        f"{owner} {sign}, so its effects do not seem to be odds ratios. Only a logistic model can "
-        "be updated. Hazard ratios and risk ratios are close to odds ratios when the event is "
-        "rare; otherwise they are nearer to 1.",
-        {"odds-ratios": "Take them as odds ratios all the same"},
-    )
-    return [f"{owner} {sign}, but on your word its effects are taken as odds ratios."]

@@ -54,6 +54,10 @@ class Field:
     def title(self) -> str:
         return " ".join(self.heading) or f"column {self.position + 1}"
 
+    @property
+    def words(self) -> str:
+        return words_of(self.title)
+
     @cached_property
     def cells(self) -> tuple[Cell, ...]:
         return tuple(map(read_cell, self.texts))

@@ -18,7 +18,7 @@ class Holds(Enum):
     CONFIDENCE = auto()
     ODDS_RATIO = auto()
     OTHER_RATIO = auto()
-    LOG_ODDS = auto()
+    LOG_ODDS = auto()  # Or any other model's coefficient.
     ESTIMATE = auto()  # On either scale.
     SE = auto()
     VARIANCE = auto()
@@ -52,9 +52,9 @@ _PATTERNS = {
     Holds.P: r"^(p|pr|prob(chisq)?|sig|significance|pval|pvalue)\b|\b[pq] val(ue)?s?\b|\bp$",
     Holds.NOTHING_NEEDED: (
         r"^(n|no|nobs|number|total|all|overall|count|events?|cases?|controls?|deaths?|patients"
-        r"|percent|prevalence|frequency|mean|median|sd|iqr|range|min|max|missing|vif|tolerance"
-        r"|points?$|score$|m$|fmi|lambda|riv|ubar|dfcom|rhat|r hat|ess|esttype|stars|signif"
-        r"|notes?|comments?|description|label$|source|exp coef negative)\b"
+        r"|percent|prevalence|frequency|mean(?! diff)|median|sd|iqr|range|min|max|missing|vif"
+        r"|tolerance|points?$|score$|m$|fmi|lambda|riv|ubar|dfcom|rhat|r hat|ess|esttype|stars"
+        r"|signif|notes?|comments?|description|label$|source|exp coef negative)\b"
         r"|\bd ?f$|^df\b|\bess$|\bstandardi[sz]ed\b"
     ),
     Holds.SE: r"^(robust |oim |linearized |bootstrap )?(se|s e|ses|stderr|(std|standard|est) "
@@ -63,9 +63,10 @@ _PATTERNS = {
     Holds.INTERVAL: r"^(ci )*(wald |profile \w+ )?(ci|c i|cl|ic|ki|cri|conf\w*|interval|limits)\b",
     Holds.STATISTIC: r"^(z|t)( val\w*| score| stat\w*)?$"
     r"|\b(statistic|wald\w*|chi ?sq\w*|chi2|χ2)\b",
+    Holds.LOG_ODDS: rf"\b(log|ln) ?({_ODDS_RATIO}|hrs?|hazards?)\b|^logit$"
+    r"|^((un)?adjusted )?(mean )?differences?\b",
     Holds.OTHER_RATIO: r"\b([as]?hrs?|haz(ard)?s?|a?rrs?|irr|rrr|(risk|rate|prevalence) ratios?"
     r"|relative risks?|exp coef)\b",
-    Holds.LOG_ODDS: rf"\b(log|ln) ?{_ODDS_RATIO}\b|^logit$",
     Holds.ODDS_RATIO: rf"\b{_ODDS_RATIO}\b|\bexp (b|β|beta|est\w*)\b",
     Holds.ESTIMATE: rf"\b({_COEFFICIENT}|est|estimates?)\b",
     Holds.PER: r"^(per( units?)?|increments?|units?|diff|step size|unit of \w+)$",
@@ -107,6 +108,11 @@ def holds(heading: str) -> Holds | None:
     # "B (SE)" is an estimate, whose cells then show that they hold two numbers.
     words = words_of(_WITH_ITS_ERROR.sub("", heading))
     return next((kind for kind, pattern in _COMPILED.items() if pattern.search(words)), None)
+
+
+def says_coefficient(heading: str) -> bool:
+    """Unlike `estimate`, which programs also put over odds ratios."""
+    return bool(re.search(rf"\b{_COEFFICIENT}\b", words_of(heading)))
 
 
 def names_an_effect(headings: Iterable[str]) -> bool:

@@ -1,21 +1,14 @@
-"""Find a model's tables in a file or in pasted text, and keep the words around them."""
+"""Find a model's tables in a grid of cells, and keep the words around them."""
 
-import csv
 import html
-import io
-import math
-import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, zip_longest
 
-from adaptive_core.errors import InputError
-from adaptive_core.files.columns import Table
-from adaptive_core.files.limits import MAX_GRID_CELLS, MAX_TERMS
 from adaptive_core.files.names import key, tidy
+from adaptive_core.files.papers.baselines import is_about_baseline
 from adaptive_core.files.papers.cells import PLAIN_NUMBER, read_cell
 from adaptive_core.files.papers.headings import (
     EFFECTS,
@@ -25,17 +18,11 @@ from adaptive_core.files.papers.headings import (
     holds,
     names_an_effect,
 )
-from adaptive_core.files.papers.printout import Grid, printed_grids
-from adaptive_core.files.tables import Source, Upload, read_file, read_grid
+from adaptive_core.files.papers.printout import Grid
+from adaptive_core.files.papers.scores import Risks
 
-_MOST_ROWS = 3 * MAX_TERMS
-_SCORED_ROWS = 60
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _SEARCHED_PROSE = 20_000
-# A cell between bars, which may hold those of P>|z|; and a name that has run on into the numbers.
-_PIPED = re.compile(r"((?:>\\?\|\w\\?\||[^|])*)\|")
-_SWALLOWED = re.compile(r"\d[.,]\d+[ ,;]+[-(]?\d*[.,]\d|\s-?\d*\.\d{3}")
-_EQUATION = re.compile(r"\(Intercept\)|\d ?[*×x·(]? ?\(?[^\W\d][\w ]*\)? ?[-+−–] ?\(?\d*[.,·]\d")
 
 
 @dataclass(frozen=True)
@@ -49,11 +36,16 @@ class PrintedTable:
 
 @dataclass(frozen=True)
 class Paper:
-    """The tables of effects in a file, and its `prose`: every line that holds no effect."""
+    """The tables of effects in a file, and its `prose`: every line that holds no effect.
+
+    If it `is_score`, its coefficients are points, and it may have their table of `risks`.
+    """
 
     name: str
     tables: tuple[PrintedTable, ...]
     prose: tuple[str, ...]
+    is_score: bool = False
+    risks: Risks | None = None
 
     @cached_property
     def words(self) -> str:
@@ -63,8 +55,8 @@ class Paper:
     @property
     def is_model(self) -> bool:
         """Patients too can have columns named OR and CI, but among many others."""
-        if not self.tables:  # An equation, then.
-            return any(_EQUATION.search(line) for line in self.prose) and len(self.prose) < 20
+        if not self.tables:
+            return False
         table = self.tables[0]
         kinds = [holds(heading[-1]) if heading else Holds.TERM for heading in table.headings]
         is_laid_out = Holds.TERM in kinds[:2] or 2 * kinds.count(None) <= len(kinds)
@@ -81,7 +73,7 @@ def _plain(cell: str) -> str:
     return " " * (len(cell) - len(cell.lstrip())) + text if text else ""
 
 
-def _has_numbers(row: Sequence[str]) -> bool:
+def has_numbers(row: Sequence[str]) -> bool:
     return any(read_cell(cell).has_number for cell in row[1:])
 
 
@@ -160,7 +152,7 @@ def _tables(grid: Grid) -> Iterator[PrintedTable]:
     headers = _heading_rows(grid) or _above_effects(grid)
     for header, following in pairwise([*headers, range(len(grid), 0)]):
         body, heads = _body(grid, header.stop, following.start), grid[header.start : header.stop]
-        widths = {len(grid[at]) for at in body if _has_numbers(grid[at])}
+        widths = {len(grid[at]) for at in body if has_numbers(grid[at])}
         if heads and widths == {len(heads[-1]) + 1} and holds(heads[-1][0]) in STATISTICS:
             heads = [["", *row] for row in heads]  # R writes no heading over its row names.
         width = max([*widths, *map(len, heads)], default=0)
@@ -188,7 +180,7 @@ def _joined(tables: Iterator[PrintedTable]) -> tuple[PrintedTable, ...]:
 
 
 def _labels(table: PrintedTable) -> set[str]:
-    rows = filter(_has_numbers, table.rows)
+    rows = filter(has_numbers, table.rows)
     words = (cell for row in rows for cell in row[:2] if read_cell(cell).is_word)
     return set(map(key, words)) - {"yes", "no"}
 
@@ -220,65 +212,16 @@ def _with_wrapped_intervals(grid: Grid) -> Grid:
     return grid
 
 
-def _paper(grid: Grid, name: str) -> Paper:
-    grid = _upright(_with_wrapped_intervals([[_plain(cell) for cell in row] for row in grid]))
-    tables = _joined(_tables(grid))
+def plain_grid(grid: Grid) -> Grid:
+    return [[_plain(cell) for cell in row] for row in grid]
+
+
+def paper_of(grid: Grid, name: str) -> Paper:
+    grid = _upright(_with_wrapped_intervals(plain_grid(grid)))
+    rows = [[] if any(map(is_about_baseline, row[:1])) else row for row in grid]
+    tables = _joined(_tables(rows))
     effects = {
-        line for t in tables for line, row in zip(t.lines, t.rows, strict=True) if _has_numbers(row)
+        line for t in tables for line, row in zip(t.lines, t.rows, strict=True) if has_numbers(row)
     }
     prose = (" ".join(row) for line, row in enumerate(grid, 1) if line not in effects)
     return Paper(name, tables, tuple(tidy(line) for line in prose if line.strip()))
-
-
-def _delimited_grids(text: str) -> Iterator[Grid]:
-    for separator in "\t;,":
-        if separator in text:
-            unpadded = re.sub(f'(?<={separator}) +(?=")', "", text)
-            with suppress(csv.Error):
-                yield list(csv.reader(io.StringIO(unpadded, newline=None), delimiter=separator))
-    if "|" in text:
-        yield [
-            [] if re.fullmatch(r"[-=|:+ ]*", line) else list(map(str.strip, _PIPED.findall(line)))
-            for line in (line.strip().strip("|") + "|" for line in text.splitlines())
-        ]
-
-
-def _legibility(paper: Paper) -> float:
-    """The rows that have numbers where their headings expect them, less those that do not."""
-    score = 0 if paper.tables else -math.inf
-    for table in paper.tables:
-        kinds = [holds(heading[-1]) if heading else None for heading in table.headings]
-        for row in filter(_has_numbers, table.rows[:_SCORED_ROWS]):
-            misplaced = any(
-                read_cell(cell).is_word and (kind in STATISTICS or _SWALLOWED.search(cell))
-                for cell, kind in zip(row[:_SCORED_ROWS], kinds, strict=False)
-            )
-            score += -1 if misplaced else 1
-    return score
-
-
-def open_paper(source: Source, sheet: str | None = None) -> Paper:
-    if isinstance(source, str | os.PathLike):
-        source = read_file(source)
-    name = source.name if isinstance(source, Upload | Table) else "Historical model"
-    content = read_grid(source, sheet, sheet_keyword="historical_sheet")
-    rows = re.findall(r"\w.*", content) if isinstance(content, str) else list(filter(any, content))
-    if len(rows) > _MOST_ROWS:
-        raise InputError(f"{name} has too many rows for a model of at most {MAX_TERMS} terms.")
-    if not isinstance(content, str):
-        return _paper(content, name)
-    if max(map(content.count, "\t;,|")) > MAX_GRID_CELLS:
-        raise InputError(f"{name} has too many cells for a model of at most {MAX_TERMS} terms.")
-    papers = [_paper(grid, name) for grid in _delimited_grids(content)]
-    if not any(_legibility(paper) > 0 for paper in papers):
-        papers += [_paper(grid, name) for grid in printed_grids(content)]
-    return max(papers, key=_legibility)
-
-
-def as_model(source: Source, sheet: str | None = None) -> Paper | None:
-    """The file as a published model, if that is what it holds and not patients."""
-    try:
-        paper = open_paper(source, sheet)
-    except InputError:
-        return None
-    return paper if paper.is_model else None

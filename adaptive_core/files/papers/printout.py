@@ -187,6 +187,7 @@ def _unwrapped(lines: list[str]) -> list[str]:
 def printed_grids(text: str) -> Iterator[Grid]:
     """A row of cells for each line, by position and then by order. Prose is a single cell."""
     bare = re.sub(r"(?m)^(##|#>) ?", "", text).expandtabs()
+    bare = re.sub(r"(?<= )_t(?= +\|)", "  ", bare)  # Stata's name for a time is no t statistic.
     lines = [_BAR.sub(" ", line) for line in ["", *bare.splitlines()]]
     lines = _unwrapped(["" if _RULE.fullmatch(x) or "<dbl>" in x else x for x in lines])
     lines = [line[:_LONGEST_LINE] for line in lines]

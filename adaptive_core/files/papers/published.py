@@ -12,11 +12,12 @@ from adaptive_core.files.choices import Choices
 from adaptive_core.files.limits import check_terms
 from adaptive_core.files.names import key, listing, quote
 from adaptive_core.files.papers.cells import FOOTNOTE_MARKS
-from adaptive_core.files.papers.effect_columns import choose_columns, other_kind_warnings
+from adaptive_core.files.papers.effect_columns import choose_columns
 from adaptive_core.files.papers.fields import Fields, asked_kind, read_fields
-from adaptive_core.files.papers.headings import EFFECTS, INTERCEPTS, Holds, words_of
+from adaptive_core.files.papers.headings import EFFECTS, INTERCEPTS, LIMITS, Holds, holds, words_of
 from adaptive_core.files.papers.paper import Paper, PrintedTable
 from adaptive_core.files.papers.readings import Effects
+from adaptive_core.files.papers.scales import use_of
 from adaptive_core.files.questions import Question, ask
 from adaptive_core.numerics.types import Array
 
@@ -50,6 +51,7 @@ class Row:
     is_optional: bool = False
     indent: int = 0
     contrast: float | None = None
+    mean: float | None = None
 
     @property
     def label(self) -> str:
@@ -67,13 +69,12 @@ class Published:
     headings: frozenset[str]
     warnings: tuple[str, ...]
     origin: str
+    has_size: bool
+    could_be_ratios: bool
 
-
-def no_standard_errors(name: str) -> InputError:
-    return InputError(
-        f"{name} is an equation with no standard errors, and how far to trust it depends on them. "
-        "Give each odds ratio with its interval, or each estimate with its 'se'."
-    )
+    @property
+    def is_bare(self) -> bool:
+        return self.covariance is None and all(math.isnan(row.se) for row in self.rows)
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ class _Reader:
     paper: Paper
     is_predictor: Callable[[str], bool]
     choices: Choices
+    effect: str
 
     def is_intercept(self, text: str) -> bool:
         name = key(text).strip(FOOTNOTE_MARKS)
@@ -138,7 +140,7 @@ class _Reader:
 
     def _labels(self, table: PrintedTable, fields: Fields) -> Iterator[Row]:
         """Each row without its numbers. A level with no term beside it has the one above."""
-        term = ""
+        term, means = "", [f for f in fields.columns if re.match(r"mean\b(?! diff)", f.words)]
         for at, line in enumerate(table.lines):
             typed, level = fields.text(Holds.TERM, at), fields.text(Holds.LEVEL, at).strip()
             term = typed.strip() or (term if level else "")
@@ -149,6 +151,7 @@ class _Reader:
                 fields.text(Holds.PER, at).strip(),
                 fields.text(Holds.REFERENCE, at).strip(),
                 indent=len(typed) - len(typed.lstrip()),
+                mean=next((point.value for f in means if (point := f.cells[at].point)), None),
             )
 
     def read(self, table: PrintedTable) -> Published:
@@ -159,12 +162,14 @@ class _Reader:
                 asked_kind(unknown, choices, name)
             raise InputError(f"{name} has no column of odds ratios or of estimates.")
         columns, rivals = choose_columns(fields, self.paper, choices)
-        warnings = other_kind_warnings(columns, self.paper, choices)
         labelled, chosen = list(self._labels(table, fields)), self._model_rows(fields)
         check_terms(len(chosen) // 2, name)
         intercepts = [at for at in chosen if self.is_intercept(labelled[at].term)]
         if len(intercepts) > 1:
             raise InputError(f"{labelled[intercepts[1]].where}: the intercept is given twice.")
+        signs = {"is_export": bool(fields.origin), "has_intercept": bool(intercepts)}
+        use = use_of(columns, self.paper, choices, self.effect, **signs)
+        warnings = list(use.warnings)
         effects = Effects(
             columns,
             fields.of(Holds.CONFIDENCE),
@@ -174,6 +179,7 @@ class _Reader:
             lambda at: labelled[at].where,
             choices,
             name,
+            self.effect,
         )
         for unknown in fields.of(None):
             if not effects.explains(unknown):
@@ -201,10 +207,12 @@ class _Reader:
             name,
             tuple(rows),
             self._covariance(fields, lambda at: labelled[at].where) if fields.covariance else None,
-            intercept,
+            intercept if use.has_intercept or self.paper.is_score else None,
             frozenset(words_of(column.title) for column in fields.columns),
             tuple(warnings),
             fields.origin,
+            use.has_size,
+            effects.could_be_ratios and not effects.reading.is_ratio,
         )
 
 
@@ -254,26 +262,26 @@ def _one_table(reader: _Reader) -> Published:
 
 
 def read_published(
-    paper: Paper, is_predictor: Callable[[str], bool], choices: Choices
+    paper: Paper, is_predictor: Callable[[str], bool], choices: Choices, effect: str
 ) -> Published:
+    """`effect` names an effect on the current outcome, such as "odds ratio"."""
     if not paper.tables:
-        if paper.is_model:
-            raise no_standard_errors(paper.name)
         raise InputError(
-            f"{paper.name} is not a model's table. It needs a column of terms, and then odds "
-            f"ratios with their limits, or estimates with their standard errors. It starts with "
+            f"{paper.name} is not a model's table. It needs a column of terms, and then {effect}s, "
+            f"estimates or points; or else an equation such as -4 + 0.03*age. It starts with "
             f"{listing(paper.prose[:1]) or 'nothing'}."
         )
-    model = _one_table(_Reader(paper, is_predictor, choices))
+    model = _one_table(_Reader(paper, is_predictor, choices, effect))
     effects = [row for row in model.rows if row.estimate is not None]
     if not effects:
         raise InputError(f"{paper.name} has no term with an estimate.")
     bare = [row for row in effects if math.isnan(row.se) and model.covariance is None]
-    if len(bare) == len(effects) > 1:
-        raise no_standard_errors(paper.name)
-    if bare:
+    # A lone row that leaves its table's columns of errors blank is more likely unfinished.
+    titles = (" ".join(heading) for table in paper.tables for heading in table.headings)
+    is_unfinished = len(effects) == 1 and any(holds(t) in {*LIMITS, Holds.SE} for t in titles)
+    if bare and (len(bare) < len(effects) or is_unfinished):
         raise InputError(
-            f"{bare[0].where}: it has no standard error. Give an odds ratio with its interval, or "
+            f"{bare[0].where}: it has no standard error. Give the {effect} with its interval, or "
             "an estimate and 'se'."
         )
     return model

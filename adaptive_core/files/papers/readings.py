@@ -7,11 +7,17 @@ from functools import cached_property
 
 from adaptive_core.errors import InputError
 from adaptive_core.files.choices import Choices
-from adaptive_core.files.names import quote
+from adaptive_core.files.names import find, key, quote
 from adaptive_core.files.papers.cells import Cell, Rounded
 from adaptive_core.files.papers.effect_columns import EffectColumns
 from adaptive_core.files.papers.fields import Field
-from adaptive_core.files.papers.headings import LIMITS, Holds, stated_level, words_of
+from adaptive_core.files.papers.headings import (
+    LIMITS,
+    Holds,
+    says_coefficient,
+    stated_level,
+    words_of,
+)
 from adaptive_core.files.papers.numbers import Effect, Numbers, Printed, Reading
 from adaptive_core.files.questions import ask
 
@@ -35,7 +41,7 @@ def as_percent(level: float) -> float:
 
 @dataclass(frozen=True)
 class Effects:
-    """Reads the `rows` of one model. `where` names a row for a message."""
+    """Reads the `rows` of one model. `where` names a row, and `effect_name` an effect."""
 
     columns: EffectColumns
     confidence: Sequence[Field]
@@ -45,6 +51,7 @@ class Effects:
     where: Callable[[int], str]
     choices: Choices
     owner: str
+    effect_name: str
 
     def _cell(self, column: Field, row: int) -> Cell:
         cell = column.cells[row]
@@ -113,7 +120,7 @@ class Effects:
         """The most usual first."""
         kind = self.columns.point.kind
         scales = [kind not in (Holds.ESTIMATE, Holds.LOG_ODDS)]
-        if kind is Holds.ESTIMATE and not self.columns.ratio:
+        if kind is Holds.ESTIMATE and not self.columns.ratio and "ratio" in self.effect_name:
             scales.append(True)
         for level in self._levels():
             for is_ratio in scales:
@@ -136,7 +143,27 @@ class Effects:
         )
 
     @cached_property
+    def is_bare(self) -> bool:
+        """Whether no row says anything of its estimate's precision."""
+        return not any(row.se or row.limits or row.z or row.p for row in self.printed.values())
+
+    @property
+    def could_be_ratios(self) -> bool:
+        """For a lone column of estimates, which is read as coefficients until the user says."""
+        points = [(row, self.printed[row].point) for row in self._estimated]
+        return (
+            self.is_bare
+            and len({reading.is_ratio for reading in self._readings()}) > 1
+            and not says_coefficient(self.columns.point.title)
+            and all(point and point.value > 0 for _, point in points)
+        )
+
+    @cached_property
     def reading(self) -> Reading:
+        if self.is_bare:
+            answer = self.choices.answers.get(find("scale", self.choices.answers) or "", "")
+            is_ratio = self.could_be_ratios and key(answer) == "ratio"
+            return Reading(True) if is_ratio else next(self._readings())
         options = {reading: self._under(reading) for reading in self._readings()}
         faults = {r: sum(each.misfit > 1 for each in numbers) for r, numbers in options.items()}
         options = {
@@ -162,16 +189,16 @@ class Effects:
 
     def _asked(self, options: dict[Reading, list[Numbers]]) -> Reading:
         at = next((at for at, row in enumerate(self._estimated) if row not in self.intercepts), 0)
-        names, labels = dict[str, Reading](), dict[str, str]()
+        names, labels, effect = dict[str, Reading](), dict[str, str](), self.effect_name
         for reading, numbers in options.items():
-            name, label = "log", "Log odds ratios"
+            name, label = "log", f"Log {effect}s"
             if reading.error_is_of_ratio:
-                name, label = "ratio-se", "Odds ratios with their own standard errors"
+                name, label = "ratio-se", f"{effect.capitalize()}s with their own standard errors"
             elif reading.is_ratio:
-                name, label = "ratio", "Odds ratios"
+                name, label = "ratio", f"{effect.capitalize()}s"
                 label += ", with the standard errors of their logs" * bool(numbers[at].printed.se)
             names.setdefault(name, reading)
-            labels.setdefault(name, f"{label}: its odds ratio is {numbers[at].effect}")
+            labels.setdefault(name, f"{label}: its {effect} is {numbers[at].effect}")
         text = (
             f"The numbers under {quote(self.columns.point.title)} in {self.owner} can be read in "
             f"more than one way. Which is right for {quote(self.labels[self._estimated[at]])}?"
@@ -211,7 +238,7 @@ class Effects:
             return None
         if row not in self.intercepts:
             has_error = printed.limits or (printed.se and printed.se.value)
-            if numbers.estimate.value == 0 and not has_error:
+            if numbers.estimate.value == 0 and not has_error and not self.is_bare:
                 return None
             if problem := _impossible(numbers):
                 raise InputError(f"{self.where(row)}: {problem}")
@@ -225,12 +252,17 @@ class Effects:
         if not options:
             raise InputError(f"{self.where(row)}: an odds ratio must be above zero.")
         labels = {
-            name: f"Trust {' and '.join(_SOURCES[part] for part in name.split('+'))}: {effect}"
+            name: f"Trust {' and '.join(_SOURCES[part] for part in name.split('+'))}: "
+            + (
+                str(effect)
+                if "ratio" in self.effect_name
+                else f"{effect.estimate:.3g} (SE {effect.se:.3g})"
+            )
             for name, effect in options.items()
         }
         text = (
             f"{self.where(row)}: its numbers do not agree with each other, so one may be mistyped. "
-            "Correct it, or say which odds ratio is right."
+            f"Correct it, or say which {self.effect_name} is right."
         )
         return options[ask(self.choices, self.labels[row], text, labels)]
 

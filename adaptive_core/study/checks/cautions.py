@@ -107,6 +107,8 @@ def rough_model(cohort: Cohort) -> Regression:
 
 
 def implausible_effects(current: Cohort, model: HistoricalModel) -> Iterator[str]:
+    if not model.has_size:
+        return
     own = current.only(model.terms)
     # The terms of a spline or a polynomial may be large and cancel, so take them together.
     unit = float(current.y.std()) if current.event is None else 1.0

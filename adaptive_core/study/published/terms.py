@@ -16,7 +16,7 @@ from adaptive_core.study.published.bands import adjoining
 from adaptive_core.study.published.labels import Meaning, Names, map_leaves, unit_in_name
 from adaptive_core.study.published.walk import Walk
 
-_BANDS = ("<", "<=", ">", ">=", "&")
+BANDS = ("<", "<=", ">", ">=", "&")
 
 
 @dataclass(frozen=True)
@@ -108,13 +108,13 @@ def _line(names: Names, row: Row, found: Meaning, is_typed: bool) -> Line:
     for kind, name, *level in leaves(expression):
         if kind == "level" and names.is_measurement(name):
             raise RowFault(f"{quote(name)} is a measurement, and has no level {quote(level[0])}.")
-        if kind == "column" and expression[0] in ("column", *_BANDS):
+        if kind == "column" and expression[0] in ("column", *BANDS):
             _check_unit(names, row, name, step.unit if step else found.unit)
     if expression[0] == "column":
         expression = _with_implied_level(names, row, expression)
     if expression[0] in ("column", ":") and is_typed and not step:
         expression = map_leaves(expression, lambda leaf: _yes_code(names, leaf))
-    if step and step.size != 1 and expression[0] in ("level", *_BANDS):
+    if step and step.size != 1 and expression[0] in ("level", *BANDS):
         raise RowFault(f"a level cannot have an effect per {step}.")
     if not step and row.is_ratio:
         step = Step(1.0, found.unit)

@@ -17,10 +17,12 @@ _IN_A_SERIES = re.compile(r"[ivx]+[a-c]?|[a-z]?\d+[a-c]?")
 def _unmatched(names: Names, row: Row, text: str, owner: str) -> Unmatched:
     reason = names.why_not(text)
     return Unmatched(
-        f"{owner} has the term {quote(row.label)}, but {reason} Match the names (--match OLD=NEW). "
-        "A published term cannot be dropped, because the others are adjusted for it.",
+        f"{owner} has the term {quote(row.label)}, but {reason} Match the names (--match OLD=NEW), "
+        "or say that this site does not record it (--unmeasured COL[=VALUE]). Otherwise a "
+        "published term cannot be dropped, because the others are adjusted for it.",
         [getattr(reason, "column", text)],
         names.table.names,
+        may_be_unmeasured=True,
     )
 
 
@@ -74,6 +76,7 @@ class Walk:
                 Answer(f"A level of {column} that no patient has", {"answers": {text: "level"}}),
                 *(Answer(f"The level {v}", {"match": {f"{column}={text}": v}}) for v in levels[:8]),
                 *(Answer(f"The column {name}", {"match": {text: name}}) for name in spare[:12]),
+                Answer("A predictor that this site does not record", {"unmeasured": [text]}),
             ],
         )
 

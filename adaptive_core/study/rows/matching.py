@@ -15,9 +15,16 @@ class Unmatched(InputError):
     """Historical `names` that the user has to match with one of `options`, or may drop."""
 
     def __init__(
-        self, message: str, names: Sequence[str], options: Sequence[str], droppable: bool = False
+        self,
+        message: str,
+        names: Sequence[str],
+        options: Sequence[str],
+        droppable: bool = False,
+        *,
+        may_be_unmeasured: bool = False,
     ) -> None:
         super().__init__(message)
+        self.may_be_unmeasured = may_be_unmeasured or droppable
         self.names, self.options, self.droppable = tuple(names), tuple(options), droppable
 
 
@@ -72,7 +79,7 @@ def missing_predictors(names: Sequence[str], spare: Sequence[str], owner: str) -
     return Unmatched(
         f"{owner} lacks the historical predictor{'s' * (len(names) > 1)} {listing(names)}.{hint} "
         "Match it with a current column (--match OLD=NEW), or drop it from the historical rows "
-        "(--drop-historical).",
+        "(--drop-historical), or say that this site does not record it (--unmeasured COL).",
         names,
         spare,
         droppable=True,

@@ -8,7 +8,8 @@ import streamlit as st
 from adaptive_core.errors import InputError
 from adaptive_core.files.columns import Table
 from adaptive_core.files.names import counted
-from adaptive_core.files.papers.paper import Paper, as_model, open_paper
+from adaptive_core.files.papers.opening import as_model, open_paper
+from adaptive_core.files.papers.paper import Paper
 from adaptive_core.files.tables import Upload, open_table, sheet_names
 from adaptive_core.results.analysis import is_analysis
 from adaptive_core.study.likeness import Marks, paper_marks, table_marks

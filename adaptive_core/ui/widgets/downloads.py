@@ -62,13 +62,12 @@ def fit_downloads(fit: Fit, study: Study | None = None) -> None:
             "Scores new patients with `adaptive-bayes predict`. It holds no patient rows.",
         )
         download("Draws", lambda: draws_netcdf(fit), "draws.nc", "Open with `arviz.from_netcdf`.")
-        if fit.link == "logit":
-            download(
-                "History for the next update",
-                lambda: csv_bytes(historical_model_table(fit)),
-                "historical_model.csv",
-                fit.diagnostics.problem or "Upload it as the history when more patients come.",
-                disabled=not fit.diagnostics.ok,
-            )
+        download(
+            "History for the next update",
+            lambda: csv_bytes(historical_model_table(fit)),
+            "historical_model.csv",
+            fit.diagnostics.problem or "Upload it as the history when more patients come.",
+            disabled=not fit.diagnostics.ok,
+        )
         with st.popover("For other people", icon=":material/share:"):
             export_downloads(fit, study)
