@@ -8,7 +8,6 @@ from adaptive_core.files.columns import Table
 from adaptive_core.files.questions import Question
 from adaptive_core.study.examples import EXAMPLES, example_study, example_tables
 from adaptive_core.study.offers import may_be_sampled
-from adaptive_core.study.published.words import understood
 from adaptive_core.study.rows.outcome import UnknownEvent
 from adaptive_core.study.study import Study
 from adaptive_core.study.understood import term_table
@@ -26,16 +25,15 @@ from adaptive_core.ui.state.study import (
 )
 from adaptive_core.ui.views.follow_up import show_follow_up
 from adaptive_core.ui.views.kept_work import keep_work
+from adaptive_core.ui.views.old_models import show_method, show_old_models, size_controls
 from adaptive_core.ui.views.study_sources import (
-    correct_table,
     file_inputs,
-    is_typed_table,
     source_switch,
 )
 from adaptive_core.ui.widgets.column_choices import ChoiceControls, show_notes
 from adaptive_core.ui.widgets.design_choices import design_choices, population_rate
 from adaptive_core.ui.widgets.downloads import table_download
-from adaptive_core.ui.widgets.history_choices import ask_about, history_options
+from adaptive_core.ui.widgets.history_choices import ask_about, history_options, typical_values
 from adaptive_core.ui.widgets.questions import show_question
 from adaptive_core.ui.widgets.text import on_page
 
@@ -50,6 +48,7 @@ def show_ready(message: str, icon: str) -> None:
 def show_verdict(result: Study | InputError | None, already_shown: list[object]) -> None:
     if isinstance(result, Study):
         show_ready(f"Ready: {study_line(result)}", ":material/check_circle:")
+        show_method(result)
         show_warnings(result)
         show_notes(tuple(note for note in result.notes if note not in result.warnings))
     elif isinstance(result, Question) and result not in already_shown:
@@ -61,16 +60,19 @@ def show_verdict(result: Study | InputError | None, already_shown: list[object])
 
 
 def show_choices(
-    controls: ChoiceControls, current: Opened, history: Opened | None, study: Study | None
+    controls: ChoiceControls, current: Opened, histories: list[Opened | None], study: Study | None
 ) -> None:
     cohort = study.current if study else None
+    history = histories[-1] if histories else None
     is_model = history is not None and history.is_model
     columns, terms, gaps, matching = st.tabs(["Columns", "Terms", "Gaps", "History"])
     with columns:
         controls.roles(current, cohort, in_study=True)
     with terms:
         controls.terms()
-        published = study.current.design.only(study.original).groups if study and is_model else ()
+        tables = [old.table for old in study.histories if old.table] if study else []
+        old_terms = [term for table in tables for term in table.terms]
+        published = cohort.design.only(old_terms).groups if cohort else ()
         controls.references(cohort, published)
         st.checkbox(
             "Standardize inside the fit",
@@ -83,31 +85,13 @@ def show_choices(
         controls.gaps(current_inputs().choices.decimal, lambda mark: change_inputs(decimal=mark))
     with matching:
         names = history.table.names if history and isinstance(history.table, Table) else ()
-        history_options(controls, names, is_model)
+        if histories:
+            history_options(controls, names, is_model)
+        else:
+            st.caption("There is no history to line up with these patients.")
 
 
-def show_understood(study: Study) -> None:
-    table = understood(study)
-    st.subheader("The old model, as understood", anchor=False)
-    st.caption("Check it against the paper or the printout before you go on.")
-    headings = {
-        "words": "Effect",
-        "ratio": "Odds ratio, with 95% limits",
-        "log_odds": "Log odds ratio (SE)",
-    }
-    shown = table.assign(ratio=table["ratio"].where(table["odds_ratio"] != "", ""))
-    show_table(shown[list(headings)].rename(columns=headings).set_index("Effect"))
-    if not is_typed_table(current_inputs().history):
-        st.button(
-            "Correct this table",
-            icon=":material/edit:",
-            help="Opens it in a grid above, without any covariance. Your file is kept.",
-            on_click=correct_table,
-            args=(table,),
-        )
-
-
-def own_study(current: Opened | None, history: Opened | None) -> Study | None:
+def own_study(current: Opened | None, histories: list[Opened | None]) -> Study | None:
     controls = None
     if current is not None and isinstance(current.table, Table):
         controls = ChoiceControls(
@@ -120,8 +104,8 @@ def own_study(current: Opened | None, history: Opened | None) -> Study | None:
         with st.container():
             design_choices(controls)
     with st.container():
-        result = study_from(current_inputs(), current, history)
-        show_verdict(result, [file.table for file in (current, history) if file])
+        result = study_from(current_inputs(), current, histories)
+        show_verdict(result, [file.table for file in (current, *histories) if file])
         if controls and isinstance(result, InputError):
             ask_about(result, controls)
         if controls and isinstance(result, Study) and may_be_sampled(result):
@@ -129,10 +113,14 @@ def own_study(current: Opened | None, history: Opened | None) -> Study | None:
         if controls:
             controls.answers()
     study = result if isinstance(result, Study) else None
-    if study and history and history.is_model:
-        show_understood(study)
+    if controls:
+        with st.container():
+            typical_values(controls)
+            size_controls(study)
+    if study:
+        show_old_models(study)
     if controls and current:
-        show_choices(controls, current, history, study)
+        show_choices(controls, current, histories, study)
     return study
 
 
@@ -145,7 +133,12 @@ def show_study(study: Study) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Predictors", anchor=False)
-        st.caption("Original terms can borrow from the history.")
+        has_history = bool(study.histories)
+        st.caption(
+            "Original terms can borrow from the history."
+            if has_history
+            else "With no history, every term counts as added."
+        )
         show_table(term_table(study))
     with right:
         st.subheader("Patients", anchor=False)
@@ -172,7 +165,7 @@ else:
 if study is not None:
     show_study(study)
 with work:
-    keep_work()
+    keep_work(study)
 if example is not None:
     st.caption("The example's files show the layout to follow.")
     with st.container(horizontal=True):

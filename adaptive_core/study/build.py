@@ -110,7 +110,7 @@ def _with_histories(patients: Patients, given: Sequence[Given], choices: Choices
         history, own = each.source, each.chosen(choices, number)
         if len(given) > 1:
             own = _among_several(own, history, rows, patients.table)
-        with asking_about(number, len(given)):
+        with asking_about(number, given):
             if each.is_model:
                 studies.append(study_from_model(patients, history, own))
             elif not history.get(choices.outcome) and as_model(history):
@@ -161,7 +161,7 @@ def build_study(current: Table, given: Sequence[Given], choices: Choices) -> Stu
         raise InputError(f"No history has {listing(unknown)}, to be unmeasured (--unmeasured).")
     confirm_use(patients, study.current.design.positions, choices)
     for number, each in enumerate(given, 1):
-        with asking_about(number, len(given)):
+        with asking_about(number, given):
             study = apart_from_current(study, number - 1, each.chosen(choices, number))
     study = apart_from_each_other(study, choices)
     study = with_study_sizes(study, given, choices)

@@ -18,6 +18,8 @@ from adaptive_core.study.historical import HistoricalModel
 
 ROWS, MODEL = "historical", "historical_model"
 MOST_HISTORIES = 10
+# The topic of a question about patients who may be in two roles.
+SHARED = "shared-patients"
 _NUMBERED_TOPIC = re.compile(r"history (\d+): ?(.+)", re.IGNORECASE)
 
 
@@ -112,6 +114,8 @@ def without_history(answers: Mapping[str, str], number: int) -> dict[str, str]:
     kept = {}
     for topic, answer in answers.items():
         found = _NUMBERED_TOPIC.fullmatch(topic)
+        if topic.startswith(f"{SHARED} "):
+            continue
         if not found or int(found[1]) < number:
             kept[topic] = answer
         elif int(found[1]) > number:
@@ -120,12 +124,12 @@ def without_history(answers: Mapping[str, str], number: int) -> dict[str, str]:
 
 
 @contextmanager
-def asking_about(number: int, count: int) -> Iterator[None]:
+def asking_about(number: int, given: Sequence[Given]) -> Iterator[None]:
     """Among several histories, an answer about one must not settle the same question of another."""
     try:
         yield
     except Question as question:
-        if count == 1:
+        if len(given) == 1 and not given[0].own:
             raise
         answers = []
         for answer in question.answers:

@@ -10,7 +10,13 @@ from adaptive_core.files.choices import HOW_READ, OF_ONE_HISTORY, OPTIONS, Choic
 from adaptive_core.files.tables import Upload, as_upload
 from adaptive_core.study.cohort import content_hash
 from adaptive_core.study.examples import example_study
-from adaptive_core.study.given import Given, given_histories, study_options
+from adaptive_core.study.given import (
+    Given,
+    given_histories,
+    numbered_topic,
+    study_options,
+    without_history,
+)
 from adaptive_core.study.load import load_given
 from adaptive_core.study.study import Study
 
@@ -58,6 +64,31 @@ class Inputs:
         earlier = tuple(replace(each, own={**shared, **each.own}) for each in others)
         inputs = replace(self, earlier=earlier, history=last.source, is_model=last.is_model)
         return inputs.changed(**last.own)
+
+    def with_room_for_another(self) -> "Inputs":
+        """The last history becomes an earlier one, and keeps what was said about it."""
+        own = {name: getattr(self.choices, name) for name in OF_ONE_HISTORY}
+        earlier = (*self.earlier, Given(self.history, self.is_model, own))
+        answers = self.choices.answers
+        if not self.earlier:
+            answers = {numbered_topic(1, topic): answer for topic, answer in answers.items()}
+        return self.changed(earlier=earlier, history=None, answers=answers, **dict.fromkeys(own))
+
+    def without_earlier(self, index: int) -> "Inputs":
+        earlier = (*self.earlier[:index], *self.earlier[index + 1 :])
+        inputs = self.changed(
+            earlier=earlier, answers=without_history(self.choices.answers, index + 1)
+        )
+        nothing: dict[str, Any] = {"match": {}, "drop_historical": (), "unmeasured": ()}
+        return inputs if inputs.histories else inputs.changed(**nothing)
+
+    def with_own(self, index: int, **options: Any) -> "Inputs":
+        """With other values for the options of one of the `histories`."""
+        if index == len(self.earlier):
+            return self.changed(**options)
+        earlier = list(self.earlier)
+        earlier[index] = replace(earlier[index], own={**earlier[index].own, **options})
+        return replace(self, earlier=tuple(earlier))
 
     @property
     def histories(self) -> tuple[Given, ...]:

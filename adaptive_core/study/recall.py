@@ -3,14 +3,17 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from adaptive_core.files.choices import Choices
+from adaptive_core.files.choices import STUDY_SIZE, Choices
 from adaptive_core.files.names import key
 from adaptive_core.study.inputs import Inputs
 from adaptive_core.study.likeness import Marks, rewritten_columns
 
 _MOST_REMEMBERED = 8
 _BLANK = Choices()
-_OF_THE_PAIR = ("match", "drop_historical", "historical_event", "interval_level", "answers")
+_OF_THE_PAIR = (
+    *("match", "drop_historical", "unmeasured", "historical_event", "interval_level", "answers"),
+    *STUDY_SIZE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,9 @@ def _rewritten(old: Marks | None, new: Marks | None) -> set[str] | None:
     return rewritten_columns(old, new) if old and new else None
 
 
-def _recall(earlier: tuple[Said, ...], current: Marks | None, history: Marks | None) -> Said:
+def _recall(
+    earlier: tuple[Said, ...], current: Marks | None, history: Marks | None, has_earlier: bool
+) -> Said:
     copies = [
         (said, rewritten)
         for said in reversed(earlier)
@@ -47,6 +52,8 @@ def _recall(earlier: tuple[Said, ...], current: Marks | None, history: Marks | N
         choices = replace(choices, event=None)
     # What was set before there was any history is meant for the one to come.
     source = latest.choices if latest.history is None else _BLANK
+    if has_earlier:  # What was said of those histories outlasts a change of the last one.
+        source = next((said.choices for said, _ in copies if said.history is None), source)
     if latest.history is None or history is None:
         decimal = choices.decimal
     for said, in_current in copies:
@@ -75,7 +82,7 @@ def follow_files(
     if last.is_about(current, history):
         return (*memory[:-1], replace(last, current=current, history=history)), inputs
     earlier = (*memory[:-1], replace(last, choices=inputs.choices))
-    said = _recall(earlier, current, history)
+    said = _recall(earlier, current, history, bool(inputs.earlier))
     others = [each for each in earlier if not each.is_about(current, history)]
     # The sheets have already gone into the marks.
     sheets = {name: getattr(inputs.choices, name) for name in ("sheet", "historical_sheet")}

@@ -59,6 +59,11 @@ def term_table(study: Study) -> pd.DataFrame:
         index=pd.Index(study.terms, name="Term"),
     )
     table = table.drop(index=list(design.centre_terms))
+    if len(study.histories) > 1:
+        table["Histories"] = [
+            ", ".join(old.source.name for old in study.histories if term in old.source.terms)
+            for term in table.index
+        ]
     effects = contrasts(study)
     if truth := effects.of_truth(study):
         shown = effects.family.as_effect(pd.Series(truth))

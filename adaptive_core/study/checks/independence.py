@@ -9,20 +9,19 @@ from adaptive_core.files.choices import Choices
 from adaptive_core.files.questions import ask
 from adaptive_core.study.checks.overlap import confirm_unmarked, kept_apart
 from adaptive_core.study.checks.repeats import DIFFERENT
+from adaptive_core.study.given import SHARED
 from adaptive_core.study.historical import HistoricalModel
 from adaptive_core.study.study import Study
-
-_TOPIC = "shared-patients"
 
 
 def apart_from_current(study: Study, index: int, choices: Choices) -> Study:
     """A patient in both roles would be borrowed from themselves, and be tested on when known."""
     history = study.histories[index]
     if history.rows is None:
-        confirm_unmarked(study.current, history.marks, history.source.name, choices, _TOPIC)
+        confirm_unmarked(study.current, history.marks, history.source.name, choices, SHARED)
         return study
     parts = {"historical": history.rows, "current": study.current}
-    kept = kept_apart(parts, parts, choices, _TOPIC)
+    kept = kept_apart(parts, parts, choices, SHARED)
     sources = [kept["historical"] if old is history else old.source for old in study.histories]
     return replace(study, current=kept["current"]).with_histories(sources)
 
@@ -41,7 +40,7 @@ def apart_from_each_other(study: Study, choices: Choices) -> Study:
     for pair in combinations(range(len(study.histories)), 2):
         sources = [old.source for old in study.histories]
         first, second = (study.histories[at] for at in pair)
-        topic = f"{_TOPIC} {pair[0] + 1} and {pair[1] + 1}"
+        topic = f"{SHARED} {pair[0] + 1} and {pair[1] + 1}"
         if first.rows is not None and second.rows is not None:
             parts = {f"history-{pair[0] + 1}": first.rows, f"history-{pair[1] + 1}": second.rows}
             sources[pair[0]], sources[pair[1]] = kept_apart(parts, parts, choices, topic).values()

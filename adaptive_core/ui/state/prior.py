@@ -76,9 +76,9 @@ def change_prior(**settings: Any) -> None:
     st.session_state[_PRIOR] = _as_set().with_settings(**settings)
 
 
-def current_settings() -> dict[str, Any]:
-    """The prior and the seed as plain data."""
-    return {**_as_set().to_dict(), "seed": current_seed()}
+def current_settings(study: Study | None) -> dict[str, Any]:
+    """The prior and the seed as plain data, with the method that the `study` is fitted by."""
+    return {**(current_prior(study) if study else _as_set()).to_dict(), "seed": current_seed()}
 
 
 def restore_settings(settings: Mapping[str, Any]) -> None:

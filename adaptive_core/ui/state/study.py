@@ -1,5 +1,6 @@
 """The inputs of this session, and the study that they make."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,6 @@ from adaptive_core.files.columns import Table
 from adaptive_core.files.names import counted
 from adaptive_core.study.build import build_study
 from adaptive_core.study.examples import example_study
-from adaptive_core.study.given import Given
 from adaptive_core.study.inputs import Inputs
 from adaptive_core.study.study import Study
 from adaptive_core.ui.navigation import page_file
@@ -83,58 +83,69 @@ def open_current(inputs: Inputs) -> Opened | None:
     return opened("current_file", inputs.current, inputs.choices.sheet, inputs.choices.decimal)
 
 
-def open_history(inputs: Inputs) -> Opened | None:
-    if inputs.history is None:
-        return None
-    return opened(
-        "history_file",
-        inputs.history,
-        inputs.choices.historical_sheet,
-        inputs.choices.decimal,
-        may_be_model=True,
-    )
+def open_histories(inputs: Inputs) -> list[Opened | None]:
+    """One for each of the `histories`, which is None while its file is being read."""
+    return [
+        opened(
+            f"history_file_{number}",
+            given.source,
+            given.chosen(inputs.choices, number).historical_sheet,
+            inputs.choices.decimal,
+            may_be_model=True,
+        )
+        for number, given in enumerate(inputs.histories, 1)
+    ]
 
 
-def _build(current: Opened, history: Opened, inputs: Inputs) -> Study | InputError:
-    assert isinstance(current.table, Table) and not isinstance(history.table, InputError)
+def last_history(inputs: Inputs, files: Sequence[Opened | None]) -> Opened | None:
+    """The one that the page's uploader and grid replace."""
+    return files[-1] if inputs.history is not None else None
+
+
+def _build(inputs: Inputs, current: Opened, *histories: Opened) -> Study | InputError:
+    assert isinstance(current.table, Table)
+    pairs = zip(inputs.histories, histories, strict=True)
+    given = [replace(each, source=file.table, is_model=file.is_model) for each, file in pairs]
     try:
-        study = build_study(current.table, [Given(history.table, history.is_model)], inputs.choices)
+        study = build_study(current.table, given, inputs.choices)
     except InputError as error:
         return error.with_traceback(None)
-    return replace(study, options=replace(inputs, is_model=history.is_model).options)
+    is_model = inputs.is_model if inputs.history is None else histories[-1].is_model
+    return replace(study, options=replace(inputs, is_model=is_model).options)
 
 
 def study_from(
-    inputs: Inputs, current: Opened | None, history: Opened | None
+    inputs: Inputs, current: Opened | None, histories: Sequence[Opened | None]
 ) -> Study | InputError | None:
     """The study, or why there is none, or None while it is on its way."""
     if inputs.current is None:
         return Incomplete("Upload the current patients.")
-    if inputs.history is None:
-        return Incomplete("Add the history: its patient rows, or a published table.")
-    if current is None or history is None:
+    if not inputs.histories and not inputs.wants_no_history:
+        return Incomplete("Add the history: its patient rows, or a published model.")
+    files = [file for file in (current, *histories) if file]
+    if len(files) <= len(histories):
         return None
-    for table in (current.table, history.table):
-        if isinstance(table, InputError):
-            return table
+    for file in files:
+        if isinstance(file.table, InputError):
+            return file.table
     if not inputs.choices.outcome:
         return Incomplete("Choose the outcome.")
-    return compute("study", _build, current, history, inputs, label="Checking", keep_running=True)
+    return compute("study", _build, inputs, *files, label="Checking", keep_running=True)
 
 
 def current_study() -> Study:
     """The session's study. If there is none yet, this says why and ends the page."""
     inputs = current_inputs()
     if inputs.example is not None:
-        work_bar(inputs, use_own_data)
+        work_bar(inputs, use_own_data, None)
         return example_study(inputs.example)
     bar = st.container()
-    files = open_current(inputs), open_history(inputs)
-    follow_content(*files)
+    current, histories = open_current(inputs), open_histories(inputs)
+    follow_content(current, last_history(inputs, histories))
+    result = study_from(current_inputs(), current, histories)
     if inputs.has_files:
         with bar:
-            work_bar(current_inputs(), use_own_data)
-    result = study_from(current_inputs(), *files)
+            work_bar(current_inputs(), use_own_data, result if isinstance(result, Study) else None)
     if isinstance(result, Study):
         return result
     if result is not None:

@@ -7,6 +7,7 @@ import streamlit as st
 from adaptive_core.errors import InputError
 from adaptive_core.files.tables import Upload
 from adaptive_core.results.analysis import is_analysis, load_analysis
+from adaptive_core.study.study import Study
 from adaptive_core.ui.state.file_input import (
     show_problem,
     take_upload,
@@ -75,13 +76,13 @@ def _offer_to_open(file: Upload) -> None:
         )
 
 
-def keep_work() -> None:
+def keep_work(study: Study | None) -> None:
     """Reopen, save or forget the data, the choices, the prior and the seed."""
     with st.container(horizontal=True):
         with st.popover("Open analysis", icon=":material/folder_open:"):
             about = "It replaces the data and settings now in use."
             take_upload("A saved analysis", "analysis_upload", about, _reopen)
-        save_and_forget(current_inputs())
+        save_and_forget(current_inputs(), study)
     show_loss("Open a saved analysis, or upload your files again.")
     if offered := st.session_state.get(_OFFERED):
         _offer_to_open(offered)

@@ -24,10 +24,12 @@ from adaptive_core.ui.state.study import (
     current_inputs,
     end_typed_table,
     follow_content,
+    last_history,
     open_current,
-    open_history,
+    open_histories,
 )
 from adaptive_core.ui.state.tab import note_files
+from adaptive_core.ui.views.history_list import earlier_histories, more_or_none
 from adaptive_core.ui.views.kept_work import table_or_analysis
 from adaptive_core.ui.widgets.column_choices import with_outcome
 from adaptive_core.ui.widgets.pasted_model import paste_box
@@ -76,7 +78,7 @@ def _set_history(file: Upload | None) -> None:
         st.session_state[TYPED_ASIDE if is_typed_table(kept) else FILE_ASIDE] = kept
     sheet = carried_sheet("history", file, inputs.choices.historical_sheet)
     note_files()
-    change_inputs(history=file, historical_sheet=sheet, example=None)
+    change_inputs(history=file, historical_sheet=sheet, example=None, wants_no_history=False)
 
 
 def _receive_history(file: Upload) -> None:
@@ -98,7 +100,7 @@ def correct_table(table: pd.DataFrame) -> None:
     forget_typing()
     end_typed_table()
     bring_grid_into_view()
-    _set_history(as_typed_file(table))
+    _set_history(as_typed_file(table, current_inputs().choices))
 
 
 def _show_set_aside(in_use: Upload) -> None:
@@ -112,9 +114,9 @@ def _table(file: Opened | None) -> Table | None:
     return file.table if file and isinstance(file.table, Table) else None
 
 
-def file_inputs() -> tuple[Opened | None, Opened | None]:
+def file_inputs() -> tuple[Opened | None, list[Opened | None]]:
     """The two uploaders, and the grid for a typed table. Returns the files that are in use."""
-    inputs, current, history = current_inputs(), None, None
+    inputs, current = current_inputs(), None
     is_own = inputs.example is None
     is_typed = is_typed_table(inputs.history)
     is_typing = is_own and st.session_state.get(IS_TYPING, is_typed)
@@ -137,7 +139,7 @@ def file_inputs() -> tuple[Opened | None, Opened | None]:
         else:
             st.caption(f"{FORMATS}. {WHERE_FILES_GO}")
     with right:
-        about = "The old patients, one a row; or the old model, one row a term."
+        about = "The old patients, one a row; or the old model's table, equation or points."
         take_upload(
             "History: old patients, or a model's table",
             "history_upload",
@@ -153,7 +155,7 @@ def file_inputs() -> tuple[Opened | None, Opened | None]:
                 **bound("typing_switch", is_typing, _start_typing),
             )
     if not is_own:
-        return None, None
+        return None, []
     table = _table(current)
     choices = with_outcome(inputs.choices, table) if table else inputs.choices
     with st.container():
@@ -162,9 +164,12 @@ def file_inputs() -> tuple[Opened | None, Opened | None]:
             if (typed or is_typed) and typed != inputs.history:
                 _set_history(typed)
     inputs = current_inputs()
+    with status:
+        histories = open_histories(inputs)
+        earlier_histories(histories)
+    history = last_history(inputs, histories)
     if inputs.history is not None:
         with status:
-            history = open_history(inputs)
             file_status(
                 "history",
                 inputs.history,
@@ -176,15 +181,18 @@ def file_inputs() -> tuple[Opened | None, Opened | None]:
             _show_set_aside(inputs.history)
         if history is not None:
             change_inputs(is_model=history.is_model)
+    with status:
+        more_or_none()
     follow_content(current, history)
     if table:
         change_inputs(choices=with_outcome(current_inputs().choices, table))
-    if table and history and not isinstance(history.table, InputError):
-        old = history.table.names if isinstance(history.table, Table) else ()
+    are_read = all(file and not isinstance(file.table, InputError) for file in histories)
+    if table and are_read and (histories or inputs.wants_no_history):
+        old = [name for rows in map(_table, histories) if rows for name in rows.names]
         change_inputs(choices=current_inputs().choices.limited_to([*table.names, *old]))
     if is_typing and table and current_inputs().choices.outcome != choices.outcome:
         st.rerun()
-    return current, history
+    return current, histories
 
 
 def _remove_history() -> None:

@@ -13,6 +13,7 @@ from adaptive_core.ui.widgets.column_choices import ChoiceControls
 from adaptive_core.ui.widgets.text import plain
 
 _DROP = "Drop it from the historical rows"
+_UNMEASURED = "Not recorded at this site"
 _ARROW = " -> "
 _MOST_QUESTIONS = 12
 _CORRELATIONS = {"current": "As in the current patients", "diagonal": "None (diagonal)"}
@@ -38,6 +39,8 @@ def ask_about(problem: InputError, controls: ChoiceControls) -> None:
                 choices = controls.latest()
                 if choice == _DROP:
                     controls.change(drop_historical=[*choices.drop_historical, name])
+                elif choice == _UNMEASURED:
+                    controls.change(unmeasured=[*choices.unmeasured, name])
                 else:
                     pair = {choice: name} if is_outcome else {name: choice}
                     controls.change(match={**choices.match, **pair})
@@ -45,11 +48,34 @@ def ask_about(problem: InputError, controls: ChoiceControls) -> None:
             what = "Time" if name == controls.latest().time else "Outcome"
             st.selectbox(
                 f"{what} in the history" if is_outcome else f"The historical {plain(name)} is",
-                [*problem.options, *[_DROP] * problem.droppable],
+                [
+                    *problem.options,
+                    *[_DROP] * problem.droppable,
+                    *[_UNMEASURED] * problem.may_be_unmeasured,
+                ],
                 index=None,
                 width=320,
                 help="You can undo this under History.",
                 **bound(f"match_{name}", None, answer),
+            )
+
+
+def typical_values(controls: ChoiceControls) -> None:
+    """What the old model is to assume of each predictor that the site does not record."""
+    with st.container(horizontal=True):
+        for name, value in list(controls.latest().unmeasured_values.items())[:_MOST_QUESTIONS]:
+
+            def save(text: str, name: str = name) -> None:
+                values = controls.latest().unmeasured_values | {name: text.strip()}
+                controls.change(unmeasured=[f"{n}={v}" if v else n for n, v in values.items()])
+
+            st.text_input(
+                f"Typical {plain(name)}",
+                placeholder="Optional",
+                width=240,
+                help="The value, in the paper's unit, that the old model's predictions take for "
+                "every patient. Without one they get a new intercept.",
+                **bound(f"typical_{name}", value, save),
             )
 
 
@@ -69,6 +95,12 @@ def history_options(controls: ChoiceControls, columns: tuple[str, ...], is_model
         placeholder="Type one, such as gender -> sex, and press Enter",
         help="The historical name first. For a level: `sex=M -> male`.",
         **bound("history_match", pairs, save_pairs),
+    )
+    controls.text_list(
+        "unmeasured",
+        "Old predictors that this site does not record",
+        "Type one, such as weight or weight=80, and press Enter",
+        "The old model is used without them, and the report says so.",
     )
     left, right = st.columns(2)
     if is_model:

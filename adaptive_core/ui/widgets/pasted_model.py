@@ -32,10 +32,11 @@ def paste_box(receive: Callable[[Upload], None]) -> None:
         st.form("paste", border=False),
     ):
         st.text_area(
-            "The old model's table, with its headings",
+            "The old model: a table with its headings, an equation or a points score",
             height=180,
             placeholder=_EXAMPLE,
-            help="From a paper, a spreadsheet, or the output of R, Stata, SAS or SPSS.",
+            help="From a paper, a spreadsheet, or the output of R, Stata, SAS or SPSS. An "
+            "equation can be written as `logit = -4.2 + 0.03*age + 0.4 (if male)`.",
             key=_TEXT,
             persist_state="session",
         )

@@ -22,12 +22,19 @@ _COLUMNS = {
     "odds_ratio": ("Odds ratio", "As printed. For an estimate and SE, use the last two columns."),
     "lower": ("Lower", "The interval's lower limit."),
     "upper": ("Upper", "The interval's upper limit."),
-    "per": ("Per", "10 if the odds ratio is per 10 units."),
+    "per": ("Per", "10 if the effect is per 10 units."),
     "reference": ("Reference", "The level that the paper compares this one with."),
-    "estimate": ("Estimate", "A log odds ratio, or the intercept."),
+    "estimate": ("Estimate", "A coefficient, the intercept or the baseline survival."),
     "se": ("SE", "The estimate's standard error."),
 }
 _NUMBERS = ["odds_ratio", "lower", "upper", "estimate", "se"]
+_RATIO = "odds_ratio"
+
+
+def _columns(choices: Choices) -> dict[str, tuple[str, str]]:
+    if choices.continuous:
+        return {name: about for name, about in _COLUMNS.items() if name != _RATIO}
+    return _COLUMNS | ({_RATIO: ("Hazard ratio", _COLUMNS[_RATIO][1])} if choices.time else {})
 
 
 def _starting_grid(typed: Upload | None, table: Table | None, choices: Choices) -> pd.DataFrame:
@@ -35,7 +42,12 @@ def _starting_grid(typed: Upload | None, table: Table | None, choices: Choices) 
     grid = pd.DataFrame(columns=list(_COLUMNS), dtype="str")
     if typed is not None:
         grid = pd.read_csv(io.BytesIO(typed.content), dtype="str", keep_default_na=False)
-    terms = [*(suggested_terms(table, choices) if table else ()), "(Intercept)"]
+        grid = grid.rename(columns={"hazard_ratio": _RATIO})
+        grid = grid.reindex(columns=list(_COLUMNS), fill_value="")
+    intercept = "(Intercept)"
+    if choices.horizon is not None:
+        intercept = f"Baseline survival at {choices.horizon:g}"
+    terms = [*(suggested_terms(table, choices) if table else ()), intercept]
     # A line for one level also accounts for its column, and for its reference level.
     columns = grid["term"].str.replace("=.*", "", regex=True)
     known = {*grid["term"], *columns, *(columns + "=" + grid["reference"])}
@@ -50,7 +62,7 @@ def typed_model(typed: Upload | None, table: Table | None, choices: Choices) -> 
         st.session_state[_START] = _starting_grid(typed, table, choices)
     st.caption(
         "Fill in the terms that the paper has, or paste them from a spreadsheet. Leave the "
-        "other lines empty, and a category's reference level too."
+        "other lines empty, and a category's reference level too. Limits are optional."
     )
     grid = (
         st.container(key="typing_grid")
@@ -62,23 +74,28 @@ def typed_model(typed: Upload | None, table: Table | None, choices: Choices) -> 
             placeholder="",
             column_config={
                 name: st.column_config.TextColumn(label, help=help_text)
-                for name, (label, help_text) in _COLUMNS.items()
+                for name, (label, help_text) in _columns(choices).items()
             },
+            column_order=list(_columns(choices)),
         )
         .fillna("")
     )
     if st.session_state.pop(_SCROLL, False):
         st.html(_SCROLL_TO_GRID, unsafe_allow_javascript=True)
-    return as_typed_file(grid)
+    return as_typed_file(grid, choices)
 
 
 def bring_grid_into_view() -> None:
     st.session_state[_SCROLL] = True
 
 
-def as_typed_file(grid: pd.DataFrame) -> Upload | None:
+def as_typed_file(grid: pd.DataFrame, choices: Choices) -> Upload | None:
     grid = grid.reindex(columns=list(_COLUMNS), fill_value="")
     filled = grid[(grid[_NUMBERS].map(str.strip) != "").any(axis=1)]
+    if choices.time is not None:
+        filled = filled.rename(columns={_RATIO: "hazard_ratio"})
+    elif choices.continuous and not filled[_RATIO].any():
+        filled = filled.drop(columns=_RATIO)
     return Upload(TYPED_NAME, filled.to_csv(index=False).encode()) if len(filled) else None
 
 

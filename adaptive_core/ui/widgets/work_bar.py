@@ -6,6 +6,7 @@ import streamlit as st
 
 from adaptive_core.results.analysis import ANALYSIS_EXTENSION, Analysis, analysis_bytes
 from adaptive_core.study.inputs import Inputs
+from adaptive_core.study.study import Study
 from adaptive_core.ui.state.prior import current_settings
 from adaptive_core.ui.state.tab import FORGOTTEN, forget_tab, kept_hours, loss
 from adaptive_core.ui.widgets.downloads import download
@@ -39,8 +40,8 @@ def forget_button() -> None:
         st.button("Forget everything", help="This cannot be undone.", on_click=forget_tab)
 
 
-def save_and_forget(inputs: Inputs) -> None:
-    analysis = Analysis(inputs, current_settings())
+def save_and_forget(inputs: Inputs, study: Study | None) -> None:
+    analysis = Analysis(inputs, current_settings(study))
     name, about = "analysis", "It holds your uploaded files whole, so guard it as you do them."
     if inputs.example is not None:
         name, about = "example", "This is the example's: none of your own files is in it."
@@ -54,7 +55,7 @@ def save_and_forget(inputs: Inputs) -> None:
     forget_button()
 
 
-def work_bar(inputs: Inputs, use_own_data: Callable[[], None]) -> None:
+def work_bar(inputs: Inputs, use_own_data: Callable[[], None], study: Study | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="work_bar"):
         if inputs.example is not None:
             st.markdown(
@@ -64,4 +65,4 @@ def work_bar(inputs: Inputs, use_own_data: Callable[[], None]) -> None:
             label = "Back to my data" if inputs.has_files else "Use my own data"
             if st.button(label, help="Leave the example."):
                 use_own_data()
-        save_and_forget(inputs)
+        save_and_forget(inputs, study)
