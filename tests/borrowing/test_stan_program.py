@@ -45,7 +45,17 @@ def stan_output(tuning, points, tmp_path):
     return model.log_prob(points[0], data, sig_figs=17)["lp__"][0], run.stan_variable("beta")
 
 
-def scipy_log_density(tuning, study, point, beta):
+def logistic(problem):
+    def log_density(draws, linear):
+        (intercepts,) = draws.intercepts
+        risks = expit(problem.design[:, : len(intercepts)] @ intercepts + linear)
+        prior = stats.logistic.logpdf(intercepts, 0, [5, 2.5][: len(intercepts)])
+        return stats.bernoulli.logpmf(problem.family.y, risks).sum() + prior.sum()
+
+    return log_density
+
+
+def scipy_log_density(tuning, study, point, beta, likelihood):
     """The density of the model's own parameters, over the logs and the logit that Stan samples."""
     prior, problem, follows = tuning.model.prior, tuning.model.problem, tuning.coordinates.follows
     draws = tuning.draws_from(
@@ -61,11 +71,16 @@ def scipy_log_density(tuning, study, point, beta):
     tilde = (np.exp(point["u_tilde"]) * trusted ** follows["tilde_follows_phi"]) ** 2
 
     olds = [(study.positions(old.source.terms), old.source) for old in study.histories]
-    total = oracles.log_prior(prior, problem.x, olds, beta, phi, eta, tau, lam, tilde)
-    intercepts = draws.intercepts[0]
-    risks = expit(problem.design @ [*intercepts, *beta])
-    total += stats.bernoulli.logpmf(problem.family.y, risks).sum()
-    total += stats.logistic.logpdf(intercepts, 0, [5, 2.5][: len(intercepts)]).sum()
+    own = np.isin(study.terms, study.current.design.centre_terms, invert=True)[
+        problem.layout.sampled
+    ]
+    own_lam, sd = lam[own[: len(lam)]], np.exp(draws.log_centre_sd[0])
+    total = oracles.log_prior(
+        prior, problem.x[:, own], olds, beta[own], phi, eta, tau, own_lam, tilde
+    )
+    total += stats.norm.logpdf(beta[~own], 0, (sd**-2 + prior.d**-2) ** -0.5).sum()
+    total += (stats.halfnorm.logpdf(sd, 0, 0.5) + np.log(sd)).sum()
+    total += likelihood(draws, problem.x @ beta)
     total += (stats.t.logpdf(lam, prior.local_df) + np.log(lam * bend_slope)).sum()
     total += stats.t.logpdf(tau, prior.global_df) + np.log(tau)
     total += (stats.invgamma.logpdf(tilde, 0.5, scale=0.5) + np.log(tilde)).sum()
@@ -75,6 +90,22 @@ def scipy_log_density(tuning, study, point, beta):
         density = oracles.phi_prior(prior.phi_mean, prior.phi_sd).pdf(phi)
         total += np.log(density * phi * (1 - phi)).sum()
     return total + (tuning.tilt(draws.logit_phi)[0] if tuning.tilt else 0)
+
+
+def log_density_gaps(tuning, study, tmp_path, likelihood):
+    """Stan's less SciPy's, at a few points. `likelihood` includes its own parameters' priors."""
+    rng, gaps = np.random.default_rng(3), []
+    for chain in range(4):
+        point = {
+            k: v + rng.normal(0, 0.7, v.shape)
+            for k, v in tuning.coordinates.start(chain, 4, rng).items()
+        }
+        # beta is affine in z, so unit steps give the whitening's Jacobian exactly.
+        steps = [point | {"z": point["z"] + step} for step in np.eye(len(point["z"]))]
+        log_density, beta = stan_output(tuning, [point, *steps], tmp_path)
+        log_density -= np.linalg.slogdet(beta[1:] - beta[0])[1]
+        gaps.append(log_density - scipy_log_density(tuning, study, point, beta[0], likelihood))
+    return gaps
 
 
 @pytest.mark.parametrize(
@@ -99,24 +130,13 @@ def scipy_log_density(tuning, study, point, beta):
     ],
 )
 def test_log_density_matches_scipy(settings, changes, tmp_path):
-    prior, rng, changes = ac.Prior(c=0.1, **settings), np.random.default_rng(3), dict(changes)
+    prior, changes = ac.Prior(c=0.1, **settings), dict(changes)
     (problem,) = problems_of(study := changes.pop("study", STUDY), prior, 1)
     if changes.pop("pooled", False):
         era = np.arange(problem.n) % 2.0
         problem = Problem.of(problem.x, problem.family, standardize=False, is_current=era)
     tuning = Tuning(Model.of(problem, prior, 1), **changes)
-    gaps = []
-    for chain in range(4):
-        point = {
-            k: v + rng.normal(0, 0.7, v.shape)
-            for k, v in tuning.coordinates.start(chain, 4, rng).items()
-        }
-        # beta is affine in z, so unit steps give the whitening's Jacobian exactly.
-        steps = [point | {"z": point["z"] + step} for step in np.eye(problem.K)]
-        log_density, beta = stan_output(tuning, [point, *steps], tmp_path)
-        log_jacobian = np.linalg.slogdet(beta[1:] - beta[0])[1]
-        gaps.append(log_density - log_jacobian - scipy_log_density(tuning, study, point, beta[0]))
-    assert np.ptp(gaps) < 1e-7
+    assert np.ptp(log_density_gaps(tuning, study, tmp_path, logistic(problem))) < 1e-7
 
 
 def without_data(prior):

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lifelines import CoxPHFitter
+from lifelines.statistics import proportional_hazard_test
 from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import SurvfuncRight
 
@@ -218,6 +220,16 @@ def test_the_trend_is_the_score_test_of_a_cox_model_with_a_time_varying_effect()
     start = np.r_[slopes, 0]
     z = wider.score(start)[-1] * np.sqrt(np.linalg.inv(-wider.hessian(start))[-1, -1])
     assert trends(x, cohort.time, cohort.y, slopes)[1][1] == pytest.approx(z, rel=0.005)
+
+
+def test_the_trend_is_close_to_lifelines_approximation_for_unrelated_terms():
+    rows = fading(600, 1).assign(sex=lambda rows: 1.0 * (rows["sex"] == "male"))
+    x = rows[["age", "sex"]].apply(lambda column: (column - column.mean()) / column.std())
+    data = x.join(rows[["days", "died"]])
+    cox = CoxPHFitter().fit(data, "days", "died")
+    theirs = np.sqrt(proportional_hazard_test(cox, data, "rank").test_statistic.to_numpy())
+    z = trends(*(each.to_numpy() for each in (x, rows["days"], rows["died"], cox.params_)))[1]
+    np.testing.assert_allclose(abs(z), theirs, rtol=0.1, atol=0.2)
 
 
 def test_gaps_are_imputed_with_the_time_and_not_the_event_alone():

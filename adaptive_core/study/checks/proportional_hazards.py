@@ -65,5 +65,5 @@ def hazards_warning(cohort: Cohort) -> str | None:
     return (
         f"Hazards are clearly not proportional for {listing(names)}: the effect changes during "
         "follow-up. Such a hazard ratio is an average over the whole follow-up, and the risks by "
-        "the horizon may be off, so check their calibration."
+        "the horizon may be off. Check their calibration, or end follow-up at the horizon."
     )
