@@ -84,7 +84,8 @@ class Rows:
     @property
     def in_plain_words(self) -> str:
         y = self.source.y
-        return f"was built on {len(y):,} earlier patients, of whom {y.mean():.0%} had it"
+        events = "" if self.source.event is None else f", of whom {y.mean():.0%} had it"
+        return f"was built on {len(y):,} earlier patients{events}"
 
     @property
     def in_report(self) -> str:

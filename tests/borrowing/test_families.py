@@ -17,13 +17,17 @@ from tests.borrowing.test_stan_program import log_density_gaps
 from tests.data.followed import HORIZON, followed, in_centres, measured
 
 OLD = ac.HistoricalModel(["age"], [0.05], [[1e-4]])
-WIDE = ac.Prior("drift", phi_mean=0, phi_sd=0, c=10)
+# Added terms would learn a scale and be shrunk by it, so every term is original and not trusted.
+WIDE, EVERY_TERM = (
+    ac.Prior("drift", 0, 0),
+    ac.HistoricalModel(["age", "sex", "crp"], [0.05] * 3, np.eye(3)),
+)
 TIMED = {"time": "days", "horizon": HORIZON}
 
 
-def study_of(rows, outcome, **options):
+def study_of(rows, outcome, old=OLD, **options):
     rows = rows.drop(columns="severity").assign(sex=1.0 * (rows["sex"] == "male"))
-    return ac.load_study(rows, outcome, historical_model=OLD, **options), rows
+    return ac.load_study(rows, outcome, historical_model=old, **options), rows
 
 
 def piecewise_exponential(study, starts):
@@ -79,20 +83,21 @@ def test_log_density_matches_scipy(outcome, centre, method, tmp_path):
 
 @pytest.mark.slow
 def test_a_wide_prior_gives_the_cox_model():
-    study, rows = study_of(followed(1500), "died", **TIMED)
+    study, rows = study_of(followed(1500), "died", EVERY_TERM, **TIMED)
     fit, cox = ac.fit(study, WIDE), CoxPHFitter().fit(rows, "days", "died")
     ours, errors = fit.summary().loc[cox.params_.index], cox.standard_errors_
     assert (abs(ours["mean"] - cox.params_) < 0.2 * errors).all()
     np.testing.assert_allclose(ours["sd"], errors, rtol=0.08)
     risks = 1 - cox.predict_survival_function(rows[:200], times=[HORIZON]).iloc[0]
-    np.testing.assert_allclose(np.median(fit.risk_draws(rows[:200]), axis=0), risks, atol=0.01)
+    draws = fit.risk_draws(rows[:200])
+    assert (abs(np.median(draws, axis=0) - risks) < 0.2 * draws.std(axis=0)).all()
 
 
 @pytest.mark.slow
 def test_a_wide_prior_gives_the_mixed_model():
     rows, shifts = in_centres(measured(900), 30), np.random.default_rng(1).normal(0, 6, 31)
     rows["sbp"] += shifts[rows["site"]]
-    study, rows = study_of(rows, "sbp", continuous=True, centre="site")
+    study, rows = study_of(rows, "sbp", EVERY_TERM, continuous=True, centre="site")
     fit, mixed = (
         ac.fit(study, WIDE),
         smf.mixedlm("sbp ~ age + sex + crp", rows, groups="site").fit(),
