@@ -14,7 +14,7 @@ def score_table(fit: Fit, table: Table, keep: Sequence[str] = ()) -> tuple[pd.Da
     """The risks by the file's row numbers, after the columns in `keep`; and notes for the user."""
     kept = [table[name] for name in keep]
     notes = [*table.notes, *new_row_notes(fit.encoder.design, fit.encoder.read(table))]
-    notes += filter(None, [fit.words.population])
+    notes += filter(None, [fit.words.population, fit.words.competing])
     risks = fit.predict(table).set_axis(pd.Index(table.lines, name="row"))
     for column in dict.fromkeys(reversed(kept)):
         name = f"{column.name} (input)" if column.name in ("row", *risks) else column.name

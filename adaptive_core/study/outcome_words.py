@@ -7,6 +7,7 @@ from typing import Any
 
 from adaptive_core.design.steps import Step
 from adaptive_core.families import Family
+from adaptive_core.files.names import quote
 
 _TIME_UNIT = re.compile(r"(?<![a-z])(hour|day|week|month|year)s?(?![a-z])")
 
@@ -73,6 +74,17 @@ class OutcomeWords:
     def title(self) -> str:
         """`prediction`, to start a sentence. The user's own letters keep their case."""
         return self.prediction[0].upper() + self.prediction[1:]
+
+    @property
+    def competing(self) -> str:
+        """What to say of the risks if another ending was treated as censoring, or ""."""
+        if not self.censored:
+            return ""
+        return (
+            f"{quote(self.outcome)} = {quote(self.censored)} counts as censoring. If it prevents "
+            "the event, as another cause of death does, then every risk is that in a world "
+            "without it, and is higher than the share of patients who will have the event."
+        )
 
     @property
     def population(self) -> str:

@@ -82,6 +82,7 @@ class Description:
     def warnings(self) -> list[str]:
         failed, prior_only = not self.fit.diagnostics.ok, self.fit.settings.get("prior_only")
         doubts = [UNRELIABLE * failed, _PRIOR_ALONE * bool(prior_only), self.words.population]
+        doubts.append(self.words.competing)
         return [DISCLAIMER, *filter(None, doubts)]
 
     @cached_property

@@ -14,14 +14,8 @@ _OTHER_UNIT = 2.0
 def follow_up_warnings(current: Cohort) -> Iterator[str]:
     if current.time is None or current.horizon is None:
         return
-    if current.endings and current.endings.censored:
-        yield (
-            f"{quote(current.outcome)} = {listing(current.endings.censored)} counts as censoring. "
-            "If it prevents the event, as another cause of death does, then every risk is that in "
-            "a world without it, and is higher than the share of patients who will have the event."
-        )
     doubts = horizon_doubt(current.time, current.y, current.horizon), hazards_warning(current)
-    yield from filter(None, doubts)
+    yield from filter(None, [current.words.competing, *doubts])
 
 
 def unlike_outcomes(current: Cohort, old: Cohort) -> Iterator[str]:
@@ -44,7 +38,7 @@ def unlike_outcomes(current: Cohort, old: Cohort) -> Iterator[str]:
             f"In {old.name}, {problem}. Its hazard ratios can be borrowed, but the old model's "
             "risks by then are extrapolated."
         )
-    if old.endings and old.endings.censored and not (current.endings and current.endings.censored):
+    if old.endings and old.endings.censored and not current.words.censored:
         yield (
             f"In {old.name}, {listing(old.endings.censored)} counts as censoring, so the old "
             "model's risks are those in a world without it."
