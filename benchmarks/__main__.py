@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -14,13 +13,12 @@ from adaptive_core.engine.memo import forget_all
 from adaptive_core.ui.navigation import SECTIONS
 from benchmarks import seeds, tipping
 from benchmarks.inputs import write_inputs
-from benchmarks.measure import Table, measured
+from benchmarks.measure import COMMAND, Table, measured
 from tests.support import QUIET_SECONDS, chromium, serving, upload_study, wait_until_drawn
 
 SCALES = (1, 10)
 ACCURACY = {"seeds": seeds.run, "tipping": tipping.run}
 STUDY = "--current current.csv --outcome died --historical old.csv"
-COMMAND = str(Path(sys.executable).with_name("adaptive-bayes"))
 
 
 def _study() -> ac.Study:

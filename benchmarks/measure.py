@@ -7,8 +7,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
+
+COMMAND = str(Path(sys.executable).with_name("adaptive-bayes"))
 
 
 @dataclass
