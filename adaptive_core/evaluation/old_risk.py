@@ -17,8 +17,8 @@ from adaptive_core.results.curves import baseline_of, curve_table, curve_times
 from adaptive_core.results.fit import Fit
 from adaptive_core.study.study import Study
 
-# Where the old model's baseline comes from.
-FROM_ROWS, FROM_PAPER, REFITTED = "rows", "paper", "refitted"
+# Where the old model's baseline comes from. Without an old model, the baseline is all there is.
+FROM_ROWS, FROM_PAPER, REFITTED, NO_MODEL = "rows", "paper", "refitted", "none"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,8 @@ def old_prediction(study: Study, fit: Fit, matrices: Array) -> OldPrediction:
     spread = np.sqrt(_refitted_variance(study, equation, matrices[:, 0], seed) + linear.var())
     count = fit.intercept.size
     scores = ndtri((np.arange(count) + 0.5) / count)
-    return OldPrediction(estimate, linear.mean() + spread * scores, REFITTED, fit)
+    baseline = REFITTED if study.histories else NO_MODEL
+    return OldPrediction(estimate, linear.mean() + spread * scores, baseline, fit)
 
 
 def _refitted_variance(study: Study, equation: Equation, rows: Array, seed: int) -> float:

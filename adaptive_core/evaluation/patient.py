@@ -8,7 +8,7 @@ import pandas as pd
 from adaptive_core.design.matrix import NEW_CENTRE
 from adaptive_core.design.variables import Variable
 from adaptive_core.errors import InputError
-from adaptive_core.evaluation.old_risk import OldPrediction, old_prediction
+from adaptive_core.evaluation.old_risk import NO_MODEL, OldPrediction, old_prediction
 from adaptive_core.files.tables import Source
 from adaptive_core.numerics.types import Array
 from adaptive_core.results.curves import baseline_of, curve_table, curve_times
@@ -40,6 +40,7 @@ class PatientRisk:
     `error` is the Monte Carlo error of the updated risk.
     For a time to an event, `curves` has the "old" and the "updated" survival by time, and
     `old_baseline` says where the old one's baseline is from: "rows", "paper" or "refitted".
+    It is "none" without a history, and `old` is then the same for every patient.
     For a measurement, `outcomes` are draws of the patient's own value.
     """
 
@@ -55,6 +56,13 @@ class PatientRisk:
     old_baseline: str
     outcomes: Array | None = field(repr=False)
     is_new_centre: bool
+
+    @property
+    def by_model(self) -> dict[str, Risk]:
+        """The predictions to show, the update's first, each under a word that names it."""
+        if self.old_baseline == NO_MODEL:
+            return {"Predicted": self.updated}
+        return {"Updated": self.updated, "Old": self.old}
 
     @property
     def individual(self) -> Risk | None:
@@ -137,7 +145,8 @@ def _curves(fit: Fit, linear: Array, old: OldPrediction) -> dict[str, pd.DataFra
         return {}
     times = curve_times(fit)
     updated = curve_table(linear[:, 0], baseline_of(fit, times), times)
-    return {"old": old.curve(times[-1]), "updated": updated}
+    olds = {} if old.baseline == NO_MODEL else {"old": old.curve(times[-1])}
+    return olds | {"updated": updated}
 
 
 def _drivers(cohort: Cohort, fit: Fit, values: Array, matrices: Array) -> pd.Series:

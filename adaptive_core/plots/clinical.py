@@ -85,8 +85,9 @@ def survival_plot(result: PatientRisk) -> go.Figure:
     title = label(f"This patient's chance of staying free of the event “{words.name}”")
     axis = f"Time ({words.time_unit})" if words.time_unit else label(words.time_name)
     chart = figure(title, axis, "Free of the event", height=340)
-    for name, color in OLD_AND_UPDATED.items():
-        curve = result.curves[name.lower()]
+    for key, curve in result.curves.items():
+        name = key.capitalize()
+        color = OLD_AND_UPDATED[name]
         if curve["q05"].notna().all():
             chart.add_trace(band(curve.index, curve["q05"], curve["q95"], color))
         chart.add_scatter(
@@ -101,6 +102,7 @@ def survival_plot(result: PatientRisk) -> go.Figure:
         yaxis={"tickformat": ".0%", "range": [0, 1.02]},
         shapes=[reference_line(x=words.horizon)],
         legend_traceorder="normal",
+        showlegend=len(result.curves) > 1,
     )
 
 

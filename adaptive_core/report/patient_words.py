@@ -19,6 +19,11 @@ _OLD_CURVES = {
 }
 
 
+def _own(result: PatientRisk) -> str:
+    """ "updated risk", say."""
+    return f"{next(iter(result.by_model)).lower()} {result.words.brief}"
+
+
 def value_text(result: PatientRisk, value: float) -> str:
     """A risk as a percentage. A measurement has the decimals that its uncertainty calls for."""
     if result.words.family.is_risk:
@@ -38,7 +43,7 @@ def risk_range(result: PatientRisk, risk: Risk) -> str:
 
 def drivers_guide(result: PatientRisk) -> str:
     return (
-        f"Each bar is how far that value moves the updated {result.words.brief}, compared with a "
+        f"Each bar is how far that value moves the {_own(result)}, compared with a "
         "typical value. The bars need not add up."
     )
 
@@ -55,12 +60,14 @@ def individual_guide(result: PatientRisk) -> str:
 
 
 def curves_guide(result: PatientRisk) -> str:
-    return f"A band is a 90% interval. {_OLD_CURVES[result.old_baseline]}"
+    return f"A band is a 90% interval. {_OLD_CURVES.get(result.old_baseline, '')}".strip()
 
 
 def setting(result: PatientRisk) -> str:
     """Whom the numbers are for, where that is not plain."""
-    anywhere = "The update is for a new centre, so its interval allows for how much centres differ."
+    anywhere = (
+        "This is for a new centre, so the model's interval allows for how much centres differ."
+    )
     return f"{result.words.population} {anywhere * result.is_new_centre}".strip()
 
 
@@ -82,9 +89,11 @@ def against_threshold(fit: Fit, result: PatientRisk, threshold: float | None) ->
         "above" if risk.mean >= threshold else "below" for risk in (result.updated, result.old)
     )
     named = f"the threshold of {100 * threshold:g}%"
+    has_old = "Old" in result.by_model
     if abs(result.updated.mean - threshold) <= SURE * result.error:
-        return f"The updated risk is too close to {named} to call. The old risk is {old} it."
-    text = f"The updated risk is {updated} {named}"
-    if result.updated.q05 < threshold < result.updated.q95:
-        text += ", but its interval includes the threshold"
-    return f"{text}. The old risk is {old} it{' too' if old == updated else ''}."
+        text, also = f"The {_own(result)} is too close to {named} to call", ""
+    else:
+        text, also = f"The {_own(result)} is {updated} {named}", " too" * (old == updated)
+        if result.updated.q05 < threshold < result.updated.q95:
+            text += ", but its interval includes the threshold"
+    return f"{text}." + f" The old risk is {old} it{also}." * has_old

@@ -1,5 +1,6 @@
 """One simulated clinic with each kind of outcome and design, fitted once."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -39,6 +40,8 @@ def study_of(kind, rows=None, intercept=None):
     """The old model knows age alone."""
     unit = 10 if kind == "continuous" else 1
     old = ac.HistoricalModel(["age"], [0.04 * unit], [[(0.005 * unit) ** 2]], intercept)
+    if kind == "survival":
+        old = replace(old, effect="hazard ratio", horizon=2)
     rows = rows_of(kind) if rows is None else rows
     return ac.load_study(rows, historical_model=old, **OPTIONS[kind])
 

@@ -12,8 +12,9 @@ from typer.testing import CliRunner
 import adaptive_core as ac
 from adaptive_core.cli.main import app as commands
 from adaptive_core.families import Binary, Continuous
-from adaptive_core.plots.clinical import forest_plot
-from adaptive_core.report import outcome, plain_words
+from adaptive_core.families.figures import figure_text
+from adaptive_core.plots.clinical import forest_plot, survival_plot
+from adaptive_core.report import outcome, patient_words, plain_words
 from adaptive_core.results.export import as_history, coefficient_table
 from tests.evaluation.other_outcomes import OPTIONS, SITES, fitted, rows_of, study_of
 
@@ -36,6 +37,16 @@ def test_a_saved_fit_predicts_the_same_and_says_the_same(kind, tmp_path):
     assert saved.words == study.current.words
 
 
+@pytest.mark.parametrize("kind", OPTIONS)
+def test_an_exported_history_reads_back_with_its_baseline(kind, tmp_path):
+    fit, path = fitted(kind)[1], tmp_path / "history.csv"
+    ac.export_historical_model(fit, path)
+    later = ac.load_study(rows_of(kind, seed=3), historical_model=path, **OPTIONS[kind])
+    model = ac.historical_model(later)
+    assert np.r_[model.intercept, model.mean] == pytest.approx(fit.summary()["mean"].to_numpy())
+    assert model.standard_errors == pytest.approx(fit.summary()["sd"].to_numpy()[1:])
+
+
 def test_figures_are_written_out():
     assert Binary.effect_texts(*np.log([1490, 2e-5, 1e9])) == [
         "1,490",
@@ -43,6 +54,7 @@ def test_figures_are_written_out():
         "over\u00a01,000,000",
     ]
     assert Continuous.effect_texts(-1520.4, -3100, 12) == ["−1,520", "−3,100", "12"]
+    assert figure_text(73.67, 4) == "73.67"
     assert Continuous.effect_texts(2.5, 0.004, 5) == ["2.500", "0.004", "5.000"]
 
 
@@ -84,6 +96,13 @@ def test_each_curve_passes_through_its_risk_and_the_old_one_names_its_source(bas
         assert curve["mean"].iloc[0] == 1 and curve["mean"].is_monotonic_decreasing
     if baseline == "paper":
         assert result.old.mean == pytest.approx(1 - np.exp(-1))
+
+
+def test_without_a_history_no_old_risk_or_curve_is_shown():
+    study, fit = fitted("survival")
+    result = ac.patient_risk(study.with_histories([]), fit, PATIENT)
+    assert list(result.by_model) == ["Predicted"] and len(survival_plot(result).data) == 2
+    assert "old" not in patient_words.against_threshold(fit, result, 0.1).split()
 
 
 def test_predict_gives_risks_at_the_horizon_and_curves_within_the_follow_up(tmp_path):

@@ -19,7 +19,7 @@ from adaptive_core.ui.widgets.text import plain
 
 
 def _numbers(result: PatientRisk) -> None:
-    for model, risk in (("Updated", result.updated), ("Old", result.old)):
+    for model, risk in result.by_model.items():
         st.metric(
             plain(f"{model} {result.words.prediction}"),
             words.value_text(result, risk.mean),
