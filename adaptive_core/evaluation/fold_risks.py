@@ -98,7 +98,7 @@ def fold_risks(split: Split, method: Contender, source: Source | None, seed: int
     if not method.is_sampled:
         equation = classical_update(method.key, split.training, seed)
         risks = equation.risks_of(split.test_matrices).mean(axis=0)
-        spreads = residual_spreads(equation, split.training.current, len(risks))
+        spreads = residual_spreads(equation, split.training.current, split.test_matrices)
         return FoldRisks(risks, refitted=True, spreads=spreads)
     if source and (found := _reweighted(split, method.prior, source, seed)):
         return found

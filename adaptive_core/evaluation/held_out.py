@@ -106,11 +106,12 @@ def on_new_patients(study: Study, method: Contender, patients: Cohort, seed: int
 
 
 def _spreads(model: Fit | Equation, study: Study, patients: Cohort) -> Array | None:
-    if isinstance(model, Equation):
-        return residual_spreads(model, study.current, len(patients.y))
-    if model.family.is_risk:
+    if patients.family.is_risk:
         return None
-    return posterior_spreads(model, study.current.encoder.matrices_of(patients.values))
+    matrices = study.current.encoder.matrices_of(patients.values)
+    if isinstance(model, Equation):
+        return residual_spreads(model, study.current, matrices)
+    return posterior_spreads(model, matrices)
 
 
 def mean_risks(model: Fit | Equation, encoder: Encoder, values: Array) -> Array:

@@ -25,9 +25,18 @@ def posterior_spreads(fit: Fit, matrices: Array, weights: Array | None = None) -
     return np.sqrt(np.concatenate(variances))
 
 
-def residual_spreads(equation: Equation, training: Cohort, rows: int) -> Array | None:
-    """A fixed equation has one SD for all `rows`: its RMSE in the `training` patients."""
+def residual_spreads(equation: Equation, training: Cohort, matrices: Array) -> Array | None:
+    """A fixed equation's RMSE in the `training` patients, for each encoded row.
+
+    For a patient from a new centre, it is the RMSE without the centres' own intercepts.
+    """
     if training.family.is_risk:
         return None
-    predicted = equation.risks_of(training.encoder.matrices_of(training.values)).mean(axis=0)
-    return np.full(rows, np.sqrt(np.mean((training.y - predicted) ** 2)))
+    own = training.encoder.matrices_of(training.values)
+    is_centre = np.isin(training.terms, training.design.centre_terms)
+    with_centres, without = (
+        np.sqrt(np.mean((training.y - equation.risks_of(x).mean(axis=0)) ** 2))
+        for x in (own, own * ~is_centre)
+    )
+    is_known = matrices[0][:, is_centre & own[0].any(axis=0)].any(axis=1)
+    return np.where(is_known, with_centres, without)

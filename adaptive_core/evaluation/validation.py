@@ -56,8 +56,8 @@ class Scheme:
         return {
             "cross-validation": folds + how * self.reweighted,
             "validation file": "a separate validation file",
-            "leave-centres-out": f"leaving out each centre in turn ({self.folds} folds) and "
-            f"predicting it as a new centre{how * self.reweighted}",
+            "leave-centres-out": f"leaving out whole centres, in {self.folds} folds, and "
+            f"predicting each as a new centre{how * self.reweighted}",
         }[self.kind]
 
 
