@@ -41,6 +41,8 @@ SPELLINGS = [
     "logit = -4,2 + 0,03*age + 0,4*male - 0,7*diabetes",
     f"p = 1/(1+exp(-({SUM})))",
     "Risk = 1 / (1 + e^(4.2 − 0.03×age − 0.4×male + 0.7×diabetes))",
+    f"p = 1/(1+e^-({SUM}))",
+    f"p = 1/1+exp-[{SUM} present]",
     f"P(death) = exp({SUM}) / (1 + exp({SUM}))",
     f"Risk (%) = 100 / [1 + e^-z], where z = {SUM}",
     "y = 4.2 - 0.03*age - 0.4*male + 0.7*diabetes\np = 1/(1+exp(y))",
@@ -75,6 +77,7 @@ def test_an_equation_may_have_bands_powers_logs_and_products():
         ("logit = -4.2 + 0.03*age\n0.4*male", "more than one equation"),
         (f"z = {SUM}\np = 1 - 1/(1 + exp(-z))", "not a known way"),
         ("logit = -4.2 + 0.03*age + 0.2*weight", "--unmeasured"),
+        (f"p = 1/(1+exp(-({SUM}))", "do not pair up"),
         ("term,estimate\nage,0\ndiabetes,0", "nothing to borrow"),
     ],
 )
@@ -173,7 +176,7 @@ TABLE = (
         ("Weight,,\n<60,Ref,\n60-79,0.2,0.1\n≥80,0.5,0.1\n", "weight=79.5", 0.2),
         ("Killip class,,\nI,Ref,\nII,0.5,0.1\nIII,0.9,0.1\n", "Killip class=III", 0.9),
         ("stageII,0.5,0.1\nstageIII,0.9,0.1\n", "stage=II", 0.5),
-        ("stage=II,0.5,0.1\nstage=III,0.9,0.1\n", "stage=I", 0),
+        ("stage=I,Ref,\nstage=II,0.5,0.1\n", "stage=I", 0),
         ("smoker,0.5,0.1\n", "smoker=yes", 0.5),
         ("smoker,0.5,0.1\n", "smoker=0.3", 0.15),
         ("smoker,0.5,0.1\n", "smoker", None),
@@ -185,6 +188,14 @@ def test_an_unmeasured_predictor_leaves_its_typical_share_in_the_intercept(rows,
     assert (study.historical.intercept is None) == (share is None)
     np.testing.assert_allclose(old_score(study), RIGHT + (4.2 if share is None else share))
     assert any("does not record" in note for note in study.notes)
+
+
+def test_a_typical_level_that_the_table_lacks_is_its_reference_on_the_users_word():
+    table = TABLE.format("stage=II,0.5,0.1\nstage=III,0.9,0.1\n")
+    with pytest.raises(ac.Question, match="its reference level") as asked:
+        study_of(table, unmeasured="stage=I")
+    study = study_of(table, unmeasured="stage=I", **asked.value.answers[0].keywords)
+    np.testing.assert_allclose(old_score(study), RIGHT)
 
 
 def test_an_unmeasured_predictor_leaves_a_covariance_or_rows():

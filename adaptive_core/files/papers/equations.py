@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 
 from adaptive_core.errors import InputError
 from adaptive_core.files.names import INTERCEPT, key, quote, tidy
-from adaptive_core.files.papers.sums import NUMBER, NotASum, Sum, read_sum, split, unwrapped
+from adaptive_core.files.papers.sums import (
+    NUMBER,
+    NotASum,
+    Sum,
+    outside_brackets,
+    read_sum,
+    split,
+    unwrapped,
+)
 
 _MOST_CHARACTERS = 20_000
 _SPELLINGS = [
@@ -32,11 +40,12 @@ _SPELLINGS = [
 ]
 _EQUALS = r"(?<![<>=])=(?!=)"
 _GROUP = r"([(\[].*[)\]])"
-# Each wrapping without spaces, with the sign of the linear predictor in it and the model's name.
+# Each wrapping, with the sign of the linear predictor in it and the model's name.
 _WRAPPINGS = [
     (re.compile(pattern), sign, model)
     for pattern, sign, model in (
         (rf"1(?:00)? ?/ ?[(\[] ?1 ?\+ ?exp{_GROUP} ?[)\]]", -1, "logistic"),
+        (rf"1 ?/ ?1 ?\+ ?exp{_GROUP}", -1, "logistic"),
         (rf"[(\[] ?1 ?\+ ?exp{_GROUP} ?[)\]] ?\^ ?\(?-1\)?", -1, "logistic"),
         (rf"\(?exp{_GROUP}\)? ?/ ?[(\[] ?1 ?\+ ?exp\1 ?[)\]]", 1, "logistic"),
         (rf"(?:plogis|expit|invlogit|logistic) ?{_GROUP}", 1, "logistic"),
@@ -70,6 +79,11 @@ def _statements(text: str) -> list[str]:
     """A line goes on in the next if either has a sign or a bracket left hanging."""
     for pattern, plain in _SPELLINGS:
         text = pattern.sub(plain, text)
+    # e^-(...) has no bracket of its own.
+    while found := re.search(r"\b(?:e ?\^|exp) ?- ?(?=[(\[])", text):
+        group = re.match(r"[(\[]\0*[)\]]?", outside_brackets(rest := text[found.end() :]))
+        end = group.end() if group else 0
+        text = f"{text[: found.start()]}exp(-{rest[:end]}){rest[end:]}"
     lines: list[str] = []
     for line in filter(None, (tidy(line).strip('"') for line in text.splitlines())):
         last = lines[-1] if lines else ""
@@ -134,6 +148,9 @@ def read_equation(text: str, name: str) -> Equation | None:
     statements = _statements(text) if len(text) < _MOST_CHARACTERS else []
     found = dict(_readings(statements))
     if not found:
+        for each in statements:
+            if re.search(r"\d ?\*", each) and each.count("(") != each.count(")"):
+                raise InputError(f"In {name}, the brackets of {quote(each)} do not pair up.")
         return None
     statement, best = max(found.items(), key=lambda p: (len(p[1].total.terms), bool(p[1].model)))
     words = set(re.findall(r"\w+", key(" ".join(_sides(each)[1] for each in statements))))

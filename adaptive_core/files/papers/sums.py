@@ -87,6 +87,7 @@ def _label(text: str) -> str:
     ):
         is_level = own[1] and (found[2][0] == "1" or found[2].startswith("if"))
         text = f"{found[1]} (1 = {own[1]})" if is_level else text
+    text = re.sub(r"(?<=\w)(?:=| )present$", "", text)
     return text.replace("`", "") if text.count("`") == 2 and text[0] == text[-1] else text
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from adaptive_core.design.matrix import Design, leaves
+from adaptive_core.design.steps import Step
 from adaptive_core.design.term_names import term_of
 from adaptive_core.design.variables import Variable
 from adaptive_core.errors import InputError
@@ -16,10 +17,13 @@ from adaptive_core.files.categories import match_level
 from adaptive_core.files.cells import parse_number
 from adaptive_core.files.names import key, listing, quote
 from adaptive_core.files.papers.published import Published, Row
+from adaptive_core.files.questions import ask
 from adaptive_core.files.tables import open_table
 from adaptive_core.study.published.amounts import read_step
 from adaptive_core.study.published.bands import adjoining
 from adaptive_core.study.published.labels import Meaning, Names
+
+_PRODUCT = re.compile(r"\S[:#*]\S| [x×] ")
 
 
 def _names_it(row: Row, name: str, names: Names) -> bool:
@@ -38,33 +42,29 @@ def _meaning(names: Names, text: str, heading: str | None = None) -> Meaning | N
     return None
 
 
+def _is_level(row: Row, is_first: bool, names: Names) -> bool:
+    """Whether a row goes on with the heading above it, and is no heading or predictor itself."""
+    if row.level or (row.estimate is None and not row.is_reference and not is_first):
+        return False
+    found = _meaning(names, row.term)
+    if not found or found.expression[0] != "level":
+        return not found
+    # Another column may have a level of the same name, but only one has the sexes.
+    is_bare = key(found.expression[2]) == key(row.term)
+    return is_bare and not match_level(row.term, ["female", "male"])
+
+
 def _rows_of(name: str, rows: Sequence[Row], names: Names) -> Iterator[int]:
     """Those that name the predictor, and the levels below one of those that has no estimate."""
-    is_under = False
+    heading = None
     for at, row in enumerate(rows):
         if _names_it(row, name, names):
-            is_under = row.estimate is None or (is_under and not row.level)
-        elif is_under:
-            found = _meaning(names, row.term)
-            is_bare = (
-                found
-                and found.expression[0] == "level"
-                and (
-                    key(found.expression[2]) == key(row.term)
-                    and not match_level(row.term, ["female", "male"])
-                )
-            )
-            is_heading = (
-                row.estimate is None
-                and not row.is_reference
-                and not _names_it(rows[at - 1], name, names)
-            )
-            is_under = (not found or bool(is_bare)) and not is_heading and not row.level
-            if not is_under:
-                continue
+            heading = at if row.estimate is None and not row.level else None
+            yield at
+        elif heading is not None and _is_level(row, at == heading + 1, names):
+            yield at
         else:
-            continue
-        yield at
+            heading = None
 
 
 @dataclass(frozen=True)
@@ -91,36 +91,36 @@ class _Typical:
 
     def share(self, rows: Sequence[Row]) -> float | None:
         """What the rows add to that patient's score. None if that depends on another predictor."""
-        meanings = [self._meaning(row) for row in rows]
-        expressions = [found.expression for found in meanings if found]
-        is_product = any(
-            re.search(r"\S[:#*]\S| [x×] ", r.term) for r in rows if not self._meaning(r)
-        )
-        if is_product or any(leaf[1] != self.name for e in expressions for leaf in leaves(e)):
+        pairs = [(row, self._meaning(row)) for row in rows]
+        amounts = [(row, found) for row, found in pairs if found]
+        levels = [row for row, found in pairs if not found]
+        columns = {leaf[1] for _, found in amounts for leaf in leaves(found.expression)}
+        if columns - {self.name} or any(_PRODUCT.search(row.term) for row in levels):
             return None
-        pairs = list(zip(rows, meanings, strict=True))
-        effects = [(row, found) for row, found in pairs if row.estimate is not None]
-        levels = {self._level(row): row.estimate or 0.0 for row, found in pairs if not found}
-        if any(not found for _, found in effects):
-            if level := match_level(self.value, list(levels)):
-                return levels[level]
-            # A table need not name its reference level, and any other value is taken to be that.
-            references = [row.reference for row in rows if row.reference]
-            is_complete = references or not all(levels.values())
-            if is_complete and not match_level(self.value, references):
-                known = listing(dict.fromkeys([*references, *levels]))
-                raise InputError(
-                    f"The old {quote(self.name)} is one of {known}, not {quote(self.value)}."
-                )
-            return 0.0
+        if any(row.estimate is not None for row in levels):
+            return self._of_level(levels)
+        return self._of_number(amounts)
+
+    def _of_level(self, rows: Sequence[Row]) -> float:
+        effects = {row.reference: 0.0 for row in rows if row.reference}
+        effects |= {self._level(row): row.estimate or 0.0 for row in rows}
+        if level := match_level(self.value, list(effects)):
+            return effects[level]
+        known = f"The old model's {quote(self.name)} has the levels {listing(effects)}"
+        if not all(effects.values()):
+            raise InputError(f"{known}, and not {quote(self.value)}. Give one of those.")
+        text = f"{known}. Is {quote(self.value)} its reference level? If not, give one of those."
+        ask(self.names.choices, f"reference of {self.name}", text, {self.value: "Yes, it is"})
+        return 0.0
+
+    def _of_number(self, amounts: Sequence[tuple[Row, Meaning]]) -> float:
         number = parse_number(match_level(self.value, ["0", "1"]) or self.value)
+        values = np.array([[np.nan if number is None else number]])
         design, total = Design((Variable(self.name),), ()), 0.0
-        for row, found in effects:
-            assert found
-            term = term_of(adjoining(found.expression, expressions))
-            step = found.step or (read_step(row.per, row.term) if row.per else None)
-            value = design.evaluate(term, np.array([[np.nan if number is None else number]]))[0]
-            total += (row.estimate or 0.0) * value / (step.size if step else 1.0)
+        for row, found in amounts:
+            term = term_of(adjoining(found.expression, [each.expression for _, each in amounts]))
+            step = found.step or (read_step(row.per, row.term) if row.per else Step(1.0))
+            total += (row.estimate or 0.0) * design.evaluate(term, values)[0] / step.size
         if not np.isfinite(total):
             raise InputError(
                 f"The old model cannot use {quote(self.value)} as the value of {quote(self.name)}. "
