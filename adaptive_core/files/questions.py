@@ -44,14 +44,22 @@ class Question(InputError):
         return type(self), (self.text, self.answers)
 
 
-def ask(choices: Choices, topic: str, text: str, options: Mapping[str, str]) -> str:
-    """The user's answer on `topic`, or else a `Question`. `options` has each answer's label."""
+def ask(
+    choices: Choices,
+    topic: str,
+    text: str,
+    options: Mapping[str, str],
+    others: Sequence[Answer] = (),
+) -> str:
+    """The user's answer on `topic`, or else a `Question`. `options` has each answer's label.
+
+    The `others` are answers that change an option, so that the question no longer arises.
+    """
     topic = topic.replace("=", " ")  # The command line splits TOPIC=ANSWER there.
     given = find(topic, choices.answers)
     if given is not None:
         wanted = key(choices.answers[given])
         if answer := next((option for option in options if key(option) == wanted), None):
             return answer
-    raise Question(
-        text, [Answer(label, {"answers": {topic: option}}) for option, label in options.items()]
-    )
+    own = (Answer(label, {"answers": {topic: option}}) for option, label in options.items())
+    raise Question(text, [*own, *others])

@@ -27,6 +27,8 @@ def _is_date(column: Column) -> bool:
 
 
 def _may_be_time(column: Column, table: Table, choices: Choices) -> bool:
+    if find(column.name, choices.numeric):
+        return False
     if answered := find(column.name, choices.answers):
         return key(choices.answers[answered]) == "follow-up"
     if names_an_end(column.name, choices.outcome) and _is_date(column):

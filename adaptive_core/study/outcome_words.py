@@ -57,7 +57,7 @@ class OutcomeWords:
     @property
     def by(self) -> str:
         """ " by 5 years", or nothing if there is no horizon. It names any competing event."""
-        caveat = f" (with {self.outcome} {self.censored} as censoring)" if self.censored else ""
+        caveat = f" (with {self.outcome} = {self.censored} as censoring)" if self.censored else ""
         return f" by {self.when(self.horizon)}{caveat}" if self.horizon else ""
 
     @property

@@ -109,6 +109,12 @@ def test_a_third_status_is_combined_or_openly_censored():
     assert "1 as censoring" in type(words).of(words.family, words.settings).prediction
 
 
+@pytest.mark.parametrize("rows", [ROWS, with_transplants(ROWS)])
+def test_a_time_under_a_doubtful_name_is_offered(rows):
+    with pytest.raises(ac.Question, match="--time days"):
+        timed_study(rows, time=None, horizon=None)
+
+
 def test_doubtful_status_codes_are_asked_about():
     with pytest.raises(ac.InputError, match=r"Which value .* '1' or '2'"):
         timed_study(ROWS.eval("died = died + 1"))

@@ -170,7 +170,7 @@ def test_the_page_takes_dates_a_horizon_and_a_centre(open_page):
     choose(page, "Centre", "site")
     assert "6 centres" in said(page.info) and len(page.get("plotly_chart")) == 1
     at_risk = next(frame.value for frame in page.dataframe if "At risk at" in frame.value)
-    assert list(at_risk["0"]) == [200, 500]
+    assert list(at_risk["0"]) == ["200", "500"]
     type_number(page, "Horizon", -1.0)
     assert page.session_state["study_inputs"].choices.horizon == 730
     choose(page, "Follow-up time", None)

@@ -12,7 +12,7 @@ from adaptive_core.files.categories import labels_of
 from adaptive_core.files.choices import Choices
 from adaptive_core.files.columns import Column
 from adaptive_core.files.names import counted, find, listing, quote
-from adaptive_core.files.questions import ask
+from adaptive_core.files.questions import Answer, ask
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.rows.name_hints import Hint, follow_up_hint, outcome_hint
 from adaptive_core.study.rows.patients import Patients
@@ -143,7 +143,11 @@ def _is_leak(patients: Patients, name: str, reason: str, choices: Choices) -> bo
             f"Is {where} another outcome, or a copy of {quote(patients.outcome)}? A model that is "
             "given the outcome looks far better than it is."
         )
-    return ask(choices, name, text, {answer: label, _BASELINE: _KNOWN_AT_BASELINE}) != _BASELINE
+    options = {answer: label, _BASELINE: _KNOWN_AT_BASELINE}
+    is_open = patients.takes_offers and not (choices.time or choices.prevalence)
+    timed = Answer("It is the follow-up time: model the time to the event", {"time": name})
+    others = [timed] if reason == FOLLOW_UP and is_open else []
+    return ask(choices, name, text, options, others) != _BASELINE
 
 
 def without_leaks(

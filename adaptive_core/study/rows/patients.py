@@ -27,7 +27,7 @@ from adaptive_core.study.rows.roles import (
     infer_role,
     role_of,
 )
-from adaptive_core.study.rows.status import as_two_values, endings_of
+from adaptive_core.study.rows.status import as_two_values, endings_of, possible_times
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,14 +136,22 @@ def _event(
     return labels, outcomes.historical_event(table, name, labels, theirs, like.event), None
 
 
-def _offer_continuous(table: Table, choices: Choices) -> None:
+def _offer_other_outcomes(table: Table, choices: Choices) -> None:
     column = recorded(table[choices.outcome])
-    is_open = not (choices.continuous or choices.time or choices.prevalence or choices.event)
-    if is_open and outcomes.looks_measured(column):
+    if choices.continuous or choices.time or choices.prevalence:
+        return
+    found = (
+        f"The outcome {quote(column.name)} in {table.name} has {column.distinct_count:,} "
+        "different values, and a yes/no outcome must have two."
+    )
+    if outcomes.looks_measured(column) and not choices.event:
+        measured = Answer("Yes: predict its value", {"continuous": True})
+        raise Question(f"{found} Is it a measurement?", [measured])
+    if times := possible_times(table, column):
         raise Question(
-            f"The outcome {quote(column.name)} in {table.name} has {column.distinct_count:,} "
-            "different values, and a yes/no outcome must have two. Is it a measurement?",
-            [Answer("Yes: predict its value", {"continuous": True})],
+            f"{found} Is it the status at the end of follow-up? If not, correct the file, or "
+            "declare the odd value a gap (--gap-code).",
+            [Answer(f"Yes, and the time is {quote(name)}", {"time": name}) for name in times],
         )
 
 
@@ -181,7 +189,7 @@ def read_patients(
 
     name, table = table[choices.outcome].name, with_declared_gaps(table, choices)
     if in_study and part == "current":
-        _offer_continuous(table, choices)
+        _offer_other_outcomes(table, choices)
     table = one_row_each(table, choices, part, events)
     has_outcome = recorded(table[name]).is_filled
     dropped = int((~has_outcome).sum())

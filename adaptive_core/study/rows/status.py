@@ -1,11 +1,13 @@
 """A status with more than two values, such as alive, transplanted and dead."""
 
-from adaptive_core.files.categories import Labels, match_level
+from adaptive_core.files.categories import Labels, labels_of, match_level
 from adaptive_core.files.choices import Choices
+from adaptive_core.files.columns import Column, Table
 from adaptive_core.files.names import listing, quote
 from adaptive_core.files.questions import ask
 from adaptive_core.study.cohort import Endings
-from adaptive_core.study.rows.outcome import choose_event, non_events
+from adaptive_core.study.rows.name_hints import follow_up_hint
+from adaptive_core.study.rows.outcome import choose_event, looks_measured, non_events
 
 MOST_ENDINGS = 8
 
@@ -57,6 +59,16 @@ def endings_of(
     if not 2 < len(labels.levels) <= MOST_ENDINGS:
         return None
     return _asked(labels, owner, choices, part, given)
+
+
+def possible_times(table: Table, status: Column) -> list[str]:
+    """The columns that may be the follow-up, if `status` has too many values for a yes or no."""
+    if looks_measured(status) or not 2 < status.distinct_count <= 4 * MOST_ENDINGS:
+        return []
+    if not 2 < len(labels_of(status).levels) <= MOST_ENDINGS:
+        return []
+    timed = (column for column in table.columns if follow_up_hint(column.name, status.name))
+    return [column.name for column in timed if looks_measured(column)]
 
 
 def as_two_values(labels: Labels, endings: Endings) -> Labels:

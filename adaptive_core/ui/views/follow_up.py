@@ -20,5 +20,5 @@ def show_follow_up(study: Study) -> None:
     st.subheader("Follow-up", anchor=False)
     st.caption(f"The dotted line is the horizon: the model gives the {plain(words.prediction)}.")
     chart(kaplan_meier_plot(curves, list(at_risk), words.time_name, current.horizon))
-    table = at_risk.rename(columns="{:g}".format).rename_axis("At risk at")
+    table = at_risk.map("{:,}".format).rename(columns="{:g}".format).rename_axis("At risk at")
     st.dataframe(table.reset_index(), hide_index=True)
