@@ -100,6 +100,7 @@ def test_a_third_status_is_combined_or_openly_censored():
     combined = timed_study(rows, old, answers={"current-status": "any"})
     assert (combined.current.y == (rows["died"] > 0)).all() and not combined.warnings
     assert (combined.historical.y == (old["died"] > 0)).all()
+    assert "same combination" in warnings(timed_study(rows, answers={"current-status": "any"}))
     censored = timed_study(rows, old, answers={"current-status": "only-2"})
     assert (censored.current.y == ROWS["died"]).all()
     assert (censored.historical.y == OLD["died"]).all()

@@ -24,7 +24,7 @@ def _percent(rate: float) -> str:
 
 def _rate_error(cohort: Cohort, rate: float) -> float:
     """The variance of the observed rate, on the linear predictor's scale."""
-    if cohort.time is None:
+    if cohort.time is None or cohort.horizon is None:
         return 1 / (len(cohort.y) * float(cohort.y.var()))
     return 1 / max(float(cohort.y[cohort.time <= cohort.horizon].sum()) * (1 - rate), 1e-9)
 

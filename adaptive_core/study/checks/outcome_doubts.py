@@ -38,6 +38,12 @@ def unlike_outcomes(current: Cohort, old: Cohort) -> Iterator[str]:
             f"In {old.name}, {problem}. Its hazard ratios can be borrowed, but the old model's "
             "risks by then are extrapolated."
         )
+    kinds = len(old.endings.events) if old.endings else 1
+    if current.endings and len(current.endings.events) > kinds:
+        yield (
+            f"The current event combines {listing(current.endings.events)}, and {old.name} has "
+            "fewer kinds of event. Check that it is the same combination."
+        )
     if old.endings and old.endings.censored and not current.words.censored:
         yield (
             f"In {old.name}, {listing(old.endings.censored)} counts as censoring, so the old "

@@ -1,6 +1,6 @@
 """The rows of a table that have an outcome, with a role for each column."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -82,7 +82,7 @@ class Patients:
         table = self.table.take(rows).with_notes(f"dropped {dropped} {why}.")
         return replace(self, table=table, y=y, time=None if self.time is None else self.time[rows])
 
-    def complete_cases(self, kinds: dict[str, str]) -> "Patients":
+    def complete_cases(self, kinds: Mapping[str, str]) -> "Patients":
         keep = np.ones(len(self.y), bool)
         for name, kind in kinds.items():
             column = self.table[name]
