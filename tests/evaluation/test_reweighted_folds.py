@@ -134,4 +134,6 @@ def test_weights_carry_no_outcome_through_the_imputations():
     found = agreement(
         study, "drift_user", folds_of(study, 10), Prior("drift", phi_mean=0.05, phi_sd=0)
     )
-    assert found.reweighted.reweighted >= 5 and abs(found.leak) < 0.15
+    assert found.reweighted.reweighted >= 5
+    # Dividing by the held-out likelihood within each imputation gives 0.19 and 0.77.
+    assert abs(found.leak) < 0.12 and found.distance < 0.4
