@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from adaptive_core import progress
 from adaptive_core.borrowing.priors.choice import prior_for
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.sensitivity import tipping
@@ -23,7 +22,6 @@ from adaptive_core.borrowing.sensitivity.clearness import (
     conclusions_from,
     side,
 )
-from adaptive_core.borrowing.sensitivity.posterior import posterior
 from adaptive_core.borrowing.sensitivity.sweep import (
     NARROWEST_PHI_SD,
     SETTINGS,
@@ -31,7 +29,6 @@ from adaptive_core.borrowing.sensitivity.sweep import (
     affordable_count,
     curves_through,
 )
-from adaptive_core.engine.cores import parallel_map
 from adaptive_core.numerics.types import Array
 from adaptive_core.study.contrasts import Contrasts, Units, contrasts
 from adaptive_core.study.study import Study
@@ -153,15 +150,17 @@ def robustness(
     prior, effects = prior_for(study, prior), contrasts(study, units)
     firm = tipping.firm_trusts(prior, affordable_count(study, prior))
     corners = tipping.corners(prior)
-    with progress.span(0, 0.9):
-        curves = curves_through(
-            study, prior, [*firm, *corners], patient=patient, contrasts=effects.matrix, seed=seed
-        )
+    curves = curves_through(
+        study,
+        prior,
+        [*firm, *corners],
+        patient=patient,
+        contrasts=effects.matrix,
+        measure=lambda fitted: chances_of_rise(fitted, effects),
+        seed=seed,
+    )
     swept, priors = curves.sweep, _priors_of(curves, prior)
-    with progress.span(0.9, 1):
-        chances = parallel_map(
-            lambda each: chances_of_rise(posterior(study, each, seed=seed), effects), priors
-        )
+    chances = swept.measured
     words = np.array(
         [[conclusions_from(each, effects, errors) for each in chances] for errors in (SURE, LIKELY)]
     )

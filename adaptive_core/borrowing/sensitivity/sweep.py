@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ from adaptive_core.engine.cores import parallel_map
 from adaptive_core.errors import InputError
 from adaptive_core.inference.monte_carlo import ERRORS
 from adaptive_core.numerics.types import Array
+from adaptive_core.results.fit import Fit
 from adaptive_core.results.loo import leave_one_out
 from adaptive_core.results.summary import STATISTICS, statistics
 from adaptive_core.study.study import Study
@@ -28,6 +29,7 @@ MAX_POINTS = 10_000
 NARROWEST_PHI_SD = 0.1
 
 Values = Sequence[float] | float | None
+Measure = Callable[[Fit], Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,7 @@ class Sensitivity:
     risk_errors: Array
     contrast_errors: Array
     centre_terms: tuple[str, ...] = ()
+    measured: tuple[Array, ...] = ()
 
     def _with_settings(self, values: Array, errors: Array) -> pd.DataFrame:
         columns = zip((*STATISTICS, *ERRORS), (*values.T, *errors.T), strict=True)
@@ -138,17 +141,21 @@ def sweep(
     *,
     patient: Any = None,
     contrasts: Array | None = None,
+    measure: Measure | None = None,
     loo: bool = False,
     seed: int,
 ) -> Sensitivity:
-    """Each row of `contrasts` (contrasts, terms) is a combination of coefficients to follow."""
+    """Each row of `contrasts` (contrasts, terms) is a combination of coefficients to follow.
+
+    `measure` is applied to each fit while it is at hand, since they may be too many to remember.
+    """
     matrices = None if patient is None else study.current.encoder.matrices(patient)
     if matrices is not None and matrices.shape[1] != 1:
         raise InputError(f"Give one patient's row, not {matrices.shape[1]}.")
     terms = len(study.terms)
     combined = np.zeros((0, terms)) if contrasts is None else contrasts
 
-    def evaluate(prior: Prior) -> tuple[dict[str, Any], Array]:
+    def evaluate(prior: Prior) -> tuple[dict[str, Any], Array, Array]:
         fitted = posterior(study, prior, seed=seed)
         ok, size = fitted.diagnostics.ok, fitted.intercept.size
         phi = fitted.hyperparameters.get("phi", prior.phi_mean if prior.borrows else np.nan)
@@ -166,15 +173,17 @@ def sweep(
             left_out = leave_one_out(fitted, study.current)
             point["loo_log_score"] = left_out.log_score if ok and left_out.ok else np.nan
         summaries = np.array([statistics(draws), fitted.monte_carlo_errors(draws)])
-        return point, summaries * (1 if ok else np.nan)
+        return point, summaries * (1 if ok else np.nan), measure(fitted) if measure else np.zeros(0)
 
     def parts(values: Array) -> tuple[Array, Array, Array, Array]:
         return values[:, :terms], values[:, -2], values[:, -1], values[:, terms:-2]
 
-    points, summaries = zip(*parallel_map(evaluate, priors), strict=True)
+    points, summaries, measured = zip(*parallel_map(evaluate, priors), strict=True)
     values, errors = np.stack(summaries, axis=1)
     centres = study.current.design.centre_terms
-    return Sensitivity(study.terms, pd.DataFrame(points), *parts(values), *parts(errors), centres)
+    return Sensitivity(
+        study.terms, pd.DataFrame(points), *parts(values), *parts(errors), centres, measured
+    )
 
 
 def axis(setting: str, count: int) -> list[float]:
@@ -205,6 +214,7 @@ def curves_through(
     *,
     patient: Any = None,
     contrasts: Array | None = None,
+    measure: Measure | None = None,
     loo: bool = False,
     seed: int = DEFAULT_SEED,
 ) -> Curves:
@@ -218,5 +228,8 @@ def curves_through(
         points[name] = [rows.setdefault(each, len(rows)) for each in along]
     priors = list(dict.fromkeys([*rows, *others]))
     return Curves(
-        sweep(study, priors, patient=patient, contrasts=contrasts, loo=loo, seed=seed), points
+        sweep(
+            study, priors, patient=patient, contrasts=contrasts, measure=measure, loo=loo, seed=seed
+        ),
+        points,
     )
