@@ -3,14 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.evaluation.contenders import contenders
 from adaptive_core.evaluation.held_out import HeldOut, cross_validated, mean_risks, whole_fit
 from adaptive_core.study.cohort import Cohort
-from adaptive_core.study.historical import HistoricalModel
 from adaptive_core.study.study import Study
+from benchmarks.cohorts.protocol import RealCohort
 
 
 @dataclass
@@ -50,15 +49,7 @@ def agreement(study, key, folds, prior=Prior(), seed=1):
 
 
 def real_study(folder, n=200, seed=0):
-    """A sample of a folder's `pool.csv`, and a regression on its `historical.csv`."""
-
-    def cohort(name, size=None):
-        rows = pd.read_csv(folder / name).dropna(subset="y")
-        rows = rows.sample(size, random_state=seed) if size else rows
-        x = rows.drop(columns=["y", "time", "event"], errors="ignore")
-        return Cohort.from_arrays(x, rows["y"], list(x))
-
-    old = cohort("historical.csv")
-    fitted = old.family.regress(old.matrix, 100)
-    history = HistoricalModel(old.terms, fitted.slopes, fitted.covariance)
-    return Study(cohort("pool.csv", n), history)
+    cohort = RealCohort(folder)
+    rows = np.random.RandomState(seed).choice(len(cohort.pool.y), n, replace=False)
+    pool = cohort.pool
+    return Study(Cohort.from_arrays(pool.values[rows], pool.y[rows], pool.terms), cohort.history)
