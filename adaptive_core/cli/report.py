@@ -19,17 +19,22 @@ def command(
     files: StudyFiles,
     options: PriorOptions,
     how: ValidationOptions,
-    out: Annotated[Path, typer.Option(metavar="FILE.html", help="The file to write.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The file to write: .html, or .docx for Word.")
+    ],
     per: PerOption = None,
     threshold: Annotated[
         float | None,
         typer.Option(metavar="RISK", help="Flag patients from this risk, such as 0.2."),
     ] = None,
     subgroups: SubgroupOption = None,
+    min_count: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Conceal counts under this; 0 shows them all.")
+    ] = 5,
     seed: SeedOption = 1,
     output_format: FormatOption = Format.table,
 ) -> None:
-    """Write the whole analysis as one HTML file that opens offline and holds no patient rows."""
+    """Write the whole analysis as one HTML or Word file that holds no patient rows."""
     with reporting():
         check_outputs([out], [*files.paths, files.analysis, how.validation])
         study, prior = files.load_with(options.prior())
@@ -43,6 +48,7 @@ def command(
             units=units_from(per),
             threshold=threshold,
             subgroups=subgroups or (),
+            min_count=min_count,
             seed=seed,
             **vars(how),
         )

@@ -20,6 +20,7 @@ NEW_ROW_IMPUTATIONS = 20
 _NEW_ROW_SWEEPS = 15
 _FITTING_SWEEPS, _AVERAGED_SWEEPS = 12, 6
 _GRID_POINTS = 21
+_OUTERMOST = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +75,17 @@ def _margin(variable: Variable, column: Array) -> Margin:
     return Margin(np.interp(ndtr(scores) * len(seen) - 0.5, np.arange(len(seen)), seen), scores)
 
 
+def _top_coded(variables: Sequence[Variable], values: Array) -> Array:
+    """A saved model keeps the margins, so the few outermost patients take the next one's value."""
+    values = values.copy()
+    for variable, column in zip(variables, values.T, strict=True):
+        seen = np.sort(column[~np.isnan(column)])
+        if len(seen) and not (variable.is_category or variable.binary):
+            outer = min(_OUTERMOST, (len(seen) - 1) // 4)
+            column.clip(seen[outer], seen[-1 - outer], out=column)
+    return values
+
+
 class Completion:
     """Rows whose gaps hold provisional values, kept beside their scores and indicators."""
 
@@ -120,7 +132,7 @@ class Imputer:
     @classmethod
     def fit(cls, variables: Sequence[Variable], values: Array) -> "Imputer":
         """By stochastic EM, when `values` have gaps themselves."""
-        margins = margins_of(variables, values)
+        margins = margins_of(variables, _top_coded(variables, values))
         state = Completion(margins, values)
         if not state.gaps:
             return cls(margins, *state.moments())

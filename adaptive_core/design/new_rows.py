@@ -106,8 +106,9 @@ def new_row_notes(design: Design, values: Array) -> list[str]:
     for variable, column in zip(design.variables, values.T, strict=True):
         margin = 0 if variable.binary else (variable.high - variable.low) / 2
         if far := int(((column < variable.low - margin) | (column > variable.high + margin)).sum()):
+            shown = variable.without_extremes()
             notes.append(
                 f"In {counted(far, 'row')}, {quote(variable.name)} is far outside the fitted "
-                f"range, {variable.low:g} to {variable.high:g}. Check its unit and coding."
+                f"range, {shown.low:g} to {shown.high:g}. Check its unit and coding."
             )
     return notes

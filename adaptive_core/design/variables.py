@@ -1,10 +1,11 @@
 """A source column that the model uses, described without its rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from adaptive_core.numerics.rounding import blurred_range
 from adaptive_core.numerics.types import Array
 
 
@@ -34,6 +35,13 @@ class Variable:
     @property
     def is_category(self) -> bool:
         return self.kind == "category"
+
+    def without_extremes(self) -> "Variable":
+        """For what is shared: a measurement's lowest and highest values are single patients'."""
+        if self.is_category or self.binary:
+            return self
+        low, high = blurred_range(self.low, self.high)
+        return replace(self, low=low, high=high)
 
 
 def numeric_variable(name: str, values: Array) -> Variable:

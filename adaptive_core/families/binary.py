@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from adaptive_core.families.family import Family
+from adaptive_core.families.sample_size import for_events
 from adaptive_core.families.scores.risks import Risks
 from adaptive_core.families.scores.weighted import SampledRisks
 from adaptive_core.numerics.types import Array
@@ -38,6 +39,14 @@ class Binary(Family):
     @property
     def scorer(self) -> Risks:
         return SampledRisks(self.y, self.shift) if self.shift else Risks(self.y)
+
+    @property
+    def largest_r2(self) -> float:
+        rate = float(self.y.mean())
+        return float(1 - (rate**rate * (1 - rate) ** (1 - rate)) ** 2)
+
+    def patients_needed(self, terms: int, r2: float) -> dict[str, int]:
+        return for_events(terms, r2, self.largest_r2, float(self.y.var()))
 
     def log_likelihood(self, linear: Array, nuisance: Any = None) -> Array:
         # logaddexp is several times as slow.

@@ -9,6 +9,7 @@ from scipy.special import ndtri, softmax
 
 from adaptive_core.families.family import Family, with_intercept
 from adaptive_core.families.figures import difference_texts
+from adaptive_core.families.sample_size import for_measurements
 from adaptive_core.families.scores.measurements import Measurements
 from adaptive_core.numerics.types import Array
 
@@ -51,6 +52,17 @@ class Continuous(Family):
     @property
     def scorer(self) -> Measurements:
         return Measurements(self.y)
+
+    @property
+    def largest_r2(self) -> float:
+        return 1.0
+
+    def patients_needed(self, terms: int, r2: float) -> dict[str, int]:
+        return for_measurements(terms, r2)
+
+    def adjusted_r2(self, x: Array) -> float:
+        residuals = self.y - x @ self.regress(x, 100).slopes
+        return float(1 - residuals.var(ddof=1 + x.shape[1]) / self.y.var(ddof=1))
 
     def log_likelihood(self, linear: Array, nuisance: Any = None) -> Array:
         sigma = self.sigma if nuisance is None else nuisance

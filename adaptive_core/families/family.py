@@ -13,7 +13,7 @@ from adaptive_core.families.scores.scorer import Scorer
 from adaptive_core.families.wording import Wording
 from adaptive_core.numerics.types import Array, IntArray
 
-_INTERCEPT_SCALE = 5.0
+_INTERCEPT_SCALE, _BARELY_A_PRIOR = 5.0, 1e-4
 
 
 def with_intercept(x: Array) -> Array:
@@ -74,6 +74,26 @@ class Family(Wording, ABC):
     @staticmethod
     def _information_of(risk: Array) -> Array:
         return risk * (1 - risk)
+
+    @property
+    @abstractmethod
+    def largest_r2(self) -> float:
+        """The Cox-Snell R² of a perfect model."""
+
+    @abstractmethod
+    def patients_needed(self, terms: int, r2: float) -> dict[str, int]:
+        """By each of Riley's criteria, for a model with this Cox-Snell R²."""
+
+    def adjusted_r2(self, x: Array) -> float:
+        """The Cox-Snell R² of a plain regression on `x`, less what overfitting adds."""
+        spread = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1.0)
+        rows, design = self.laid_out((x - x.mean(axis=0)) / spread)
+        full, null = (
+            rows.mode(columns, prior_precision=_BARELY_A_PRIOR).log_likelihood
+            for columns in (design, design[:, : -x.shape[1]])
+        )
+        ratio = max(2 * (full - null), 1e-9)
+        return float((1 - x.shape[1] / ratio) * -np.expm1(-ratio / len(x)))
 
     def log_density(
         self, linear: Array, hyperparameters: Mapping[str, Array], settings: Mapping[str, Any]

@@ -11,7 +11,9 @@ import numpy as np
 from scipy.special import logsumexp
 
 from adaptive_core.families.family import Family
+from adaptive_core.families.sample_size import for_events
 from adaptive_core.families.scores.weighted import CensoredRisks
+from adaptive_core.numerics.rounding import blurred_range
 from adaptive_core.numerics.types import Array, IntArray
 
 _MOST_INTERVALS, _EVENTS_AN_INTERVAL = 8, 10
@@ -85,6 +87,17 @@ class Survival(Family):
     @property
     def scorer(self) -> CensoredRisks:
         return CensoredRisks(self.y * (self.time <= self.horizon), self.time, self.horizon)
+
+    @property
+    def largest_r2(self) -> float:
+        share = float(self.y.mean())
+        return float(-np.expm1(2 * share * (np.log(share) - 1)))
+
+    def patients_needed(self, terms: int, r2: float) -> dict[str, int]:
+        """The overall risk's variance is that under a constant hazard."""
+        hazard = self.horizon * self.y.sum() / self.time.sum()
+        variance = (hazard * np.exp(-hazard)) ** 2 / self.y.mean()
+        return for_events(terms, r2, self.largest_r2, float(variance))
 
     def log_likelihood(self, linear: Array, nuisance: Any = None) -> Array:
         return self.y * linear - self.exposure * np.exp(np.minimum(linear, 600))
@@ -165,7 +178,7 @@ class _Intervals(Survival):
 
     @property
     def settings(self) -> dict[str, Any]:
-        ends = {"horizon": self.horizon, "last_time": float(self.time.max())}
+        ends = {"horizon": self.horizon, "last_time": blurred_range(0, float(self.time.max()))[1]}
         return ends | {"interval_starts": list(self.starts)}
 
     def intercept(self, intercepts: Array) -> Array:

@@ -34,5 +34,10 @@ def rounded_range(low: float, high: float, step: float) -> tuple[float, float]:
     )
 
 
+def blurred_range(low: float, high: float) -> tuple[float, float]:
+    """A range whose ends are round numbers, and so no longer two patients' own values."""
+    return rounded_range(low, high, round_size((high - low or abs(high)) / 10))
+
+
 def significant(values: Array, digits: int) -> Array:
     return np.array([float(f"{value:.{digits}g}") for value in values.flat]).reshape(values.shape)

@@ -1,9 +1,11 @@
-"""One HTML file that opens offline, prints cleanly and holds no patient rows."""
+"""One HTML or Word file that opens offline, prints cleanly and holds no patient rows."""
 
 import datetime
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from adaptive_core.borrowing.priors.choice import prior_for
 from adaptive_core.borrowing.priors.prior import DEFAULT_SEED, Prior
 from adaptive_core.borrowing.sensitivity.posterior import posterior
 from adaptive_core.borrowing.sensitivity.robustness import Robustness, robustness
+from adaptive_core.errors import InputError
 from adaptive_core.evaluation.bootstrap import resample_count
 from adaptive_core.evaluation.contenders import HORSESHOE
 from adaptive_core.evaluation.curves import calibration_curves
@@ -42,9 +45,14 @@ from adaptive_core.report import (
     patient_words,
     plain_words,
     reproduce,
+    sample_size,
     statistics,
     tables,
 )
+from adaptive_core.report.checklist import tripod_table
+from adaptive_core.report.exports import equation
+from adaptive_core.report.exports.description import Description
+from adaptive_core.study import small_counts
 from adaptive_core.study.contrasts import Units, typed_steps
 from adaptive_core.study.study import Study
 
@@ -66,26 +74,37 @@ class Report:
     validation: Validation
     problems: list[str]
 
+    def in_word(self) -> bytes:
+        from adaptive_core.report.word import word_document
+
+        return word_document(self.html.replace("--out report.html", "--out report.docx"))
+
 
 def write_report(
     study: Study, prior: Prior = Prior(), *, out: str | os.PathLike[str], **options: Any
 ) -> Report:
-    """Write the whole analysis as one HTML file that holds no patient rows.
+    """Write the whole analysis as one HTML or Word file that holds no patient rows.
 
     Args:
         study: The current patients with their history.
         prior: The prior and its settings.
-        out: The file to write, whole or not at all.
+        out: The file to write, whole or not at all. It is in Word if its name ends in .docx.
         **options: `units` of `effect_sizes`, `threshold` of `reclassify`, the predictors to give
-            results by as `subgroups`, and the keywords of `validate` but for `essential`.
+            results by as `subgroups`, the smallest count to show as `min_count`, and the
+            keywords of `validate` but for `essential`.
     Returns:
         The report's `html`, its `validation`, and the `problems` of any fit.
     Example:
         >>> ac.write_report(study, out="report.html", threshold=0.15, subgroups=["sex"])
     """
     check_writable(out)
-    report = build_report(study, prior, **options)
-    write_atomically(out, report.html.encode())
+    suffix = Path(out).suffix.lower()
+    if suffix in (".doc", ".pdf", ".odt", ".rtf"):
+        raise InputError(f"The report cannot be a {suffix} file. End its name in .docx or .html.")
+    with progress.span(0, 0.95):
+        report = build_report(study, prior, **options)
+    with progress.span(0.95, 1):
+        write_atomically(out, report.in_word() if suffix == ".docx" else report.html.encode())
     return report
 
 
@@ -105,6 +124,7 @@ def build_report(
     quick: bool = False,
     refit: bool = False,
     compare: Sequence[str] | None = None,
+    min_count: int = small_counts.DEFAULT_MIN_COUNT,
     seed: int = DEFAULT_SEED,
 ) -> Report:
     """Fit, validate and vary the prior, and set the results out in TRIPOD+AI's order.
@@ -114,11 +134,13 @@ def build_report(
     subgroups: the predictors to give results by.
     answers: by topic, the answer to each `Question` about the validation file.
     compare: the models to score besides the usual handful, or "all".
+    min_count: counts of patients under this are concealed; 0 shows them all.
     The other keywords are those of `validate`.
     """
     # Every option is checked before the long work starts.
     prior = prior_for(study, prior)
     typed_steps(study, units)
+    small_counts.check_min_count(min_count)
     if study.current.family.is_risk or threshold is not None:
         threshold = checked_threshold(threshold, study.current)
     subgroups = subgroup_columns(study.current, subgroups)
@@ -136,6 +158,7 @@ def build_report(
         judged = robustness(study, prior, units=units, seed=seed)
     options: dict[str, Any] = {"per": units, "threshold": threshold, "subgroup": subgroups}
     options["compare"] = compare
+    options["min_count"] = None if min_count == small_counts.DEFAULT_MIN_COUNT else min_count
     if validation is None:
         options |= how
     else:
@@ -144,12 +167,13 @@ def build_report(
     with progress.span(0.95, 1, "Writing the report"):
         effects, example = effect_sizes(study, fit, units), example_patient(study.current)
         html = (
-            _templates()
+            _templates(min_count)
             .get_template("report.html.jinja")
             .render(
                 study=study,
                 prior=prior,
                 fit=fit,
+                model=Description(fit, study.current),
                 seed=seed,
                 validation=compared,
                 judged=judged,
@@ -203,7 +227,7 @@ def _for_paper(figure: go.Figure) -> tuple[Markup, int, str]:
     return title, figure.layout.height, figure.to_json()
 
 
-def _templates() -> Environment:
+def _templates(min_count: int) -> Environment:
     environment = Environment(
         loader=PackageLoader("adaptive_core.report"),
         autoescape=True,
@@ -211,7 +235,15 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["discreet"] = partial(
+        small_counts.without_small_counts, min_count=min_count
+    )
     environment.globals.update(
+        min_count=min_count,
+        small_counts=small_counts.guide(min_count),
+        equation=equation,
+        sample_size=sample_size,
+        tripod_table=tripod_table,
         words=plain_words,
         patient_words=patient_words,
         outcome=outcome,

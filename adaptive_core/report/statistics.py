@@ -11,17 +11,8 @@ from adaptive_core.evaluation.fold_weights import FOLD_ESS
 from adaptive_core.evaluation.split import FOLD_IMPUTATIONS
 from adaptive_core.evaluation.validation import Validation
 from adaptive_core.inference.weights import MAX_PARETO_K
-from adaptive_core.report.tables import interval, number
+from adaptive_core.report.tables import interval
 from adaptive_core.study.study import Study
-
-
-def equation(fit: BorrowingFit) -> list[tuple[str, str]]:
-    """Each signed coefficient with its term, intercept first."""
-    means = fit.summary()["mean"]
-    return [
-        (number(means.iloc[0], ".6g"), ""),
-        *((f"{'−' if b < 0 else '+'} {abs(b):.6g}", term) for term, b in means.iloc[1:].items()),
-    ]
 
 
 def coefficient_table(study: Study, fit: BorrowingFit) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """Results as tables of text, the same on a page, in the terminal and in the report."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -14,6 +16,7 @@ from adaptive_core.evaluation.validation import INTERVAL, Validation
 from adaptive_core.families import Family
 from adaptive_core.families.scores.scorer import Scorer
 from adaptive_core.study.contrasts import Contrasts
+from adaptive_core.study.small_counts import concealed, is_small, roughly, stand_in
 
 NOTHING = "–"
 RIVALS_GUIDE = (
@@ -111,8 +114,26 @@ def difference_table(validation: Validation, reference: str) -> pd.DataFrame:
     return _by_method(validation, differences, "+")
 
 
-def subgroup_table(groups: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
-    """From `by_subgroup`."""
+def _concealed_groups(groups: pd.DataFrame, min_count: int) -> pd.DataFrame:
+    """Whether to conceal the `patients` and the `events` of groups that make up all patients."""
+    patients, events = groups["patients"], groups["events"]
+    sizes = concealed(patients, min_count)
+    # A tiny group's events are never shown, but the others' would give them away.
+    hidden = sizes.copy()
+    for counts in (events, patients - events):
+        hidden |= concealed(counts.fillna(1 if events.notna().any() else 0), min_count)
+    return pd.DataFrame({"patients": sizes, "events": hidden & events.notna()}, groups.index)
+
+
+def _count_text(count: float, is_concealed: bool, min_count: int) -> str:
+    return stand_in(count, min_count) if is_concealed else number(count, ",.0f")
+
+
+def subgroup_table(groups: pd.DataFrame, scorer: Scorer, min_count: int = 0) -> pd.DataFrame:
+    """From `by_subgroup`. Counts under `min_count` are concealed."""
+    predictors = groups.groupby(level="predictor", sort=False)
+    hidden = pd.concat([_concealed_groups(part, min_count) for _, part in predictors])
+    groups = groups.assign(observed=groups["observed"].mask(hidden["events"]))
     old, updated, change = score_columns(scorer)
     score, error = (scorer.metrics[key].name for key in (scorer.headline, scorer.squared_error))
     form = score_form(scorer, scorer.headline, 2)
@@ -123,7 +144,10 @@ def subgroup_table(groups: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
             estimate, lower, upper = (row[f"{name}_{part}"] for part in INTERVAL)
             return interval(estimate, lower, upper, form)
 
-        size, events = (number(row[name], ",.0f") for name in ("patients", "events"))
+        size, events = (
+            _count_text(row[name], hidden.loc[row.name, name], min_count)
+            for name in ("patients", "events")
+        )
         return {
             **(
                 {"Events / patients": f"{events} / {size}"}
@@ -220,12 +244,15 @@ def per_100_table(found: Reclassification) -> pd.DataFrame:
     return table.rename_axis("Per 100 patients")
 
 
-def moves_table(found: Reclassification) -> pd.DataFrame:
+def moves_table(found: Reclassification, min_count: int = 0) -> pd.DataFrame:
     moves = found.moves.round().astype(int)
     columns = {
         "Patients": moves["patients"],
         "Had the event": moves["events"],
         "Did not": moves["patients"] - moves["events"],
     }
-    table = pd.DataFrame(columns).map("{:,}".format)
+    table = pd.DataFrame(columns)
+    # The rates per 100 patients beside it would turn any exact count into a concealed one.
+    is_rough = is_small(table.to_numpy(), min_count).any()
+    table = table.map(partial(roughly, min_count=min_count) if is_rough else "{:,}".format)
     return table.rename(index=str.capitalize).rename_axis("Who is reclassified")

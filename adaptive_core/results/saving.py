@@ -52,6 +52,7 @@ def fit_bytes(fit: Fit) -> bytes:
     body = entries(fit, Fit)
     for part in reversed(_FLATTENED):
         body |= entries(body.pop(part))
+    body["variables"] = [variable.without_extremes() for variable in body["variables"]]
     return dump_document(_KIND, _VERSION, body | {_CHECKSUM: _checksum(body)})
 
 

@@ -122,6 +122,7 @@ class Study:
         terms = f"Terms: {len(self.original)} original and {len(self.added)} added."
         return notebook_html(self.name, [terms, *self.notes], self.cohort_table())
 
-    def cohort_table(self) -> pd.DataFrame:
-        """Rows, events, gaps and case mix as text, historical beside current."""
-        return cohort_table(self.current, [old.rows for old in self.histories if old.rows])
+    def cohort_table(self, validation: Cohort | None = None, min_count: int = 0) -> pd.DataFrame:
+        """Rows, events, gaps and case mix as text, with counts under `min_count` concealed."""
+        historical = [old.rows for old in self.histories if old.rows]
+        return cohort_table(self.current, historical, validation, min_count)

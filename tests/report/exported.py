@@ -48,7 +48,7 @@ def patients(n=240, seed=0):
 def study_and_fit(kind, spread=0.2):
     options, rng = OUTCOMES[kind], np.random.default_rng(1)
     unused = [name for name in ("site", "died", "years") if name not in options.values()]
-    old = ac.HistoricalModel(("smoker",), [0.5], [[0.01]], -1.0)
+    old = ac.HistoricalModel(("smoker",), [0.5], [[0.01]])
     rows = patients().drop(columns=unused)
     study = ac.load_study(rows, historical_model=old, terms=TERMS, **options)
     x = study.current.matrix

@@ -36,7 +36,8 @@ def test_the_printed_equation_gives_predicts_risks_and_its_true_gap(kind):
     study, fit = study_and_fit(kind, spread=0.1)
     model, rows = Description(fit, study.current), study.current.rows
     table = equation.coefficients(model).map(lambda cell: float(cell.replace("−", "-")))
-    defined = equation.definitions(model)
+    levels = [term.expression[1:] for term in model.design.terms if term.expression[0] == "level"]
+    defined = equation.definitions(model) | {f"{a}={b}": f"[{a} is “{b}”]" for a, b in levels}
     terms = [worked_out(defined[t], rows) if t in defined else rows[t] for t in fit.terms]
     scores = np.column_stack([np.ones(len(rows)), *terms]) @ table[: 1 + len(terms)].to_numpy()
     formula = re.search(r"1 [/−] .*?\)\)|$", equation.rule(model))[0] or "score"

@@ -5,8 +5,12 @@ import html
 import json
 import re
 import shlex
+import shutil
+import subprocess
 from dataclasses import replace
 
+import docx
+import lxml.html
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,7 +46,7 @@ def written(study, tmp_path_factory):
 
 
 def body(report):
-    return report.html[: report.html.index("<script>")]
+    return report.html[: report.html.index("<noscript>")]
 
 
 def arrays(value):
@@ -60,9 +64,9 @@ def test_the_sections_follow_tripod_and_every_method_is_there(written):
     text = body(written[1])
     assert re.findall("<h2>(.*?)</h2>", text) == [
         *("Summary", "Methods", "Reproducing this report", "Results"),
-        *("Limitations and use", "References"),
+        *("Limitations and use", "TRIPOD+AI checklist", "References"),
     ]
-    assert len(written[1].validation.results) == 10 and not written[1].problems
+    assert len(written[1].validation.results) == 7 and not written[1].problems
     assert all(label in text for label in written[1].validation.labels.values())
     assert not re.search(r"\bnan\b|None", re.sub(r'data-figure=".*?"', "", text))
 
@@ -83,15 +87,49 @@ def test_no_patients_values_or_risks_are_in_the_text_or_the_charts(study, writte
     assert not quoted & set(re.findall(r"\d\d\.\d{3,}", html.unescape(text)))
 
 
-def test_the_printed_equation_gives_the_fits_log_odds(study, written):
-    lines = re.search(r'<pre id="equation">score =\n(.*?)</pre>', written[1].html, re.DOTALL)[1]
-    intercept, *terms = html.unescape(lines).replace("−", "-").strip().splitlines()
-    score = float(intercept)
-    for line in terms:
-        coefficient, name = line.split(" × ")
-        score += float(coefficient.replace(" ", "")) * study.current.rows[name].to_numpy()
-    risks = fit(study, PRIOR).risk_draws(study.current.rows)
-    assert score == pytest.approx(np.log(risks / (1 - risks)).mean(axis=0), abs=1e-3)
+def test_the_printed_equation_gives_the_fits_risks(study, written):
+    table = lxml.html.fromstring(body(written[1])).get_element_by_id("equation").find(".//tbody")
+    terms = study.current.rows.assign(**{"(Intercept)": 1.0})
+    scores = sum(
+        np.outer(terms[name.text], [float(cell.text.replace("−", "-")) for cell in cells])
+        for name, *cells in table
+    )
+    gap = np.abs(expit(scores).mean(axis=1) - fit(study, PRIOR).predict(terms)["mean"]).max()
+    stated = re.search(r"largest gap .*? is ([\d.]+) percentage", written[1].html)[1]
+    assert gap < 0.01 and 100 * gap == pytest.approx(float(stated), abs=0.01)
+
+
+@pytest.fixture(scope="module")
+def in_word(written):
+    (path := written[0].with_suffix(".docx")).write_bytes(written[1].in_word())
+    return path
+
+
+@pytest.mark.slow
+def test_the_word_file_has_every_word_table_and_figure_of_the_page(written, in_word):
+    page, document = lxml.html.document_fromstring(body(written[1])), docx.Document(in_word)
+    text = "".join(document.element.body.xpath(".//w:t/text()")).replace(
+        "report.docx", "report.html"
+    )
+    for piece in page.body.itertext():
+        assert "".join(piece.split()) in "".join(text.split())
+    assert [len(table.rows) for table in document.tables] == [
+        len(table.findall(".//tr")) for table in page.iter("table")
+    ]
+    assert len(document.inline_shapes) == len(page.findall(".//figure"))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(
+    not (shutil.which("lowriter") and shutil.which("pdftotext")),
+    reason="LibreOffice is not installed",
+)
+def test_a_word_processor_prints_it(in_word):
+    profile = f"-env:UserInstallation={(in_word.parent / 'profile').as_uri()}"
+    command = ["lowriter", profile, "--headless", "--convert-to", "pdf", in_word.name]
+    subprocess.run(command, cwd=in_word.parent, check=True)
+    text = subprocess.check_output(["pdftotext", in_word.with_suffix(".pdf"), "-"]).decode()
+    assert all(words in text for words in (TAG, "Table 1. The patients", "Figure 8.", "27. Use in"))
 
 
 def test_a_browser_draws_it_offline_with_names_as_typed(written, browser_page):

@@ -161,6 +161,6 @@ def test_the_report_button_leads_to_a_download_for_these_settings_only(folder):
     models = len(app.get("download_button"))
     assert models == len(FORMS)
     next(button for button in app.button if button.label == "Prepare the report").click()
-    assert len(settle(app).get("download_button")) == models + 1
+    assert len(settle(app).get("download_button")) == models + 2
     app.number_input[-1].set_value(30.0)
     assert len(settle(app).get("download_button")) == models

@@ -9,7 +9,7 @@ from adaptive_core.report.exports.programs import render
 
 WIDTH, MARGIN, LEFT, RIGHT, LINE = 720, 12, 190, 680, 13
 _LETTER = 6.4
-_NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def width_of(text: str) -> float:
@@ -34,7 +34,7 @@ class Drawing:
     def text(
         self, x: float, y: float, text: str, anchor: str = "middle", bold: bool = False
     ) -> None:
-        self.texts.append((x, y, _NOT_IN_XML.sub(" ", text), anchor, bold))
+        self.texts.append((x, y, NOT_IN_XML.sub(" ", text), anchor, bold))
 
     def line(self, x1: float, y1: float, x2: float, y2: float, colour: str = "black") -> None:
         self.lines.append((x1, y1, x2, y2, colour))
@@ -49,5 +49,5 @@ class Drawing:
         self.y = self.block(text, self.y, WIDTH - 2 * MARGIN, bold) + LINE / 2
 
     def svg(self) -> bytes:
-        title = _NOT_IN_XML.sub(" ", self.title)
+        title = NOT_IN_XML.sub(" ", self.title)
         return render("drawing.svg", it=self, title=title, width=WIDTH, height=self.y + MARGIN)

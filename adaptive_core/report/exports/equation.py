@@ -43,8 +43,8 @@ def coefficients(model: Description) -> pd.DataFrame:
 
 
 def definitions(model: Description) -> dict[str, str]:
-    """By name, each term that is not simply a column."""
-    derived = (term for term in model.design.terms if term.expression[0] != "column")
+    """By name, each term that is not simply a column or a level."""
+    derived = (term for term in model.design.terms if term.expression[0] not in ("column", "level"))
     return {term.name: _PLAIN.write(term.expression) for term in derived}
 
 
@@ -61,6 +61,8 @@ def notes(model: Description) -> list[str]:
             f"The baseline survival is the chance of no event{model.words.by} when every term is "
             "0. It is not a term: the intercept already holds it."
         )
+    if any(term.expression[0] == "level" for term in model.design.terms):
+        said.append("A term written as column=level is 1 at that level and 0 otherwise.")
     if any("[" in text for text in definitions(model).values()):
         said.append("A statement in square brackets is 1 if it is true and 0 if not.")
     for each in (each for each in model.inputs if each.fallback):

@@ -20,6 +20,7 @@ from adaptive_core.report import plain_words as words
 from adaptive_core.report import tables
 from adaptive_core.report.document import build_report
 from adaptive_core.report.histories import MOVES_TITLE
+from adaptive_core.study.small_counts import DEFAULT_MIN_COUNT
 from adaptive_core.study.study import Study
 from adaptive_core.ui.page import chart
 from adaptive_core.ui.state.comparison import leave_out, more_models, validation_options
@@ -124,10 +125,6 @@ def model_section(study: Study, fit: BorrowingFit) -> None:
     export_downloads(fit, study)
 
 
-def _report(study: Study, prior: Prior, **options: Any) -> bytes:
-    return build_report(study, prior, **options).html.encode()
-
-
 def report_section(
     study: Study, prior: Prior, units: dict[str, str], threshold: float | None
 ) -> None:
@@ -136,14 +133,21 @@ def report_section(
         "One file with this review and the full statistical detail. It opens offline, prints, and "
         "holds no patient's data."
     )
+    conceals = st.toggle(
+        f"Conceal counts under {DEFAULT_MIN_COUNT}",
+        value=True,
+        key="conceal_small_counts",
+        help="A count of very few patients can identify them, and many registries forbid it.",
+    )
     options: dict[str, Any] = {
+        "min_count": DEFAULT_MIN_COUNT if conceals else 0,
         "units": units,
         "threshold": threshold,
         "leave_out": leave_out(study),
         "compare": more_models(contenders(study, prior)),
         "seed": current_seed(),
     } | validation_options()
-    request = content_key(_report, (study, prior), options)
+    request = content_key(build_report, (study, prior), options)
     if st.session_state.get("report_request") != request:
         st.button(
             "Prepare the report",
@@ -154,8 +158,18 @@ def report_section(
             args=({"report_request": request},),
         )
         return
-    content = compute(
-        "report", _report, study, prior, **options, label="Preparing the report", keep_running=True
+    report = compute(
+        "report",
+        build_report,
+        study,
+        prior,
+        **options,
+        label="Preparing the report",
+        keep_running=True,
     )
-    if content is not None:
-        download("Download the report", lambda: content, "report.html", "Open it in any browser.")
+    if report is not None:
+        with st.container(horizontal=True):
+            download(
+                "Download the report", report.html.encode, "report.html", "Open it in any browser."
+            )
+            download("In Word", report.in_word, "report.docx", "The same, to edit for a journal.")
