@@ -36,6 +36,7 @@ from .evaluation.old_model import with_old_model as with_old_model
 from .evaluation.patient import patient_risk as patient_risk
 from .evaluation.reclassification import reclassify as reclassify
 from .evaluation.selection import cross_validate_selection as cross_validate_selection
+from .evaluation.subgroups import by_subgroup as by_subgroup
 from .evaluation.truth import coefficient_errors as coefficient_errors
 from .evaluation.validate import validate as validate
 from .files.questions import Question as Question

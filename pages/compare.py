@@ -34,6 +34,8 @@ if validation is not None:
         f"By {validation.scheme.description}. The chosen model is the one set on the Posterior "
         f"page ({prior.description}). {TUNING_CAUTION}"
     )
+    if validation.scorer.note:
+        st.caption(validation.scorer.note)
     views = views_for(study)
     views[view_switch(f"compare_view_{len(views)}", list(views))](study, prior, validation)
 

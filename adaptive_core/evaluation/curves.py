@@ -27,7 +27,8 @@ def calibration_curve(scorer: Scorer, risk: Array, seed: int = 1) -> pd.DataFram
     The curve is a fit to a restricted cubic spline of the predictions; for risks, of the log odds.
     """
     linked, patients = scorer.link(risk), len(risk)
-    predicted = np.linspace(*scorer.rounded_range(*np.quantile(risk, [0.02, 0.98])), _GRID_POINTS)
+    low, high = scorer.rounded_range(*np.quantile(risk, [0.02, 0.98]))
+    predicted = np.linspace(low, high, _GRID_POINTS)
     many = scorer.size.number >= _SIZE_FOR_FOUR_KNOTS
     knots = np.unique(np.quantile(linked, [0.05, 0.35, 0.65, 0.95] if many else [0.1, 0.5, 0.9]))
 

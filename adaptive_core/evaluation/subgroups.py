@@ -38,9 +38,18 @@ def subgroup_columns(patients: Cohort, names: Sequence[str]) -> list[str]:
 
 
 def by_subgroup(validation: Validation, *columns: str, seed: int = 1) -> pd.DataFrame:
-    """A row for each level of each predictor. A number is split at its median.
+    """Score the old and the updated model within groups of patients.
 
     A group of under ten patients shows its size alone; one with under five events has no scores.
+
+    Args:
+        validation: The result of `validate`.
+        *columns: Predictors, or the column of centres. A number is split at its median.
+        seed: The same seed gives the same numbers.
+    Returns:
+        A row for each level of each column.
+    Example:
+        >>> ac.by_subgroup(ac.validate(study), "sex")
     """
     patients, line = validation.patients, validation.contenders
     old, updated = validation.risks(line.old), validation.risks(line.chosen)

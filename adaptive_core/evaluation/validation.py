@@ -193,6 +193,7 @@ class Validation:
         """Whether the intercept or the slope is clearly further from its ideal than the rival's."""
         for metric in ("calibration_intercept", "calibration_slope"):
             _, _, ideal, power = self.scorer.metrics[metric]
+            assert ideal is not None
             own, other = (np.abs(self._replicates(key, metric) - ideal) for key in (method, rival))
             gain, _, upper = with_interval((other - own)[:, None])[0]
             if upper < 0 and gain < -NEGLIGIBLE_MISCALIBRATION * self.scorer.unit**power:

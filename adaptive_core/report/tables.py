@@ -64,8 +64,8 @@ def percent(risk: float | np.floating) -> str:
 def score_guide(scorer: Scorer) -> str:
     return (
         f"{scorer.guide} Intervals that overlap can hide a clear difference: use the paired "
-        f"differences. {scorer.note}"
-    ).rstrip()
+        "differences."
+    )
 
 
 def subgroup_guide(scorer: Scorer) -> str:
