@@ -34,11 +34,14 @@ def not_causes(effects: Effects) -> str:
     family, null = effects.family, f"{effects.family.null:g}"
     higher = "higher risk" if family.is_risk else "a higher outcome"
     who = "who is at risk" if family.is_risk else "how patients differ"
+    against_old = (
+        f" The updated {family.effect}s also allow for the added predictors and may be drawn "
+        f"towards {null}, so an old one can change without having been wrong."
+    )
     return (
         f"Over {null} means {higher}, and an interval that includes {null} leaves the effect "
-        f"unclear. The updated {family.effect}s also allow for the added predictors and are drawn "
-        f"towards {null}, so an old one can change without having been wrong. They describe {who}, "
-        "not what a treatment would do."
+        f"unclear.{against_old * bool(effects.histories)} The effects describe {who}, not what a "
+        "treatment would do."
     )
 
 
