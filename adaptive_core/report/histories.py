@@ -109,11 +109,12 @@ def trust_table(study: Study, fit: BorrowingFit) -> pd.DataFrame:
 
 def moves_table(moves: Moves) -> pd.DataFrame:
     family = moves.contrasts.family
+    # The answer comes first, since a phone shows only the first columns without scrolling.
     columns = {
-        "Old" if moves.per_point is None else "Score, rescaled": effect_texts(moves.old, family),
-        "Now": effect_texts(moves.now, family),
         "Now ÷ old" if family.has_ratios else "Now − old": effect_texts(moves.change, family),
         "New patients alone say": moves.conclusions.replace(drift.SAME, "no clear change"),
+        "Old" if moves.per_point is None else "Score, rescaled": effect_texts(moves.old, family),
+        "Now": effect_texts(moves.now, family),
     }
     return pd.DataFrame(columns).rename_axis(f"{family.effect.capitalize()} (90% interval)")
 
@@ -132,7 +133,7 @@ def score_sentence(moves: Moves) -> str:
 def moves_guide(study: Study) -> str:
     return (
         "“Now” is the updated model's effect with the added predictors left out, as they were from "
-        f"the old model. A change of {study.current.family.null:g} means no move. The last column "
-        "uses no prior, and calls a change clear only beyond chance, allowing for the old model's "
-        "own error and the number of effects."
+        f"the old model. A change of {study.current.family.null:g} means no move. What the new "
+        "patients alone say borrows nothing, and calls a change clear only beyond chance, allowing "
+        "for the old model's own error and the number of effects."
     )

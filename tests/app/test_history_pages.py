@@ -64,7 +64,7 @@ def test_two_histories_stand_side_by_side(open_with):
     trust, effects = (table.value for table in app.table)
     assert len(trust) == 2 and r"\*the score\*" in trust.iloc[1, 0]
     assert "rescaled" in effects.columns[2]
-    assert all(f"History {number}" in app.get("plotly_chart")[0].proto.spec for number in (1, 2))
+    assert all(f"Old model {number}" in app.get("plotly_chart")[0].proto.spec for number in (1, 2))
     show_every_view(app)
 
 

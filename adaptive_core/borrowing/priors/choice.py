@@ -51,7 +51,8 @@ def why_this_method(study: Study, prior: Prior) -> str | None:
     kind = KINDS[default_method(study)]
     if prior.names_method or kind is prior.kind:
         return None
-    lack = "The old model has no standard errors" if kind.borrows else "There is no history"
+    which = "An old model" if len(study.histories) > 1 else "The old model"
+    lack = f"{which} has no standard errors" if kind.borrows else "There is no history"
     return f"{lack}, so the {kind.name.lower()} prior is used, which needs none."
 
 

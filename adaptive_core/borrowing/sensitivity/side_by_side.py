@@ -87,7 +87,8 @@ def _side_by_side(
 ) -> SideBySide:
     named = {each.prior.kind.name: each for each in fits}
     summaries = {name: summary_of(each, effects) for name, each in named.items()}
-    titles = numbered(HISTORY, len(study.histories))
+    count = len(study.histories)
+    titles = [HISTORY] if count == 1 else numbered("Old model", count)
     old = {title: old_effects(study, effects, at, seed) for at, title in enumerate(titles)}
     return SideBySide(effects, named, old | summaries)
 
