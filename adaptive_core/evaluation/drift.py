@@ -14,6 +14,7 @@ from adaptive_core.borrowing.sensitivity.old_effects import (
     tested_points,
     with_size,
 )
+from adaptive_core.numerics.types import Array
 from adaptive_core.study.contrasts import Contrasts
 from adaptive_core.study.study import Study
 
@@ -28,7 +29,7 @@ def changes(study: Study, effects: Contrasts, seed: int, index: int = 0) -> pd.S
         effects.of_model(model).drop(effects.untested, errors="ignore")
         for model in (with_size(study, history, seed), refit)
     )
-    covariance = refit.covariance + history.covariance
+    covariance: Array = refit.covariance + history.covariance
     if not history.has_size:
         _, covariance = gap_from_multiple(tested_points(study, history), refit.mean, covariance)
     weights = effects.weights(history.terms).loc[old.index].to_numpy()

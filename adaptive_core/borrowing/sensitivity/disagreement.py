@@ -52,8 +52,11 @@ def _standardized_gap(problem: Problem, history: int, points: Array | None) -> t
     A score's coefficients are the best multiple of its `points`.
     """
     (slopes, uncertainty), old = problem.refits[history], problem.histories[history]
-    gap, covariance = slopes - old.m, uncertainty + old.S
-    if points is not None:
+    covariance: Array
+    gap: Array
+    if points is None:
+        gap, covariance = slopes - old.m, uncertainty + old.S
+    else:
         scaled = points[old.rows] * problem.scale[old.columns]
         gap, covariance = gap_from_multiple(scaled, slopes, uncertainty)
     errors = np.sqrt(np.diag(covariance))
