@@ -47,8 +47,9 @@ def test_a_wrong_history_loses_its_trust_and_a_right_one_keeps_it(method, wrong_
     # The prior mean of phi is a half. It falls until the wrong history hardly pulls, not to zero.
     assert wrong.phi.mean() < 0.15 and wrong.patients < 0.1 * right.patients
     assert right.phi.mean() > 0.8 * only.phi.mean() > 0.3
-    gaps = (fit.summary()["mean"] - alone.summary()["mean"]) / alone.summary()["sd"]
-    assert gaps.abs().max() < 0.75
+    # Equal trust would move the effects half of the way to the wrong history.
+    pull = (fit.flat_coefficients.mean(axis=0) - alone.flat_coefficients.mean(axis=0))[:2]
+    assert np.abs(pull / (WRONG.mean - RIGHT.mean[:2])).max() < 0.1
 
 
 @pytest.mark.slow

@@ -36,7 +36,8 @@ def normal_sample(model, mean, sd, diagnostics=SOUND):
     scores = np.random.default_rng(0).permutation(ndtri((np.arange(1000) + 0.5) / 1000))
     beta, ones = np.add(mean, np.outer(scores, sd)), np.ones(1000)
     pull = np.full_like(beta, model.problem.n / 4 - 15**-2)
-    draws = Draws(-2 * ones[:, None], beta, pull, ones, 0.3 * ones, ones, ones)
+    each, none = np.ones((1000, len(model.structure.histories))), np.ones((1000, 0))
+    draws = Draws(-2 * ones[:, None], beta, pull, ones, 0.3 * each, each, each, none, none)
     return Sample(model, draws, 2, diagnostics)
 
 
