@@ -45,6 +45,8 @@ def command(
         }
         prior = options.prior().with_settings(**{k: v[0] for k, v in axes.items() if v})
         study, prior = files.load_with(prior)
+        if not study.histories and (phi_mean or phi_sd):
+            tell(["phi is the trust in a history. With none, its settings change nothing."])
 
         from adaptive_core.borrowing.sensitivity import conflict as conflicts
         from adaptive_core.borrowing.sensitivity.robustness import robustness

@@ -23,8 +23,17 @@ class Published:
     source: HistoricalModel
     rows = None
     notes = ()
-    in_plain_words = "was taken from its table of results"
-    in_report = "was read from a table of estimates"
+    in_plain_words = "was taken from its published results"
+
+    @property
+    def in_report(self) -> str:
+        if not self.source.has_size:
+            return "gives the direction and the relative sizes of its effects, but not their scale"
+        if self.source.study_size:
+            return "was read from an equation, with the covariance of a study of its stated size"
+        if self.source.has_uncertainty:
+            return "was read from a table of estimates"
+        return "was read from an equation with no standard errors"
 
     @property
     def table(self) -> HistoricalModel:
