@@ -30,6 +30,8 @@ SPELLINGS = [
     "term,estimate\n(Intercept),-4.2\nage,0.03\nsex=male,0.4\ndiabetes,-0.7",
     "Intercept;age;sexmale;diabetes\n-4,2;0,03;0,4;-0,7",
     "(Intercept)        age    sexmale \n     -4.20      0.03      0.40 \n diabetes \n  -0.70 ",
+    "Final model\n\nIntercept,age,sexmale,diabetes\n-4.2,0.03,0.4,-0.7",
+    "estimate,term\n-4.2,(Intercept)\n0.03,age\n0.4,sex=male\n-0.7,diabetes",
     "Intercept -4.2\nAge (per 10 years) 0.3\nMale sex 0.4\nDiabetes -0.7",
     "Variable\tβ\nConstant\t−4.2\nAge\t0.03\nSex\t\nFemale\t0\nMale\t0.4\nDiabetes\t−0.7",
     f"logit = {SUM}",
@@ -78,6 +80,8 @@ def test_an_equation_may_have_bands_powers_logs_and_products():
         (f"z = {SUM}\np = 1 - 1/(1 + exp(-z))", "not a known way"),
         ("logit = -4.2 + 0.03*age + 0.2*weight", "--unmeasured"),
         (f"p = 1/(1+exp(-({SUM}))", "do not pair up"),
+        ("term,points\nage,1\nsex=male,2\ndiabetes,(1)", "not a number"),
+        ("term,estimate\nage,0.03\nsex=male,2\ndiabetes,0.7x", "not a number"),
         ("term,estimate\nage,0\ndiabetes,0", "nothing to borrow"),
     ],
 )
@@ -156,6 +160,11 @@ def test_risks_may_stand_beside_or_across_and_every_level_may_have_points():
     for score in (beside, across):
         risks = expit(old_score(study_of(score)))
         np.testing.assert_allclose(risks, 0.1 + 0.4 * MALE + 0.4 * ROWS["diabetes"])
+
+
+def test_a_scores_other_columns_are_read_as_in_any_table():
+    study = study_of("term,points,per\nage,2,10\ndiabetes,1,")
+    np.testing.assert_allclose(study.historical.mean, [0.2, 1])
 
 
 def test_patients_with_a_score_are_no_model():

@@ -135,6 +135,12 @@ def test_a_baseline_with_no_centring_is_asked_about():
         assert intercept == pytest.approx(np.log(-np.log(0.85)) - centre)
 
 
+def test_a_predictor_may_be_named_like_the_centring():
+    rows = ROWS.rename(columns={"crp": "mean score"})
+    model = text("term,coefficient\nage,0.04\nMean score,0.1")
+    assert ac.load_study(rows, "died", historical_model=model).original == ("age", "mean score")
+
+
 def test_an_intercept_is_not_taken_for_a_cox_models():
     with pytest.raises(ac.Question, match="has an intercept"):
         old_model("cloglog", "term,estimate\n(Intercept),-4\nage,0.04")

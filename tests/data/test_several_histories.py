@@ -65,6 +65,16 @@ def test_rows_take_the_shared_reference_and_the_order_is_kept():
         np.testing.assert_array_equal(own, patients()["severity"] == level)
 
 
+def test_centres_gaps_and_derived_terms_come_once():
+    rows = patients().assign(site=list("ABCDE") * 32)
+    rows.loc[:9, "crp"] = np.nan
+    options = {"centre": "site", "missing": "complete", "terms": ["age:sex"]}
+    both = {"historical": history(), "historical_model": text(SECOND)}
+    study = ac.load_study(rows, "died", **both, **options)
+    assert len(study.current.y) == 150 and len(study.current.design.centre_terms) == 6
+    assert "age:sex=male" in study.original and not study.added
+
+
 def test_a_match_or_a_drop_need_not_be_in_every_history():
     other = patients(400, seed=5).rename(columns={"sex": "gender"}).assign(ward=np.arange(400) % 7)
     options = {"match": {"gender": "sex"}, "drop_historical": ["ward"]}

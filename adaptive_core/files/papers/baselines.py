@@ -18,7 +18,9 @@ _MEAN = re.compile(
     rf"|cent(?:er|r)ing constant)[^\d−-]{{0,30}}([-−]?{_N})"
 )
 _TIME = re.compile(rf"(?<![\d.])({_N})[ -]?(y(?:ea)?r?s?\b|months?\b|weeks?\b|days?\b)?")
-_VALUE = re.compile(rf"(?<![\d.,·])(?:({_N}) ?%|(0?[.,·]\d+))(?![\d.]*[ -]?(?:y|month|week|day))")
+_VALUE = re.compile(
+    rf"(?<![\d.,·])(?:({_N}) ?%|({_N}(?<=e-\d\d)|0?[.,·]\d+))(?![\d.]*[ -]?(?:y|month|week|day))"
+)
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,17 @@ def intercept_label(horizon: float) -> str:
     return f"Log cumulative hazard at {number_text(horizon)}"
 
 
-def is_about_baseline(label: str) -> bool:
-    text = key(label)
-    return bool(_BASELINE.search(text) or _MEAN.match(f"{text} 0"))
+def _has_decimals(cell: str) -> bool:
+    return bool(re.search(r"[.,·]\d", cell))
+
+
+def without_baseline(grid: list[list[str]]) -> list[list[str]]:
+    """A term may have such a name too, but then it has errors, or the table has no baseline."""
+    labels = [key(row[0]) if row and sum(map(_has_decimals, row[1:])) < 2 else "" for row in grid]
+    if not any(map(_BASELINE.search, labels)):
+        return grid
+    is_note = (_BASELINE.search(label) or _MEAN.match(f"{label} 0") for label in labels)
+    return [[] if found else row for row, found in zip(grid, is_note, strict=True)]
 
 
 def stated_time(text: str) -> tuple[float | None, str]:

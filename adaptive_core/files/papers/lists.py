@@ -39,12 +39,16 @@ def _are_numbers(cells: list[str]) -> bool:
 def as_column(grid: Grid) -> Grid | None:
     """One wide row of numbers, or names and numbers with no heading, as a headed column."""
     rows = [row for row in grid if any(row)]
-    if len(rows) == 2 and len(rows[0]) == len(rows[1]):
-        pairs = [list(pair) for pair in zip_longest(*rows, fillvalue="") if any(pair)]
+    numbered = [at for at, row in enumerate(rows) if any(_are_numbers([cell]) for cell in row[1:])]
+    if len(numbered) == 1 and (at := numbered[0]):
+        wide = zip_longest(*rows[at - 1 : at + 1], fillvalue="")
+        pairs = [list(pair) for pair in wide if any(pair)]
         has_heading = key(pairs[0][0]) in _ROW_NAMES
         heading = pairs.pop(0)[1] if has_heading else ""
         if len(pairs) > 1 and _are_named_numbers(pairs):
-            return [["term", heading if read_cell(heading).is_word else "estimate"], *pairs]
+            notes = [[" ".join(row)] for row in (*rows[: at - 1], *rows[at + 1 :])]
+            named = ["term", heading if read_cell(heading).is_word else "estimate"]
+            return [*notes, named, *pairs]
     pairs = [[cell for cell in row if cell] for row in rows]
     has_intercept = any(key(pair[0]) in INTERCEPTS for pair in pairs)
     is_list = len(pairs) > 1 and (has_intercept or any("." in pair[-1] for pair in pairs))

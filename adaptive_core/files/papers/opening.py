@@ -14,10 +14,7 @@ from adaptive_core.files.columns import Table
 from adaptive_core.files.limits import MAX_GRID_CELLS, MAX_TERMS
 from adaptive_core.files.papers.cells import read_cell
 from adaptive_core.files.papers.equations import read_equation
-from adaptive_core.files.papers.headings import (
-    STATISTICS,
-    holds,
-)
+from adaptive_core.files.papers.headings import STATISTICS, Holds, holds
 from adaptive_core.files.papers.lists import as_column, spaced_grid
 from adaptive_core.files.papers.paper import Paper, PrintedTable, has_numbers, paper_of, plain_grid
 from adaptive_core.files.papers.printout import Grid, printed_grids
@@ -61,6 +58,9 @@ def _legibility(paper: Paper) -> float:
 def _listed(grid: Grid, name: str) -> Paper:
     """For a points score, and for a list of coefficients that is no table as it stands."""
     grid = plain_grid(grid)
+    header = next(filter(any, grid), [])
+    if len(header) == 2 and [holds(cell) is Holds.TERM for cell in header] == [False, True]:
+        grid = [row[::-1] for row in grid]
     rest, risks = split_risks(grid, name)
     if points := as_coefficients(rest):
         return replace(paper_of(points, name), is_score=True, risks=risks)

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise, zip_longest
 
 from adaptive_core.files.names import key, tidy
-from adaptive_core.files.papers.baselines import is_about_baseline
+from adaptive_core.files.papers.baselines import without_baseline
 from adaptive_core.files.papers.cells import PLAIN_NUMBER, read_cell
 from adaptive_core.files.papers.headings import (
     EFFECTS,
@@ -23,6 +23,8 @@ from adaptive_core.files.papers.scores import Risks
 
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _SEARCHED_PROSE = 20_000
+# A last row with such a cell is a term whose number is at fault, and no footnote.
+_MISTYPED = re.compile(r" *\S?[\d.,]*\d[\d.,]*\S?")
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,8 @@ def _body(grid: Grid, start: int, stop: int) -> list[int]:
         if any(grid[at]):
             body.append(at)
     while body and not _has_values(row := grid[body[-1]]) and any(row[1:]):
+        if any(map(_MISTYPED.fullmatch, row[1:])):
+            break
         body.pop()
     return body
 
@@ -218,8 +222,7 @@ def plain_grid(grid: Grid) -> Grid:
 
 def paper_of(grid: Grid, name: str) -> Paper:
     grid = _upright(_with_wrapped_intervals(plain_grid(grid)))
-    rows = [[] if any(map(is_about_baseline, row[:1])) else row for row in grid]
-    tables = _joined(_tables(rows))
+    tables = _joined(_tables(without_baseline(grid)))
     effects = {
         line for t in tables for line, row in zip(t.lines, t.rows, strict=True) if has_numbers(row)
     }

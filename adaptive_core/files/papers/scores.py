@@ -11,7 +11,7 @@ from adaptive_core.files.papers.cells import read_cell
 from adaptive_core.files.papers.headings import Holds, holds, words_of
 from adaptive_core.files.papers.printout import Grid
 
-_N = r"[-−+]?\d+(?:[.,·]\d+)?"
+_N = r"[-−+]?(?:\d+(?:[.,·]\d+)?|\.\d+)(?:e[-+]\d+)?"
 _POINTS = re.compile(r"((total|risk|assigned|sum of|\w+ risk) )?(points?|pts|score)( \w+)?|total")
 _RISK = re.compile(r"\b(risk|probability|mortality|rate|incidence|survival|percent)\b|%")
 _AWARD = re.compile(rf"({_N}) ?(?:points?|pts?)?(?: ((?:per|for each|for every) .+))?")
@@ -85,9 +85,10 @@ def _risks_down(grid: Grid, name: str) -> tuple[Grid, Risks] | None:
         if not columns:
             continue
         risk = max(columns, key=lambda at: bool(re.search("predict|estimat", key(header[at]))))
-        total, rows = max(at for at in points if at < risk), []
+        total, rows = max(at for at in points if at < risk), list[int]()
         for at in range(top + 1, len(grid)):
-            if any(map(_is_points, grid[at])) or (rows and not grid[at][risk]):
+            is_note = rows and not grid[at - 1][risk] and read_cell(grid[at][risk]).is_word
+            if any(map(_is_points, grid[at])) or is_note:
                 break
             rows += [at] * bool(grid[at][risk])
         if rows and _TOTAL.fullmatch(key(grid[rows[0]][total])):
@@ -108,13 +109,13 @@ def split_risks(grid: Grid, name: str) -> tuple[Grid, Risks | None]:
     return _risks_across(grid, name) or _risks_down(grid, name) or (grid, None)
 
 
-def _awarded(row: list[str], labels: list[int], column: int) -> list[str]:
+def _awarded(row: list[str], labels: list[int], column: int, others: list[int]) -> list[str]:
     cells = [*(row[at] for at in labels), row[column]]
     if _NO_TERM.fullmatch(key(cells[0])):
         return []
     if award := _AWARD.fullmatch(key(cells[-1])):
         cells[0], cells[-1] = cells[0] + (f" ({award[2]})" if award[2] else ""), award[1]
-    return cells
+    return [*cells, *(row[at] for at in others)]
 
 
 def as_coefficients(grid: Grid) -> Grid | None:
@@ -127,13 +128,16 @@ def as_coefficients(grid: Grid) -> Grid | None:
         labels = [
             at
             for at in range(column)
+            if holds(header[at]) not in (Holds.REFERENCE, Holds.PER)
             if any(read_cell(row[at]).is_word for row in body)
             or (at and holds(header[at]) is Holds.LEVEL)
         ]
         # Patients may have a score too, but beside other numbers.
-        others = [cell for at, cell in enumerate(header) if cell and at not in (*labels, column)]
-        if 0 < len(labels) < 3 and all(holds(cell) for cell in others):
+        others = [at for at, cell in enumerate(header) if cell and at not in (*labels, column)]
+        has_terms = holds(header[0]) is Holds.TERM and key(header[0]) != "name"
+        if 0 < len(labels) < 3 and (has_terms or all(holds(header[at]) for at in others)):
             heading = [*["term", "level"][: len(labels)], "coefficient"]
+            heading += [header[at] for at in others]
             title = [[" ".join(row)] for row in grid[:top]]
-            return [*title, heading, *(_awarded(row, labels, column) for row in body)]
+            return [*title, heading, *(_awarded(row, labels, column, others) for row in body)]
     return None

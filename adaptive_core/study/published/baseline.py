@@ -53,7 +53,7 @@ def cox_intercept(
     """The intercept, if the paper fixes it, and a remark on where it came from."""
     baseline = at_horizon(list(dict.fromkeys(stated_baselines(paper.prose))), paper.name, choices)
     listed = lines if has_all_terms else ()
-    centre = baseline and (0.0 if baseline.is_uncentred else _centre(paper, listed, choices))
+    centre = _centre(paper, listed, choices) if baseline and not baseline.is_uncentred else 0.0
     if baseline is None or centre is None:
         return None, [
             f"{paper.name} gives no baseline survival that can be used at the horizon, so the old "

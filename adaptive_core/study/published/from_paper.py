@@ -15,6 +15,7 @@ from adaptive_core.files.names import listing, quote
 from adaptive_core.files.papers.baselines import Baseline, stated_time
 from adaptive_core.files.papers.paper import Paper
 from adaptive_core.files.papers.published import Published, read_published
+from adaptive_core.numerics.types import Array
 from adaptive_core.study.cohort import Cohort
 from adaptive_core.study.historical import HistoricalModel
 from adaptive_core.study.published.bare import confirm_coefficients, line_through, with_references
@@ -77,6 +78,7 @@ def _history(
     sizes = sign * np.array([line.size for line in lines])
     mean, remarks = np.array([line.row.estimate for line in lines], float) / sizes, []
     assumed: list[str] = []
+    covariance: Array
     if model.is_bare or not model.has_size:
         covariance = np.zeros((len(terms), len(terms)))
     elif model.covariance is not None:

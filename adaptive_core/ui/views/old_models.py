@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from adaptive_core.borrowing.priors.choice import why_this_method
+from adaptive_core.borrowing.priors.choice import default_method, why_this_method
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.files.choices import STUDY_SIZE
 from adaptive_core.study.published.study_size import takes_a_size
 from adaptive_core.study.published.words import figures_heading, understood
 from adaptive_core.study.study import Study
 from adaptive_core.ui.state.binding import bound
+from adaptive_core.ui.state.prior import current_prior
 from adaptive_core.ui.state.study import current_inputs, set_inputs
 from adaptive_core.ui.views.study_sources import correct_table, is_typed_table
 from adaptive_core.ui.widgets.text import on_page, plain
@@ -23,7 +24,8 @@ _SIZE_HELP = (
 
 
 def show_method(study: Study) -> None:
-    if why := why_this_method(study, Prior()):
+    why = why_this_method(study, Prior())
+    if why and current_prior(study).method == default_method(study):
         st.caption(f":material/info: {on_page(why)}")
 
 
@@ -62,13 +64,12 @@ def _show_understood(study: Study, index: int) -> None:
     name = plain(history.source.name) if len(study.histories) > 1 else "The old model"
     st.subheader(f"{name}, as understood", anchor=False)
     st.caption("Check it against the paper or the printout before you go on.")
-    shown = {"Effect": table["words"], figures_heading(study, index).capitalize(): table["ratio"]}
+    figures = figures_heading(study, index).capitalize()
+    shown = {"Effect": table["words"], figures: table["ratio"]}
     if history.table.has_size and family.has_ratios:
-        shown[family.coefficient.capitalize() + " (SE)" * history.has_uncertainty] = table[
-            "log_odds"
-        ]
-        table_ratios = table["ratio"].where(table["term"] != history.table.intercept_name, "")
-        shown[figures_heading(study, index).capitalize()] = table_ratios
+        logs = family.coefficient.capitalize() + " (SE)" * history.has_uncertainty
+        shown[figures] = table["ratio"].where(table["term"] != history.table.intercept_name, "")
+        shown[logs] = table["log_odds"]
     st.dataframe(shown, hide_index=True, height="content" if len(table) < 30 else 700)
     inputs = current_inputs()
     is_in_reach = index == len(inputs.earlier) and not is_typed_table(inputs.history)
