@@ -38,9 +38,10 @@ def table_download(table: pd.DataFrame, file_stem: str, label: str = "Download t
 
 def export_downloads(fit: Fit, study: Study | None = None) -> None:
     """A button for each form in which other people can use the model."""
+    model = Description(fit)
     with st.container(horizontal=True):
         for to, form in FORMS.items():
-            obstacle = form.obstacle(Description(fit))
+            obstacle = form.obstacle(model)
             content = partial(exported, fit, to, study)
             download(
                 form.title, content, form.file_name, plain(obstacle or form.about), bool(obstacle)
