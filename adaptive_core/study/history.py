@@ -94,7 +94,8 @@ class Rows:
     def in_plain_words(self) -> str:
         y = self.source.y
         events = "" if self.source.event is None else f", of whom {y.mean():.0%} had it"
-        return f"was built on {len(y):,} earlier patients{events}"
+        ever = " during their follow-up" if self.source.horizon else ""
+        return f"was built on {len(y):,} earlier patients{events}{ever}"
 
     @property
     def in_report(self) -> str:

@@ -22,9 +22,12 @@ def _lack_of_errors(study: Study) -> str | None:
         return None
     if not bare.has_size:
         return f"standard errors, and {bare.name} is a points score, which has none."
+    size = "behind its equation (--historical-n)"
+    if study.current.family.is_risk:
+        size = "and of events behind its equation (--historical-n and --historical-events)"
     return (
-        f"standard errors, and {bare.name} has none. To get them, give the number of patients and "
-        "of events behind its equation (--historical-n and --historical-events)."
+        f"standard errors, and {bare.name} has none. To get them, give the number of patients "
+        f"{size}."
     )
 
 
