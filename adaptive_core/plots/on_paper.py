@@ -35,8 +35,8 @@ def picture(chart: Spec, width: float, height: float) -> bytes:
         if trace.get("name") and trace.get("showlegend", True):
             legend.append((drawn, _text(trace["name"])))
     for shape in layout.get("shapes", ()):
-        draw, at = (axes.axvline, "x0") if shape.get("yref") == "paper" else (axes.axhline, "y0")
-        draw(shape[at], **_line(shape["line"], "grey"))
+        draw, end = (axes.axvline, "x0") if shape.get("yref") == "paper" else (axes.axhline, "y0")
+        draw(shape[end], **_line(shape["line"], "grey"))
     for name in "xy":
         _set_axis(axes, name, layout.get(f"{name}axis", {}))
     axes.spines[["top", "right"]].set_visible(False)
@@ -44,7 +44,7 @@ def picture(chart: Spec, width: float, height: float) -> bytes:
         longest = max(len(name) for _, name in legend)
         columns = max(1, int(width / (0.6 + 0.06 * longest)))
         handles, names = zip(*legend, strict=True)
-        place = {"loc": "outside upper left", "ncols": columns, "fontsize": _FONT_SIZE}
+        place: Spec = {"loc": "outside upper left", "ncols": columns, "fontsize": _FONT_SIZE}
         figure.legend(handles, names, frameon=False, **place)
     installed = {font.name for font in font_manager.fontManager.ttflist}
     for text in figure.findobj(Text):
@@ -79,7 +79,8 @@ def _line(line: Spec, colour: str) -> dict[str, Any]:
 
 
 def _scatter(axes: Axes, trace: Spec, colour: str) -> Any:
-    x, y, drawn = _numbers(trace["x"]), _numbers(trace["y"]), None
+    x, y = _numbers(trace["x"]), _numbers(trace["y"])
+    drawn: Any = None
     marker, line = trace.get("marker", {}), trace.get("line", {})
     colour = marker.get("color") or line.get("color") or colour
     if trace.get("fill") == "tozeroy":

@@ -68,7 +68,7 @@ def _describe(cohort: Cohort, min_count: int) -> dict[str, str]:
 
 
 def _predictor(variable: Variable, seen: Array, total: int, min_count: int) -> dict[str, str]:
-    name, counts = variable.name, np.zeros(0)
+    name = variable.name
     if variable.is_category:
         counts = np.bincount(seen.astype(int), minlength=len(variable.levels))
         # The levels' counts would give away a small number of gaps.
@@ -78,9 +78,8 @@ def _predictor(variable: Variable, seen: Array, total: int, min_count: int) -> d
         }
     if variable.binary and (variable.low, variable.high) == (0, 1):
         return {f"{name}: 1": _share(seen.sum(), len(seen), min_count)}
-    if variable.binary:
-        counts = np.unique(seen, return_counts=True)[1]
-    if is_small(np.r_[counts, len(seen)], min_count).any():
+    sizes = np.unique(seen, return_counts=True)[1] if variable.binary else [len(seen)]
+    if is_small(sizes, min_count).any():
         return {f"{name}, mean (SD)": WITHHELD}
     return {f"{name}, mean (SD)": _mean_and_sd(seen)} if len(seen) > 1 else {}
 

@@ -44,7 +44,9 @@ def assert_like_predict(kind, rows, found, shown_to=0.0):
     )
     width = wanted[:, 2:] - wanted[:, 1:2]
     assert (np.abs(found[:, 1:3] - wanted[:, 1:]) < 0.15 * width + shown_to).all()
-    old = fit.family.mean(fit.old_equation[0] + 0.5 * rows["smoker"].to_numpy())
+    intercept, *slopes = fit.old_equation
+    assert slopes[fit.terms.index("smoker")] == 0.5
+    old = fit.family.mean(intercept + fit.encoder.matrices(rows)[0] @ slopes)
     assert found[:, 3] == pytest.approx(old, abs=shown_to + 1e-9)
 
 

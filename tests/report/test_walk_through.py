@@ -158,9 +158,13 @@ def test_the_clinician_page_answers_in_plain_words_and_follows_its_controls(fold
 
 def test_the_report_button_leads_to_a_download_for_these_settings_only(folder):
     app = opened("pages/clinician_review.py", folder, validation=True)
-    models = len(app.get("download_button"))
-    assert models == len(FORMS)
+
+    def offered():
+        return {button.label for button in settle(app).get("download_button")}
+
+    before = offered()
+    assert {form.title for form in FORMS.values()} <= before
     next(button for button in app.button if button.label == "Prepare the report").click()
-    assert len(settle(app).get("download_button")) == models + 2
+    assert offered() - before == {"Download the report", "In Word"}
     app.number_input[-1].set_value(30.0)
-    assert len(settle(app).get("download_button")) == models
+    assert offered() == before
