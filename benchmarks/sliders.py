@@ -1,6 +1,7 @@
 """How fast a slider is answered: in the API, over a 21 x 21 map, and in Chromium."""
 
 import time
+from collections.abc import Callable
 
 import numpy as np
 import psutil
@@ -19,7 +20,7 @@ REFITS_TIMED = 8
 
 # Resolves, with the milliseconds since the mouse was released, once the chart has been redrawn.
 _TIME_NEXT_REDRAW = """() => {
-    const values = () => JSON.stringify(document.querySelector('.js-plotly-plot')?.data?.[3]?.x);
+    const values = () => JSON.stringify(document.querySelector('.js-plotly-plot')?.data?.at(-2)?.x);
     const before = values();
     window.redrawn = new Promise(resolve => window.addEventListener('pointerup', () => {
         const released = performance.now();
@@ -29,6 +30,17 @@ _TIME_NEXT_REDRAW = """() => {
             : setTimeout(check, 10);
         check();
     }, {once: true, capture: true}));
+}"""
+_COUNT_REDRAWS = """() => {
+    const run = window.counting = {};
+    let last;
+    window.redraws = 0;
+    (function count() {
+        const drawn = document.querySelector('.live-intervals path')?.getAttribute('d');
+        window.redraws += drawn !== last;
+        last = drawn;
+        if (window.counting === run) requestAnimationFrame(count);
+    })();
 }"""
 
 
@@ -84,6 +96,24 @@ def move_a_slider(page: Page, rng: np.random.Generator) -> None:
     page.mouse.click(position, thumb["y"] + thumb["height"] / 2)
 
 
+def drag_rate(page: Page, name: str, before_release: Callable[[], object] = dict) -> float:
+    """Redraws a second while a slider's thumb is dragged to and fro, one position a frame."""
+    box = page.locator(f".st-key-control_{name}").bounding_box()
+    thumb = page.locator(f".st-key-control_{name} input").bounding_box()
+    assert box and thumb
+    y = thumb["y"] + thumb["height"] / 2
+    page.mouse.move(box["x"] + box["width"] / 3, y)
+    page.mouse.down()
+    page.evaluate(_COUNT_REDRAWS)
+    started = time.perf_counter()
+    for share in [*np.linspace(0.95, 0.1, 15), *np.linspace(0.16, 0.95, 14)] * 2 + [0.1]:
+        page.mouse.move(box["x"] + share * box["width"], y)
+    rate = page.evaluate("window.redraws") / (time.perf_counter() - started)
+    before_release()
+    page.mouse.up()
+    return float(rate)
+
+
 def in_chromium() -> None:
     rng, waits = np.random.default_rng(1), []
     with serving() as (url, server), chromium() as browser:
@@ -98,6 +128,10 @@ def in_chromium() -> None:
             move_a_slider(page, rng)
             waits.append(page.evaluate("window.redrawn"))
             time.sleep(0.3)
+        rates = Table("Dragged slider", "Frames a second")
+        for name in SETTINGS:
+            wait_until_idle(server.pid)
+            rates.row(name, drag_rate(page, name))
     table = Table("Moves in Chromium", "Median (ms)", "95th percentile (ms)", "Before anchors (ms)")
     table.row(len(waits), *np.percentile(waits, [50, 95]), early)
 

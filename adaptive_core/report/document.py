@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -213,9 +212,8 @@ def _sensitivity_charts(study: Study, judged: Robustness, color: str) -> list[go
     if not swept.points["ok"].iloc[0]:
         return []
     labels = judged.effects.labels
-    logs = swept.contrasts[swept.points["ok"], : len(labels)]
-    moves = np.ptp(logs[..., 0], axis=0) / logs[0, :, 1]
-    row = int(np.argmax(np.nan_to_num(moves) * ~np.isin(labels, judged.effects.untested)))
+    ranked = judged.curves.reach(labels).index
+    row = labels.index(min(ranked, key=judged.effects.untested.__contains__))
     quantity = Quantity(study.current.words, "effect", labels[row], row)
     return [curve_plot(judged.curves, name, quantity, color) for name in judged.curves.points]
 

@@ -31,6 +31,11 @@ def log_phi_density(phi: Array, mean: float, sd: float) -> Array:
     return -0.5 * ((phi - mean) / sd) ** 2 - np.log(sd * np.sqrt(2 * np.pi) * (high - low))
 
 
+def prior_outline(mean: float, sd: float) -> Array:
+    """The density from 0 to 1 as a share of its peak. A fixed phi is a spike."""
+    return np.exp(-0.5 * ((np.linspace(0, 1, 81) - mean) / max(sd, 0.006)) ** 2)
+
+
 def draw_phi(mean: float, sd: float, size: tuple[int, int], rng: np.random.Generator) -> Array:
     if sd == 0:
         return np.full(size, mean)

@@ -206,6 +206,19 @@ class Curves:
     sweep: Sensitivity
     points: dict[str, list[int]]
 
+    def reach(self, labels: Sequence[str]) -> pd.DataFrame:
+        """The first contrasts, named `labels`, by how many SDs the prior `moves` their mean.
+
+        Beside the user's own `mean`, `q05` and `q95` stand the `lowest` and `highest` mean.
+        """
+        own = self.sweep.contrasts[0, : len(labels)]
+        means = pd.DataFrame(self.sweep.contrasts[:, : len(labels), 0], columns=labels)
+        table = pd.DataFrame(own, labels, STATISTICS).assign(
+            lowest=means.min(), highest=means.max()
+        )
+        moves = ((table["highest"] - table["lowest"]) / table["sd"]).fillna(0)
+        return table.assign(moves=moves).sort_values("moves", ascending=False, kind="stable")
+
 
 def curves_through(
     study: Study,

@@ -97,6 +97,22 @@ def prefetch(slot: str, function: Callable[..., Any], *args: Any, **kwargs: Any)
     _board.request(_waiter(slot, False), key, partial(function, *args, **kwargs))
 
 
+def when_ready(slot: str, function: Callable[..., T], *args: Any, label: str) -> T | None:
+    """`compute` for something that the page can do without: a caption stands in for the bar."""
+    prefetch(slot, function, *args)
+    job = _job_in(slot)
+    if job and not job.finished.is_set():
+        _mention(job, label)
+    return job.result if job and job.finished.is_set() else None
+
+
+@st.fragment(run_every=2 * _REFRESH_SECONDS)
+def _mention(job: Job, label: str) -> None:
+    if job.finished.is_set():
+        st.rerun()
+    st.caption(f"{label}: {job.monitor.fraction:.0%}")
+
+
 def _job_in(slot: str) -> Job | None:
     return _board.held_by(_waiter(slot, False)) or _board.held_by(_waiter(slot, True))
 

@@ -31,9 +31,11 @@ from adaptive_core.plots.sensitivity import SETTING_NAMES
 from adaptive_core.study.study import Study
 from adaptive_core.ui.state.binding import bound
 from adaptive_core.ui.state.jobs import prefetch
+from adaptive_core.ui.widgets.live_picture import phi_picture
 from adaptive_core.ui.widgets.text import on_page
 
 _PRIOR, _SEED = "prior", "seed"
+_PHI_STEP = 0.05
 _STEPS = {"c": (1, 1.5, 2, 3, 5, 7), "d": (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)}
 HELP = {
     "phi_mean": "Where φ's prior is centred.",
@@ -95,6 +97,19 @@ def log_steps(name: str, *extra: float) -> list[float]:
     return sorted({*(step for step in steps if low <= step <= high), *extra})
 
 
+def slider_positions(study: Study, prior: Prior) -> dict[str, list[float]]:
+    """The values at which each slider can stand, from the left."""
+    automatic = study_c(study, prior.with_settings(c=None))
+    ends = {name: max(SLIDER_RANGES[name][1], getattr(prior, name)) for name in TRUST}
+    even = {
+        name: np.arange(0, end + 1e-9, _PHI_STEP).round(2).tolist() for name, end in ends.items()
+    }
+    return even | {
+        "c": log_steps("c", automatic, prior.c or automatic),
+        "d": log_steps("d", prior.d),
+    }
+
+
 def _bound(name: str, value: Any) -> dict[str, Any]:
     """Widget arguments that show `value`, and write a change to the prior.
 
@@ -109,7 +124,7 @@ def prior_controls(study: Study) -> Prior:
     _method_control(study, prior)
     if prior.borrows:
         _presets(prior)
-        _trust_controls(prior)
+        _trust_controls(study, prior)
     _scale_controls(study, prior)
     with st.expander("More settings"):
         _more_settings(prior)
@@ -131,7 +146,7 @@ def _method_control(study: Study, prior: Prior) -> None:
     st.caption(on_page(" ".join(filter(None, [*reasons, whose_priors(methods)]))))
 
 
-def _trust_controls(prior: Prior) -> None:
+def _trust_controls(study: Study, prior: Prior) -> None:
     for name in TRUST:
         low, high = SLIDER_RANGES[name]
         value = getattr(prior, name)
@@ -139,10 +154,11 @@ def _trust_controls(prior: Prior) -> None:
             SETTING_NAMES[name],
             low,
             max(high, value),
-            step=0.05,
+            step=_PHI_STEP,
             help=f"{HELP[name]} {prior.kind.phi_meaning}",
             **_bound(name, value),
         )
+    phi_picture(prior, slider_positions(study, prior))
 
 
 def _presets(prior: Prior) -> None:
@@ -160,11 +176,10 @@ def _presets(prior: Prior) -> None:
 
 
 def _scale_controls(study: Study, prior: Prior) -> None:
-    automatic = study_c(study, prior.with_settings(c=None))
-    c = prior.c or automatic
+    c, positions = study_c(study, prior), slider_positions(study, prior)
     st.select_slider(
         SETTING_NAMES["c"],
-        log_steps("c", automatic, c),
+        positions["c"],
         format_func=lambda value: np.format_float_positional(value, 3, fractional=False, trim="-"),
         help=prior.kind.c_meaning,
         **_bound("c", c),
@@ -183,7 +198,7 @@ def _scale_controls(study: Study, prior: Prior) -> None:
         st.caption("No term was added, so c changes nothing.")
     st.select_slider(
         SETTING_NAMES["d"],
-        log_steps("d", prior.d),
+        positions["d"],
         format_func="{:.3g}".format,
         help=HELP["d"],
         **_bound("d", prior.d),

@@ -92,6 +92,27 @@ def _clickable(key: str, settings: Sequence[str]) -> dict[str, Any]:
     return {"key": key, "on_select": move_sliders, "selection_mode": "points"}
 
 
+def all_effects(study: Study, prior: Prior) -> None:
+    effects = _effects(study)
+    needs: dict[str, Any] = {"contrasts": effects.matrix, "seed": current_seed()}
+    found = compute("view", curves_through, study, prior, **needs, label=_SWEEPING)
+    if found is None:
+        return
+    if not found.sweep.points["ok"].iloc[0]:
+        st.warning("The fit under your prior failed its checks.", icon=":material/warning:")
+        return
+    table = found.reach(effects.labels)
+    own, others = "90% interval under your prior", "Range of estimates under others"
+    shown = {own: table, others: table.assign(q05=table["lowest"], q95=table["highest"])}
+    title = "Every effect, with those that the prior moves most at the top"
+    colors = {own: COLORS["reference"], others: COLORS[prior.method]}
+    chart(effect_plot(shown, title, effects.family, colors=colors), key="reach")
+    st.caption(
+        "Each slider was moved alone over its whole range. Where the coloured line is short beside "
+        "the grey one, the prior hardly matters. Curves shows which slider is responsible."
+    )
+
+
 def curves(study: Study, prior: Prior) -> None:
     quantity, needs = _choose_quantity(study, prior)
     found = compute(
@@ -232,6 +253,7 @@ def pinned(study: Study, prior: Prior) -> None:
 
 
 VIEWS = {
+    "All effects": all_effects,
     "Curves": curves,
     "Map": heat_map,
     "Conclusions": conclusions,
