@@ -30,8 +30,10 @@ data {
   matrix[n_intervals > 0 ? n : 0, n_intervals] exposure;
   matrix[n_intervals, n_intercepts] interval_steps;
   vector[n_intervals] interval_events;
-  // Use the pilot's quadratic as the likelihood; the caller then corrects it by weighting.
-  int<lower=0, upper=1> quadratic_likelihood;
+  // A quadratic that stands in for any other rows. The caller corrects it by weighting.
+  int<lower=0, upper=1> has_stand_in;
+  vector[has_stand_in * (n_intercepts + K)] stand_in_linear;
+  matrix[rows(stand_in_linear), rows(stand_in_linear)] stand_in_information;
   vector<lower=0>[n_intercepts] intercept_scale;
 
   // The pull to zero. Each coefficient has its own lambda, or none has.
@@ -123,6 +125,10 @@ transformed data {
   vector[r] b_joint = head(b, r);
   vector[rest] h_rest = tail(marginal_precision, rest);
   vector[rest] g_rest = tail(marginal_linear, rest);
+  int n_stand_in = rows(stand_in_linear);
+  int first = has_stand_in * n_intercepts;
+  matrix[n_stand_in, first] by_intercepts = 0.5 * stand_in_information[ : , 1 : first];
+  matrix[n_stand_in, n_stand_in - first] by_beta = 0.5 * stand_in_information[ : , first + 1 : ];
 }
 parameters {
   vector[n_intercepts] z_intercept;
@@ -234,9 +240,11 @@ model {
   if (family == 3) {
     target += log_sigma[1] + student_t_lupdf(exp(log_sigma[1]) | 3, 0, 1);
   }
-  if (quadratic_likelihood) {
-    target += dot_product(beta, g - 0.5 * (J * beta)) - 0.5 * dot_self(z_intercept);
-  } else if (n > 0) {
+  if (has_stand_in) {
+    vector[n_intercepts + K] slope = stand_in_linear - by_intercepts * intercepts - by_beta * beta;
+    target += dot_product(head(slope, n_intercepts), intercepts) + dot_product(tail(slope, K), beta);
+  }
+  if (n > 0) {
     vector[n] linear = row_intercepts * centred + row_x * beta;
     if (family == 1) {
       target += binary_log_likelihood(linear);

@@ -194,9 +194,10 @@ class _Intervals(Survival):
     def stan_data(self, intercepts: Array, x: Array) -> dict[str, Any]:
         count, first = len(self.starts), self.interval == 0
         exposure = np.zeros((first.sum(), count))
-        exposure[self.patient, self.interval] = self.exposure
+        patient = np.unique(self.patient, return_inverse=True)[1]
+        exposure[patient, self.interval] = self.exposure
         return super().stan_data(intercepts[first], x[first]) | {
-            "row_y": np.bincount(self.patient, self.y),
+            "row_y": np.bincount(patient, self.y),
             "n_intervals": count,
             "exposure": exposure,
             "interval_steps": np.tri(count, intercepts.shape[1]) - np.eye(1, intercepts.shape[1]),

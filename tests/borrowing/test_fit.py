@@ -126,23 +126,36 @@ def test_the_pooled_fit_has_the_current_intercept():
         ac.fit_pooled(STUDY)
 
 
-def test_the_large_sample_shortcut_gives_the_exact_posterior(monkeypatch):
+@pytest.mark.parametrize("kind", ["plain", "a rare trait", "follow-up"])
+def test_the_large_sample_shortcut_gives_the_exact_posterior(kind, monkeypatch):
     study = simulated_study([0.8, -0.1], [0.4], n=1200)
-    assert large_sample.is_nearly_quadratic(problems_of(study, ac.Prior(), 1)[0])
-    quick = ac.fit(study, draws=2000)
-    monkeypatch.setattr(sampling, "is_nearly_quadratic", lambda problem: False)
-    exact = ac.fit(study, draws=2000)
+    x, y = study.current.matrix.copy(), study.current.y
+    carriers = [] if kind == "plain" else [*np.flatnonzero(y == 0)[:4], *np.flatnonzero(y)[:2]]
+    if len(carriers):
+        x[:, 2] = np.isin(np.arange(len(y)), carriers)
+    rows = ac.Cohort.from_arrays(x, y, study.terms)
+    if kind == "follow-up":
+        rows = replace(rows, time=np.random.default_rng(1).uniform(0.1, 2, len(y)), horizon=1.0)
+    study, prior = replace(study, current=rows), ac.Prior("drift" if len(carriers) else "sab")
+    (problem,) = problems_of(study, prior, 1)
+    kept = np.arange(len(y))[problem.rows.patients][large_sample.exact_rows(problem)]
+    assert set(kept) == set(carriers)
+    quick = ac.fit(study, prior, draws=2000)
+    monkeypatch.setattr(sampling, "exact_rows", lambda problem: None)
+    exact = ac.fit(study, prior, draws=2000)
+    assert not np.array_equal(quick.coefficients, exact.coefficients)
     error = np.hypot(mcse_mean(quick.coefficients), mcse_mean(exact.coefficients))
     assert ((quick.summary() - exact.summary())["mean"].abs()[1:] < 4 * error).all()
     np.testing.assert_allclose(quick.summary()["sd"], exact.summary()["sd"], rtol=0.06)
 
 
-def test_a_level_without_events_rules_out_the_shortcut():
+def test_a_level_without_events_keeps_its_exact_likelihood():
     study = simulated_study([0.8], [0.0], n=3000)
     x, y = study.current.matrix.copy(), study.current.y
     x[:, 1] = (y == 0) & (np.cumsum(y == 0) <= 25)
     study = replace(study, current=ac.Cohort.from_arrays(x, y, study.terms))
-    assert not large_sample.is_nearly_quadratic(problems_of(study, ac.Prior(), 1)[0])
+    exact = large_sample.exact_rows(problems_of(study, ac.Prior(), 1)[0])
+    assert np.array_equal(exact, np.flatnonzero(x[:, 1]))
 
 
 def test_too_few_draws_are_retried_with_more():

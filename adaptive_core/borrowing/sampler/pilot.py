@@ -15,6 +15,7 @@ from adaptive_core.borrowing.priors.prior import ETA_SHAPE
 from adaptive_core.borrowing.problem import Problem
 from adaptive_core.borrowing.sampler.model import Model
 from adaptive_core.borrowing.sampler.scale_grid import ScaleGrid, ScaleMoments
+from adaptive_core.families import Family
 from adaptive_core.numerics.types import Array
 
 TYPICAL_CENTRE_SD = 0.3
@@ -103,7 +104,9 @@ def find_pilot(model: Model, tilt: Tilt | None) -> Pilot:
     site_h, site_g = problem.ridge_precision, np.zeros(problem.K)
     for round_number in range(_ROUNDS):
         progress.report()
-        information, linear = _expected_quadratic(problem, mean, covariance * min(round_number, 1))
+        information, linear = expected_quadratic(
+            problem.rows, problem.design, mean, covariance * min(round_number, 1)
+        )
         precision = information + np.diag(np.concatenate([problem.intercept_precision, site_h]))
         covariance = np.linalg.inv(precision)
         shift = np.concatenate([np.zeros(problem.n_intercepts), site_g])
@@ -165,11 +168,12 @@ def _scale_grid(model: Model, phi: Array, trust: Array) -> ScaleGrid:
     return ScaleGrid(structure.kept(np.maximum(1 - phi, 1e-12)) / structure.c**2, model.prior, h, g)
 
 
-def _expected_quadratic(problem: Problem, mean: Array, covariance: Array) -> tuple[Array, Array]:
+def expected_quadratic(
+    rows: Family, design: Array, mean: Array, covariance: Array
+) -> tuple[Array, Array]:
     """The likelihood's information and linear term, averaged over N(mean, covariance)."""
-    design = problem.design
     spread = np.einsum("ij,ij->i", design @ covariance, design)
-    gradient, curvature = problem.rows.slopes(design @ mean, spread)
+    gradient, curvature = rows.slopes(design @ mean, spread)
     weighted = design * np.sqrt(curvature)[:, None]
     information = weighted.T @ weighted
     return information, information @ mean + design.T @ gradient

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from adaptive_core.borrowing.sampler.evidence import Evidence, Ladder
-from adaptive_core.borrowing.sampler.large_sample import is_nearly_quadratic, log_correction
+from adaptive_core.borrowing.sampler.large_sample import exact_rows
 from adaptive_core.borrowing.sampler.model import Draws, Model
 from adaptive_core.borrowing.sampler.tuning import QUICK, Tuning, run_chains
 from adaptive_core.engine.cores import parallel_map
@@ -64,7 +64,7 @@ def sample_posterior(
 def _ever_safer_runs(
     model: Model, settings: SamplerSettings, seed: int, standard: Standard
 ) -> Iterator[tuple[Draws, Diagnostics]]:
-    tuning = Tuning(model, quadratic_likelihood=is_nearly_quadratic(model.problem))
+    tuning = Tuning(model, exact_rows=exact_rows(model.problem))
     for attempt in count():
         tuning, kept, divergences = _weighted_run(tuning, settings, seed + attempt)
         monitored = model.monitored(kept).reshape(settings.chains, settings.draws, -1)
@@ -78,7 +78,7 @@ def _ever_safer_runs(
             settings = _longer(settings, diagnostics)
             continue
         if _nearly_separated(model, kept):
-            tuning = replace(tuning, whitening=_WEAK_WHITENING, quadratic_likelihood=False)
+            tuning = replace(tuning, whitening=_WEAK_WHITENING, exact_rows=None)
         bridge = None
         if not tuning.tilt and (history := _with_two_modes(model, kept, settings)) is not None:
             # The bridge is undone by weighting, so a rough curve does no harm.
@@ -162,10 +162,10 @@ def _weighted_run(
     """Sample, and undo by resampling whatever sets the tuning apart from its model."""
     draws, divergences = run_chains(tuning, settings, seed)
     log_weights = np.zeros(len(draws))
-    if tuning.quadratic_likelihood:
-        log_weights += log_correction(tuning, draws)
+    if tuning.stand_in:
+        log_weights += tuning.stand_in.log_correction(draws)
         if not weighted_ess(softmax(log_weights)) > _SMALLEST_WEIGHTED_SHARE * len(draws):
-            return _weighted_run(replace(tuning, quadratic_likelihood=False), settings, seed)
+            return _weighted_run(replace(tuning, exact_rows=None), settings, seed)
     if tuning.bridge:
         log_weights -= tuning.bridge(draws.logit_phi)
     if log_weights.any():

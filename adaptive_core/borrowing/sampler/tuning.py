@@ -10,10 +10,11 @@ from scipy.special import expit
 from adaptive_core.borrowing.priors.phi import Tilt
 from adaptive_core.borrowing.priors.prior import CENTRE_SCALE, ETA_SHAPE, TILDE_SHAPE
 from adaptive_core.borrowing.sampler.coordinates import Coordinates, choose_coordinates
+from adaptive_core.borrowing.sampler.large_sample import StandIn
 from adaptive_core.borrowing.sampler.model import Draws, Model
 from adaptive_core.borrowing.sampler.pilot import Pilot, find_pilot
 from adaptive_core.engine import stan
-from adaptive_core.numerics.types import Array
+from adaptive_core.numerics.types import Array, IntArray
 
 PROGRAM = "borrowing"
 # The pilot supplies the metric, so warm-up has only the step size to find.
@@ -39,11 +40,14 @@ _NO_TILT = {"n_knots": 0, "tilted": 1, "tilt_knots": [], "tilt_weights": [], "ti
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """How `model` is sampled. A `bridge` and a quadratic likelihood must be undone by weighting."""
+    """How `model` is sampled. With `exact_rows`, a quadratic stands in for the others.
+
+    That and a `bridge` must be undone by weighting.
+    """
 
     model: Model
     bridge: Tilt | None = None
-    quadratic_likelihood: bool = False
+    exact_rows: IntArray | None = None
     # Up to this many coefficients are whitened together; past it, only the original ones.
     joint_limit: int = 12
     # Near 0, the coordinates approach the published ones, beta = theta * z.
@@ -61,13 +65,19 @@ class Tuning:
     def coordinates(self) -> Coordinates:
         return choose_coordinates(self.pilot, self.model)
 
+    @cached_property
+    def stand_in(self) -> StandIn | None:
+        rows = self.exact_rows
+        return None if rows is None else StandIn.of(self.model.problem, rows, self.pilot)
+
     def stan_data(self) -> dict[str, Any]:
         problem, structure, pilot = self.model.problem, self.model.structure, self.pilot.quadratic
         kind, histories = structure.kind, structure.histories
         rows: dict[str, Any] = {}
-        if problem.n and not self.quadratic_likelihood:
-            intercepts, x = np.hsplit(problem.design, [problem.n_intercepts])
-            rows = problem.rows.stan_data(intercepts, x - intercepts @ pilot.x_centre)
+        exact = slice(None) if self.exact_rows is None else self.exact_rows
+        intercepts, x = np.hsplit(problem.design[exact], [problem.n_intercepts])
+        if len(x):
+            rows = problem.rows[exact].stan_data(intercepts, x - intercepts @ pilot.x_centre)
         # The centres trade off with one another, unless they are many.
         centres = problem.n_centres * (problem.n_centres <= _MOST_JOINT_CENTRES)
         original = max(problem.p + centres if histories or centres else 1, 1)
@@ -78,7 +88,9 @@ class Tuning:
             **_NO_ROWS | rows,
             "family": problem.rows.stan_code,
             "n_patients": problem.n,
-            "quadratic_likelihood": int(self.quadratic_likelihood),
+            "has_stand_in": int(self.stand_in is not None),
+            "stand_in_linear": self.stand_in.linear if self.stand_in else (),
+            "stand_in_information": self.stand_in.information if self.stand_in else (),
             "inverse_c_squared": structure.pull_weights / structure.c**2,
             "n_histories": len(histories),
             "p": len(structure.m),
