@@ -43,7 +43,13 @@ class Continuous(Family):
     def linear(mean: Any) -> Array:
         return mean
 
-    as_effect = as_coefficient = linear
+    @staticmethod
+    def as_effect(coefficients: Any) -> Any:
+        return coefficients
+
+    @staticmethod
+    def as_coefficient(effects: Any) -> Any:
+        return effects
 
     @property
     def information(self) -> float:

@@ -159,6 +159,21 @@ def test_centres_stand_apart_from_the_predictors():
     assert coefficient_table(fit).loc["site=F", "mean"] == found["centres"]["F"]["mean"]
 
 
+def test_fit_and_sensitivity_give_hazard_ratios_with_the_centres_apart(tmp_path):
+    rows = rows_of("survival", 200).assign(site=np.resize(list(SITES), 200))
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    study = ["--current", tmp_path / "rows.csv", "--outcome=died", "--time=years", "--horizon=2"]
+    (tmp_path / "cox.csv").write_text("term,hazard_ratio,lower,upper\nage,1.04,1.03,1.05\n")
+    study += ["--historical-model", tmp_path / "cox.csv", "--centre=site", "--method=drift"]
+    found = json.loads(run("fit", *study, "--format=json").stdout)
+    (point,) = json.loads(run("sensitivity", *study, "--format=json").stdout)["points"]
+    for each in (found, point):
+        assert list(each["coefficients"]) == list(each["hazard_ratios"]) == ["age", "marker"]
+    ratio = found["hazard_ratios"]["marker"]["updated"]["hazard_ratio"]
+    assert ratio == pytest.approx(np.exp(found["coefficients"]["marker"]["mean"]))
+    assert "odds_ratios" not in found and set(SITES) < set(found["centres"])
+
+
 def test_a_new_centre_is_less_certain_than_a_known_one_and_neither_is_a_driver():
     study, fit = fitted("centres")
     known, new = (ac.patient_risk(study, fit, PATIENT.assign(site=site)) for site in ("D", "Z"))
