@@ -1,6 +1,6 @@
 import streamlit as st
 
-from adaptive_core.borrowing.priors.prior import DEFAULT_SLAB
+from adaptive_core.borrowing.priors.prior import DEFAULT_SLAB, NO_BORROWING
 from adaptive_core.borrowing.priors.shrinkage import effective_parameters
 from adaptive_core.plots.sensitivity import SETTING_NAMES
 from adaptive_core.ui.lessons.borrowing_charts import kappa_prior_plot, shrinkage_plot
@@ -15,7 +15,9 @@ start_page(
     "**c** sets how much is taken for noise; **d** reins in the very largest effects.",
 )
 first, second, third = st.columns(3, gap="large")
-c = first.select_slider(SETTING_NAMES["c"], log_steps("c"), 0.05, "{:g}".format, help=HELP["c"])
+c = first.select_slider(
+    SETTING_NAMES["c"], log_steps("c"), 0.05, "{:g}".format, help=NO_BORROWING.kind.c_meaning
+)
 d = second.select_slider(
     SETTING_NAMES["d"], log_steps("d"), DEFAULT_SLAB, "{:g}".format, help=HELP["d"]
 )

@@ -73,6 +73,10 @@ data {
   vector[n_knots] tilt_knots;
   vector[n_knots] tilt_weights;
   real tilt_slope;
+  // The same in log(tau), level beyond its knots.
+  int<lower=0> n_tau_knots;
+  vector[n_tau_knots] tau_knots;
+  vector[n_tau_knots] tau_weights;
 
   // The pilot. The first n_joint coefficients are whitened together, the rest one by one.
   int<lower=1, upper=K> n_joint;
@@ -179,6 +183,9 @@ transformed parameters {
     vector[1] log_tau = u_tau + tau_follows_phi * log_doubt;
     vector[1] global_pull = exp(-2 * log_tau);
     jacobian += log_half_t_density(log_tau, global_pull, global_df);
+    if (n_tau_knots > 0) {
+      jacobian += dot_product(tau_weights, abs(log_tau[1] - tau_knots));
+    }
     vector[K] pull = rep_vector(global_pull[1], K) .* inverse_c_squared;
     for (h in 1 : n_histories) {
       pull = pull .* (1 - released[h] + not_phi[h] * released[h]);

@@ -57,7 +57,8 @@ def test_upload_and_move_each_slider_by_key_and_by_a_click_on_a_chart(
     assert tab_to_the_next_step(page) == []
 
     follow(page, "Next: see how much the prior matters")
-    page.locator(".js-plotly-plot .scatterlayer .point").first.click(force=True)
+    page.get_by_role("radio", name="Curves").click()
+    page.locator(".st-key-curve_phi_mean .scatterlayer .point").first.click(force=True)
     expect(page.get_by_role("slider", name="phi_mean")).to_have_value("0", timeout=60_000)
     page.go_back()
     page.get_by_text("Patients borrowed").wait_for()

@@ -14,6 +14,7 @@ from adaptive_core.borrowing.priors.phi import Tilt
 from adaptive_core.borrowing.problem import Problem
 from adaptive_core.borrowing.sampler.model import Model
 from adaptive_core.borrowing.sampler.prior_draws import draw_prior
+from adaptive_core.borrowing.sampler.sampling import _weighted_run
 from adaptive_core.borrowing.sampler.tuning import PROGRAM, QUICK, Tuning, run_chains
 from adaptive_core.engine.programs import executable
 from adaptive_core.inference.diagnostics import ess_bulk
@@ -89,6 +90,7 @@ def scipy_log_density(tuning, study, point, beta, likelihood):
     if prior.samples_phi:
         density = oracles.phi_prior(prior.phi_mean, prior.phi_sd).pdf(phi)
         total += np.log(density * phi * (1 - phi)).sum()
+    total += tuning.tau_bridge(draws.log_tau) if tuning.tau_bridge else 0
     return total + (tuning.tilt(draws.logit_phi)[0] if tuning.tilt else 0)
 
 
@@ -117,7 +119,10 @@ def log_density_gaps(tuning, study, tmp_path, likelihood):
         ({"method": "nab", "phi_mean": 1, "phi_sd": 0}, {}),
         ({"method": "sab", "d": 2}, {"joint_limit": 0, "bridge": Tilt.window(-1, 0.5)}),
         ({"method": "sab", "phi_mean": 0, "phi_sd": 0}, {}),
-        ({"method": "drift", "global_df": 3}, {}),
+        (
+            {"method": "drift", "global_df": 3},
+            {"tau_bridge": Tilt(np.arange(-3, 4), np.arange(7) % 3)},
+        ),
         ({"method": "drift", "phi_mean": 1, "phi_sd": 0}, {"joint_limit": 0}),
         ({"method": "drift", "phi_mean": 0, "phi_sd": 0}, {"study": BARE}),
         ({"method": "drift"}, {"study": TWO_HISTORIES, "joint_limit": 0}),
@@ -165,6 +170,17 @@ def test_without_a_likelihood_the_program_draws_the_prior(method, mean, sd):
     )
     exact = draw_prior(model, 20_000, seed=3)
     assert stats.ks_2samp(thinned.beta, exact.beta).pvalue.min() > 0.0005
+
+
+def test_a_bridge_of_tau_is_undone():
+    """Without a likelihood tau is half-Cauchy, so half of it lies above 1."""
+    bridge = Tilt(np.array([-1.0, 1.0]), np.array([0.0, 1.5]))
+    tuning = Tuning(without_data(ac.Prior("drift", c=0.1, d=2)), tau_bridge=bridge)
+    settings = QUICK.changed(chains=2, draws=3000)
+    assert np.mean(run_chains(tuning, settings, 1)[0].log_tau > 0) > 0.65
+    assert np.mean(_weighted_run(tuning, settings, 1)[1].log_tau > 0) == pytest.approx(
+        0.5, abs=0.06
+    )
 
 
 def test_the_slab_term_matches_scipy():

@@ -9,6 +9,7 @@ from scipy.special import expit, logsumexp, softmax
 from adaptive_core.borrowing.priors.phi import FLAT_PHI, Tilt, log_jacobian, log_phi_density
 from adaptive_core.borrowing.sampler.model import Model
 from adaptive_core.borrowing.sampler.pilot import find_pilot
+from adaptive_core.borrowing.sampler.scale_grid import LOG_TAU, ScaleMoments
 from adaptive_core.inference.batches import PooledBatches
 from adaptive_core.inference.weights import mixture_offsets
 from adaptive_core.numerics.types import Array
@@ -61,6 +62,13 @@ class Evidence:
             + 0.25 * softmax(flat_posterior)
         )
         return Tilt(self.logit_phi, _filled(np.log(wanted)) - flat_posterior, history=self.history)
+
+
+def tau_bridge(scales: ScaleMoments) -> Tilt | None:
+    """The tilt of log(tau) that fills the valley between the pilot's modes, if it has one."""
+    density = np.log(scales.tau_weights + 1e-300)
+    fill = _filled(density) - density
+    return Tilt(LOG_TAU, fill) if fill.any() else None
 
 
 def _filled(log_density: Array) -> Array:

@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 from scipy.special import softmax
 
-from adaptive_core.borrowing.sampler.evidence import Evidence, Ladder
+from adaptive_core.borrowing.sampler.evidence import Evidence, Ladder, tau_bridge
 from adaptive_core.borrowing.sampler.large_sample import exact_rows
 from adaptive_core.borrowing.sampler.model import Draws, Model
 from adaptive_core.borrowing.sampler.tuning import QUICK, Tuning, run_chains
@@ -85,6 +85,7 @@ def _ever_safer_runs(
             evidence = estimate_evidence(model, seed, history, replace(RUNG, attempts=1))
             bridge = evidence.bridge(model.prior.phi_mean, model.prior.phi_sd)
         tuning = replace(tuning, joint_limit=_SAFE_JOINT_LIMIT, bridge=bridge or tuning.bridge)
+        tuning = replace(tuning, tau_bridge=tau_bridge(tuning.pilot.scales))
         # A learned metric or a bridge may be the whole cure, so try those before a long run.
         settings = _safer(settings, diagnostics, standard, 2 if bridge or not attempt else 8)
 
@@ -168,6 +169,8 @@ def _weighted_run(
             return _weighted_run(replace(tuning, exact_rows=None), settings, seed)
     if tuning.bridge:
         log_weights -= tuning.bridge(draws.logit_phi)
+    if tuning.tau_bridge:
+        log_weights -= tuning.tau_bridge(draws.log_tau[:, None])
     if log_weights.any():
         draws = draws[resample(softmax(log_weights), len(draws))]
     return tuning, draws, divergences

@@ -9,16 +9,17 @@ from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.priors.shrinkage import log_half_t_density
 from adaptive_core.numerics.types import Array
 
-_LOG_TAU = np.linspace(-10, 18, 57)
+LOG_TAU = np.linspace(-10, 18, 57)
 _LOG_PRODUCT = np.linspace(-18, 26, 89)
-_LOG_LAMBDA = _LOG_PRODUCT[:, None] - _LOG_TAU
+_LOG_LAMBDA = _LOG_PRODUCT[:, None] - LOG_TAU
 
 
 @dataclass(frozen=True)
 class ScaleMoments:
     """Given log tau, log lambda has about mean `intercept + slope * log tau` and `variance`.
 
-    Each row of `shapes` is its distribution at a typical tau, on an even grid.
+    Each row of `shapes` is its distribution at a typical tau, on an even grid, and `tau_weights`
+    is that of log tau on `LOG_TAU`.
     """
 
     slope: Array
@@ -27,6 +28,7 @@ class ScaleMoments:
     tau_mean: float
     tau_variance: float
     shapes: Array
+    tau_weights: Array
 
 
 class ScaleGrid:
@@ -41,7 +43,7 @@ class ScaleGrid:
         self._kernel = softmax(log_half_t_density(_LOG_LAMBDA, prior.local_df), axis=0)
         if "local_df" not in prior.kind.settings:
             self._kernel = np.isclose(_LOG_LAMBDA, 0).astype(float)
-        self._log_tau_prior = log_half_t_density(_LOG_TAU, prior.global_df)
+        self._log_tau_prior = log_half_t_density(LOG_TAU, prior.global_df)
         self._history = history_h, history_g
         self._normalizer = self._log_evidence(history_h, history_g)
 
@@ -73,12 +75,12 @@ class ScaleGrid:
     def scale_moments(self, h: Array, g: Array) -> ScaleMoments:
         likelihood, evidence, weights = self._posterior(h + self._history[0], g + self._history[1])
         first, second = (likelihood @ (self._kernel * _LOG_LAMBDA**k) / evidence for k in (1, 2))
-        tau_mean = float(weights @ _LOG_TAU)
-        tau_variance = max(float(weights @ (_LOG_TAU - tau_mean) ** 2), 0.02)
-        slope = np.clip(first @ (weights * (_LOG_TAU - tau_mean)) / tau_variance, -1, 0)
+        tau_mean = float(weights @ LOG_TAU)
+        tau_variance = max(float(weights @ (LOG_TAU - tau_mean) ** 2), 0.02)
+        slope = np.clip(first @ (weights * (LOG_TAU - tau_mean)) / tau_variance, -1, 0)
         mean = first @ weights
         variance = np.maximum(second @ weights - mean**2 - slope**2 * tau_variance, 0.05)
-        shapes = likelihood * self._kernel[:, np.abs(_LOG_TAU - tau_mean).argmin()] + 1e-300
+        shapes = likelihood * self._kernel[:, np.abs(LOG_TAU - tau_mean).argmin()] + 1e-300
         shapes /= shapes.sum(axis=1, keepdims=True)
         intercept = mean - slope * tau_mean
-        return ScaleMoments(slope, intercept, variance, tau_mean, tau_variance, shapes)
+        return ScaleMoments(slope, intercept, variance, tau_mean, tau_variance, shapes, weights)

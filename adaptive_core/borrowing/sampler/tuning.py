@@ -42,11 +42,12 @@ _NO_TILT = {"n_knots": 0, "tilted": 1, "tilt_knots": [], "tilt_weights": [], "ti
 class Tuning:
     """How `model` is sampled. With `exact_rows`, a quadratic stands in for the others.
 
-    That and a `bridge` must be undone by weighting.
+    That and the bridges of phi and tau must be undone by weighting.
     """
 
     model: Model
     bridge: Tilt | None = None
+    tau_bridge: Tilt | None = None
     exact_rows: IntArray | None = None
     # Up to this many coefficients are whitened together; past it, only the original ones.
     joint_limit: int = 12
@@ -78,6 +79,7 @@ class Tuning:
         intercepts, x = np.hsplit(problem.design[exact], [problem.n_intercepts])
         if len(x):
             rows = problem.rows[exact].stan_data(intercepts, x - intercepts @ pilot.x_centre)
+        of_tau = self.tau_bridge.stan_data() if self.tau_bridge else _NO_TILT
         # The centres trade off with one another, unless they are many.
         centres = problem.n_centres * (problem.n_centres <= _MOST_JOINT_CENTRES)
         original = max(problem.p + centres if histories or centres else 1, 1)
@@ -108,6 +110,9 @@ class Tuning:
             **self.coordinates.follows,
             **self.coordinates.shape.stan_data(),
             **(self.tilt.stan_data() if self.tilt else _NO_TILT),
+            "n_tau_knots": of_tau["n_knots"],
+            "tau_knots": of_tau["tilt_knots"],
+            "tau_weights": of_tau["tilt_weights"],
         }
 
     def draws_from(self, values: dict[str, Array]) -> Draws:
