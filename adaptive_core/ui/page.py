@@ -20,6 +20,7 @@ _STYLE = """<style>
 }
 [data-testid="stMainBlockContainer"] h1 { font-size: 2rem; padding: 0; }
 [data-testid="stDownloadButton"] [aria-busy] { cursor: progress; opacity: .6; }
+.st-key-control_method [role="radio"] { padding-left: .5rem; padding-right: .5rem; }
 [data-testid="stMetricValue"] { font-size: 1.6rem; }
 /* Columns that stack on a phone need less room between them than side by side. */
 [data-testid="stHorizontalBlock"] { row-gap: 1rem; }

@@ -53,7 +53,10 @@ def test_the_step_the_threshold_and_the_horseshoe_are_the_same_on_every_page():
     app.segmented_control(key="control_method").set_value("horseshoe")
     assert "age, per 5 years" in settle(app).get("plotly_chart")[0].proto.spec
 
-    charts = settle(app.switch_page("pages/sensitivity.py")).get("plotly_chart")
+    (ranked,) = settle(app.switch_page("pages/sensitivity.py")).get("plotly_chart")
+    assert "age, per 5 years" in ranked.proto.spec
+    settle(app.segmented_control(key="sensitivity_view").set_value("Curves").run())
+    charts = app.get("plotly_chart")
     assert app.segmented_control(key="control_method").value == "horseshoe"
     titles = [f"Odds ratio for age, per 5 years, along {setting}" for setting in "cd"]
     assert [chart.proto.alt for chart in charts] == titles
@@ -75,7 +78,7 @@ def test_on_a_dark_phone_a_swipe_scrolls_and_nothing_covers_the_legend(browser_p
     page = browser_page.context.browser.new_page(**phone, color_scheme="dark")
     page.set_default_timeout(300_000)
     upload_study(page, dashboard, EXAMPLE / "current.csv", EXAMPLE / "paper.csv")
-    button = page.get_by_test_id("stBaseButton-primary")
+    button = page.get_by_role("button", name="Fit the model")
     # White on this blue has a contrast of 5.2 to 1.
     assert button.evaluate("b => getComputedStyle(b).backgroundColor") == "rgb(0, 114, 178)"
     button.click()
