@@ -10,7 +10,14 @@ CARRIERS = 5
 
 
 def main() -> None:
-    table = Table("Rows", "Without it (CPU s)", "With it (CPU s)", "Ratio", "Checks passed")
+    table = Table(
+        "Rows",
+        "Carriers' events",
+        "Without it (CPU s)",
+        "With it (CPU s)",
+        "Ratio",
+        "Checks passed",
+    )
     ac.fit(simulated_study([0.5], [0.5]))
     for rows in (40_000, 300_000):
         study = simulated_study([0.6, -0.4, 0.3, 0.0], [0.3, 0.0, -0.2], n=rows)
@@ -21,7 +28,9 @@ def main() -> None:
         with measured() as cost:
             checks = ac.fit(ac.Study(rare, study.historical)).diagnostics
         seconds = plain.cpu_seconds, cost.cpu_seconds
-        table.row(f"{rows:,}", *seconds, seconds[1] / seconds[0], checks.ok)
+        table.row(
+            f"{rows:,}", int(rare.y[:CARRIERS].sum()), *seconds, seconds[1] / seconds[0], checks.ok
+        )
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ REFITS_TIMED = 8
 
 # Resolves, with the milliseconds since the mouse was released, once the chart has been redrawn.
 _TIME_NEXT_REDRAW = """() => {
-    const values = () => JSON.stringify(document.querySelector('.js-plotly-plot')?.data?.at(-2)?.x);
+    const traces = () => document.querySelector('.js-plotly-plot')?.data;
+    const values = () => JSON.stringify(traces()?.find(trace => trace.name == 'SAB').x);
     const before = values();
     window.redrawn = new Promise(resolve => window.addEventListener('pointerup', () => {
         const released = performance.now();

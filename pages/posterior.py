@@ -42,6 +42,7 @@ with body:
         with controls:
             positions = slider_positions(study, prior)
             follow_sliders(study, prior, results, positions, current_seed(), current_units(study))
-        prepare_sliders(study, prior, (prior.method,))
+        shown = (fitted.prior.method for fitted in results.fits.values())
+        prepare_sliders(study, prior, tuple(dict.fromkeys([prior.method, *shown])))
 
 next_step("sensitivity", "Next: see how much the prior matters")

@@ -79,13 +79,11 @@ def samples_at(
 
 
 def prepare_anchors(study: Study, priors: Sequence[Prior], seed: int) -> None:
-    """Run the anchor fits ahead of need, those nearest the default first."""
-    groups = [Neighbours.of(study, prior, seed) for prior in priors]
-    slabs = sorted(groups[0].slabs, key=lambda d: max(d / DEFAULT_SLAB, DEFAULT_SLAB / d))
-    for d in progress.track(slabs):
-        for near in progress.track(groups):
+    """Run the anchor fits ahead of need: prior by prior, and those nearest the default first."""
+    for near in progress.track([Neighbours.of(study, prior, seed) for prior in priors]):
+        slabs = sorted(near.slabs, key=lambda d: max(d / DEFAULT_SLAB, DEFAULT_SLAB / d))
+        for d in progress.track(slabs):
             mixture_at(near, (d,), 0)
-    for near in groups:
         for pair in zip(near.slabs, near.slabs[1:], strict=False):
             mixture_at(near, pair, 0)
 
