@@ -24,7 +24,9 @@ def assert_agrees_with_a_refit(study, prior):
     ours, theirs = quick.summary(), direct.summary()
     error = np.sqrt(1 / ours["ess_bulk"] + 1 / theirs["ess_bulk"])
     assert ((ours["mean"] - theirs["mean"]).abs() / theirs["sd"] < 0.15 + 3 * error).all(), prior
-    assert ((ours["sd"] / theirs["sd"] - 1).abs() < 0.15 + 3 * error).all(), prior
+    # Under a tiny c an SD rests on a few far draws, which the bulk ESS does not describe.
+    of_sd = np.hypot(quick.errors()["mcse_sd"], direct.errors()["mcse_sd"]) / theirs["sd"]
+    assert ((ours["sd"] / theirs["sd"] - 1).abs() < 0.15 + 3 * np.fmax(error, of_sd)).all(), prior
     return quick, direct
 
 
