@@ -86,11 +86,10 @@ class Family(Wording, ABC):
 
     def adjusted_r2(self, x: Array) -> float:
         """The Cox-Snell R² of a plain regression on `x`, less what overfitting adds."""
-        spread = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1.0)
-        rows, design = self.laid_out((x - x.mean(axis=0)) / spread)
+        problem = Standardized.of(self, x)
         full, null = (
-            rows.mode(columns, prior_precision=_BARELY_A_PRIOR).log_likelihood
-            for columns in (design, design[:, : -x.shape[1]])
+            problem.rows.mode(columns, prior_precision=_BARELY_A_PRIOR).log_likelihood
+            for columns in (problem.design, problem.design[:, : -x.shape[1]])
         )
         ratio = max(2 * (full - null), 1e-9)
         return float((1 - x.shape[1] / ratio) * -np.expm1(-ratio / len(x)))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from adaptive_core.borrowing.priors.kinds.kind import TRUST
 from adaptive_core.borrowing.priors.phi import prior_outline
 from adaptive_core.borrowing.priors.prior import Prior
 from adaptive_core.borrowing.sensitivity.frames import Frames, fits_needed, slider_frames
@@ -39,10 +40,7 @@ def phi_picture(prior: Prior, positions: Positions) -> None:
         at = {"phi_mean": prior.phi_mean, "phi_sd": prior.phi_sd} | moved
         return prior_outline(at["phi_mean"], at["phi_sd"]).round(2).tolist()
 
-    along = {
-        name: [outline(**{name: value}) for value in positions[name]]
-        for name in ("phi_mean", "phi_sd")
-    }
+    along = {name: [outline(**{name: value}) for value in positions[name]] for name in TRUST}
     _mount("phi_picture", outline=outline(), outlines=along, colour=COLORS[prior.method])
 
 
